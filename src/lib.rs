@@ -1,0 +1,5 @@
+//! Declarative rules for the hook events of coding agents.
+//!
+//! Each module imports only those listed after it; `docs/architecture.md` shows how an event flows through them.
+
+pub mod model;

@@ -1,0 +1,176 @@
+//! What a tool call would do: the commands that it runs and the files that it touches.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Actions {
+    /// In the order in which they would start. A wrapper and the command under it are both here.
+    pub commands: Vec<Command>,
+    pub files: Vec<FileOperation>,
+    /// Code that would run but could not be analysed.
+    pub unreadable: Vec<Unreadable>,
+    /// The line sets a variable, defines a function or does something else that no command or file stands for, and
+    /// that could change what its commands do. Such a line is never approved.
+    pub has_unlisted_effects: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unreadable {
+    pub text: String,
+    pub why: String,
+}
+
+/// A shell word after expansion.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Word {
+    /// The value, or the word as written if the value is not known.
+    pub text: String,
+    pub known: bool,
+    /// It follows an undeclared option, so it is either that option's value or an operand.
+    pub may_be_option_value: bool,
+}
+
+impl Word {
+    pub fn known(text: impl Into<String>) -> Self {
+        Self { text: text.into(), known: true, may_be_option_value: false }
+    }
+
+    pub fn unknown(as_written: impl Into<String>) -> Self {
+        Self { text: as_written.into(), known: false, may_be_option_value: false }
+    }
+
+    pub fn value(&self) -> Option<&str> {
+        self.known.then_some(self.text.as_str())
+    }
+}
+
+/// One simple command.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Command {
+    /// The program's name, without its folder.
+    pub program: Word,
+    /// The program as typed, if that was a path such as `./ls`.
+    pub program_path: Option<String>,
+    /// Subcommand words and then operands; no options.
+    pub words: Vec<Word>,
+    /// How many of `words` are declared subcommands.
+    pub subcommands: usize,
+    pub options: Vec<CommandOption>,
+    /// Variables that the line sets for it.
+    pub env: Vec<(String, Word)>,
+    /// The command as written.
+    pub text: String,
+    pub scripts: Vec<Script>,
+    /// The wrappers that it runs under, outermost first, such as `sudo` and `docker exec`.
+    pub via: Vec<String>,
+    /// The folder that it acts in, if that is known and on this machine.
+    pub cwd: Option<String>,
+    /// A dry run or a request for help: it matches nothing, though its redirects do.
+    pub inert: bool,
+    /// The commands of the pipeline stage before its own, as indices into [`Actions::commands`].
+    pub piped_from: Range<usize>,
+    /// The commands of the stage after its own.
+    pub piped_to: Range<usize>,
+    /// The nearest earlier command that has succeeded if this one runs at all, as `a` in `a && b`.
+    pub requires: Option<usize>,
+    pub reveals: Reveals,
+}
+
+/// What the exit status of the whole line says about one command's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reveals {
+    /// It is hidden by `|`, `;`, `||`, `!`, a condition or the background.
+    #[default]
+    Nothing,
+    /// If the line succeeded, so did the command.
+    Success,
+    /// The line's status is the command's.
+    Both,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CommandOption {
+    /// Every spelling that matches it, such as `-f` and `--force`.
+    pub spellings: Vec<String>,
+    pub value: Option<Word>,
+}
+
+/// SQL or other code that a command is handed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Script {
+    pub text: String,
+    /// Byte ranges of its strings and comments, in order. No match may start inside one.
+    pub data: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileOperation {
+    pub op: Op,
+    /// Absolute and normalised (see [`super::path`]); as written if the zone is `unknown` or `remote`.
+    pub path: String,
+    /// Where `path` leads through links, if that is somewhere else. Patterns are tried on both.
+    pub real_path: Option<String>,
+    /// The same place under the project root, if `path` lies in another worktree of the project.
+    pub project_path: Option<String>,
+    pub zone: Zone,
+    pub kind: FileKind,
+    /// It reaches everything under a folder.
+    pub recursive: bool,
+    /// The command that does it, as an index into [`Actions::commands`].
+    pub command: Option<usize>,
+    pub content: Content,
+}
+
+/// What is known of the text that an operation writes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Content {
+    #[default]
+    Unknown,
+    /// This becomes the whole file.
+    Whole(String),
+    /// `old`, which may be empty, gives way to `new`.
+    Part { old: String, new: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Op {
+    Read,
+    Create,
+    Edit,
+    Overwrite,
+    /// The source of a move; its destination is a `Create` or an `Overwrite`.
+    Move,
+    Delete,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FileKind {
+    File,
+    Dir,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Zone {
+    Project,
+    Temp,
+    Home,
+    System,
+    Device,
+    /// On another machine or in a container.
+    Remote,
+    /// The line does not reveal the path.
+    Unknown,
+}
+
+impl Zone {
+    /// The path is known, and is on this machine.
+    pub fn is_local(self) -> bool {
+        !matches!(self, Self::Remote | Self::Unknown)
+    }
+}

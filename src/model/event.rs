@@ -1,0 +1,59 @@
+//! One event, in Claude Code's vocabulary whichever host sent it.
+
+use serde_json::Value;
+
+use super::{EventKind, Host};
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub host: Host,
+    pub kind: EventKind,
+    /// A JSON object with Claude Code's event, tool and field names.
+    pub payload: Value,
+    /// Further names that `tool` matches, such as `Edit` and `Write` for a patch.
+    pub tool_aliases: Vec<String>,
+    /// Whether a finished call succeeded. `None` if the host does not say, or the call is still running.
+    pub succeeded: Option<bool>,
+}
+
+impl Event {
+    /// An event as Claude Code sends it.
+    pub fn new(kind: EventKind, payload: Value) -> Self {
+        let unfinished = payload["tool_input"]["run_in_background"] == true
+            || payload["tool_name"] == "Monitor"
+            || payload["tool_response"]["interrupted"] == true
+            || payload["tool_response"]["backgroundTaskId"].is_string();
+        let succeeded = match kind {
+            EventKind::PostToolUse if !unfinished => Some(true),
+            EventKind::PostToolUseFailure if payload["is_interrupt"] != true => Some(false),
+            _ => None,
+        };
+        Self { host: Host::Claude, kind, payload, tool_aliases: Vec::new(), succeeded }
+    }
+
+    /// A top-level text field, unless it is missing or empty.
+    pub fn text(&self, field: &str) -> Option<&str> {
+        self.payload[field].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn session_id(&self) -> Option<&str> {
+        self.text("session_id")
+    }
+
+    pub fn tool(&self) -> Option<&str> {
+        self.text("tool_name")
+    }
+
+    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tool().into_iter().chain(self.tool_aliases.iter().map(String::as_str))
+    }
+
+    pub fn tool_input(&self) -> &Value {
+        &self.payload["tool_input"]
+    }
+
+    /// The agent is already working on because a hook objected to its stopping.
+    pub fn follows_blocked_stop(&self) -> bool {
+        self.payload["stop_hook_active"] == true
+    }
+}

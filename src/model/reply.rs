@@ -1,0 +1,45 @@
+//! What we tell a host, before it is put into that host's wire format.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Ordered by strictness: the greatest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    /// No opinion: the host's own permission prompts stay in charge.
+    #[default]
+    Allow,
+    Approve,
+    Ask,
+    Block,
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Approve => "approve",
+            Self::Ask => "ask",
+            Self::Block => "block",
+        }
+    }
+
+    pub fn objects(self) -> bool {
+        self >= Self::Ask
+    }
+}
+
+/// Holds only what [`super::Host::carries`] allows for the event. Its texts are masked; an empty one is absent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    pub decision: Decision,
+    /// Never empty beside a decision other than `Allow`.
+    pub reason: String,
+    /// For the model.
+    pub context: String,
+    /// For the user.
+    pub notice: String,
+    /// The whole rewritten tool input, with Claude Code's field names.
+    pub input: Option<Value>,
+}

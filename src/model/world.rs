@@ -1,0 +1,100 @@
+//! Everything outside the event. Analysis and evaluation do no I/O but through [`World`].
+
+use super::path;
+
+/// A length of time, or a time since the Unix epoch.
+pub type Seconds = f64;
+
+/// Why a question about the world has no answer, worded for the user.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(pub String);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stat {
+    pub kind: StatKind,
+    pub size: u64,
+    pub modified: Seconds,
+    /// When the file was made, which a move does not change. Not every file system knows.
+    pub born: Option<Seconds>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum StatKind {
+    File,
+    Dir,
+    /// A symbolic link, with its target as stored.
+    Link(String),
+    /// A device, socket or pipe.
+    Other,
+}
+
+/// A path that differs from the last commit. An ignored folder or a nested repository is one entry.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GitEntry {
+    /// Relative to the repository's root.
+    pub path: String,
+    pub state: GitState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GitState {
+    Tracked { staged: bool, unstaged: bool },
+    Conflicted,
+    Untracked,
+    Ignored,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckResult {
+    pub ok: bool,
+    /// Its standard output and standard error together.
+    pub output: String,
+}
+
+/// Paths are absolute and normalised (see [`path`]).
+pub trait World: Send + Sync {
+    fn now(&self) -> Seconds;
+
+    fn env(&self, name: &str) -> Option<String>;
+
+    /// Does not follow a link in the last part of the path.
+    fn stat(&self, path: &str) -> Option<Stat>;
+
+    /// The names in a folder, sorted; none if it is missing.
+    fn list(&self, folder: &str) -> Result<Vec<String>, Failure>;
+
+    /// The text of a regular file; `None` if it is missing.
+    fn read(&self, path: &str) -> Result<Option<String>, Failure>;
+
+    /// The branch checked out at `root`; `None` on a detached HEAD.
+    fn git_branch(&self, root: &str) -> Result<Option<String>, Failure>;
+
+    /// Everything that differs from the last commit, ignored paths too.
+    fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure>;
+
+    /// The files in each commit that was made in this checkout since a time, with the time of that commit.
+    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<(Seconds, String)>, Failure>;
+
+    /// Runs a rule's `check`. `None` in a world that runs no programs.
+    fn check(&self, argv: &[String], cwd: &str, input: &str, timeout: Seconds) -> Result<Option<CheckResult>, Failure>;
+
+    /// The root of the checkout that holds `path`.
+    fn git_root(&self, path: &str) -> Option<String> {
+        path::ancestors(path).find(|folder| self.stat(&path::join(folder, ".git")).is_some()).map(str::to_owned)
+    }
+}
+
+/// Named byte strings that belong to one session. A missing one is empty.
+pub trait Store: Send + Sync {
+    fn read_from(&self, name: &str, offset: u64) -> Result<Vec<u8>, Failure>;
+
+    /// Replaces a JSON document.
+    fn write(&self, name: &str, json: &[u8]) -> Result<(), Failure>;
+
+    /// Adds whole lines, and returns the offset at which they start.
+    fn append(&self, name: &str, lines: &[u8]) -> Result<u64, Failure>;
+
+    /// Runs `work` while no other hook of this session writes or reads.
+    fn exclusively(&self, work: &mut dyn FnMut() -> Result<(), Failure>) -> Result<(), Failure>;
+}

@@ -1,0 +1,5 @@
+//! Integration tests: one binary, since linking is slow, with one module for each topic.
+
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod sandbox;

@@ -1,0 +1,188 @@
+//! A scratch home and project in which the real executable runs with an empty environment.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const EXECUTABLE: &str = env!("CARGO_BIN_EXE_hookrules");
+
+pub struct Sandbox {
+    _root: TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    env: Vec<(String, String)>,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let root = TempDir::new().unwrap();
+        let base = root.path().canonicalize().unwrap();
+        let (home, project) = (base.join("home"), base.join("home/project"));
+        fs::create_dir_all(&project).unwrap();
+        let mut sandbox = Self { _root: root, home, project, env: Vec::new() };
+        sandbox.set("HOME", sandbox.home.display().to_string());
+        sandbox.set("CLAUDE_PROJECT_DIR", sandbox.project.display().to_string());
+        sandbox.set("PATH", std::env::var("PATH").unwrap());
+        sandbox.set("TZ", "UTC");
+        sandbox.set("GIT_CONFIG_NOSYSTEM", "1");
+        sandbox
+    }
+
+    /// A sandbox whose project is a repository on `main`, with `files` committed.
+    pub fn with_repository(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self::new();
+        sandbox.write("~/.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n");
+        sandbox.git(&["init", "-qb", "main"]);
+        for (path, text) in files {
+            sandbox.write(path, text);
+        }
+        sandbox.git(&["add", "."]);
+        sandbox.git(&["commit", "-qm", "init", "--allow-empty"]);
+        sandbox
+    }
+
+    /// Sets a variable for every later run. `HOOKRULES_NOW` fixes the clock.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.env.push((name.to_owned(), value.into()));
+    }
+
+    /// `~/x` lies in the home folder, and any other relative path in the project.
+    pub fn path(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+    }
+
+    pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    pub fn user_rules(&self, pack: &str, toml: &str) {
+        self.write(&format!("~/.claude/rules/{pack}.toml"), toml);
+    }
+
+    pub fn project_rules(&self, pack: &str, toml: &str) {
+        self.write(&format!(".claude/rules/{pack}.toml"), toml);
+    }
+
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.project);
+        command
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        let output = self.command("git").args(args).output().unwrap();
+        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.run_with_input(args, b"")
+    }
+
+    pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Run {
+        let mut command = self.command(EXECUTABLE);
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        // Oversized input is refused before it has all been read.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        Run {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    /// A Claude Code payload: the usual fields, overridden by `fields`.
+    pub fn payload(&self, event: &str, fields: Value) -> Value {
+        let mut payload = json!({
+            "session_id": "session",
+            "transcript_path": self.home.join(".claude/projects/p/session.jsonl"),
+            "cwd": self.project,
+            "hook_event_name": event,
+        });
+        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        payload
+    }
+
+    pub fn send(&self, event: &str, fields: Value) -> Run {
+        self.run_with_input(&["hook"], self.payload(event, fields).to_string().as_bytes())
+    }
+
+    pub fn before_tool(&self, tool: &str, input: Value) -> Run {
+        self.send("PreToolUse", json!({ "tool_name": tool, "tool_input": input, "tool_use_id": "call" }))
+    }
+
+    /// Asks about a shell line, which is never run.
+    pub fn bash(&self, line: &str) -> Run {
+        self.before_tool("Bash", json!({ "command": line }))
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    /// The hook's reply; null if it printed nothing.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        assert_eq!((self.status, self.stderr.as_str()), (Some(0), ""), "{self:?}");
+        if self.stdout.is_empty() { Value::Null } else { serde_json::from_str(&self.stdout).unwrap() }
+    }
+
+    #[track_caller]
+    fn text_at(&self, pointers: &[&str]) -> String {
+        let reply = self.json();
+        pointers.iter().find_map(|pointer| reply.pointer(pointer)?.as_str()).unwrap_or_default().to_owned()
+    }
+
+    /// `block`, `ask`, `approve` or `allow`, as Claude Code would read the reply.
+    #[track_caller]
+    pub fn decision(&self) -> &'static str {
+        let places = ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior", "/decision"];
+        match self.text_at(&places).as_str() {
+            "deny" | "block" => "block",
+            "ask" => "ask",
+            "allow" => "approve",
+            _ => "allow",
+        }
+    }
+
+    #[track_caller]
+    pub fn reason(&self) -> String {
+        self.text_at(&[
+            "/hookSpecificOutput/permissionDecisionReason",
+            "/hookSpecificOutput/decision/message",
+            "/reason",
+        ])
+    }
+
+    #[track_caller]
+    pub fn context(&self) -> String {
+        self.text_at(&["/hookSpecificOutput/additionalContext"])
+    }
+
+    #[track_caller]
+    pub fn notice(&self) -> String {
+        self.text_at(&["/systemMessage"])
+    }
+
+    #[track_caller]
+    pub fn assert_silent(&self) {
+        assert_eq!(self.json(), Value::Null);
+    }
+}
