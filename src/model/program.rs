@@ -1,28 +1,266 @@
-//! What a program's words mean: the `[program]` tables of rule files.
+//! What a program's words mean: the `[program]` tables of rule files. `docs/programs.md` describes the format.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// What the options and operands of a program, or of one of its subcommands, mean.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Program {
     /// The role of each option, by its spellings: `"-f|--force" = "flag"`.
-    pub options: BTreeMap<String, String>,
-    /// The role of each operand in turn.
-    pub operands: Vec<String>,
+    pub options: BTreeMap<String, OptionRole>,
+    /// The role of each operand in turn. One may end in `...` to repeat.
+    pub operands: Vec<OperandRole>,
+    /// What it takes its standard input for, such as `shell` or `sql`.
+    pub stdin: Option<Role>,
+    /// Roles that depend on the options given. Each that applies is laid over those before it.
+    pub when: Vec<Variation>,
+    /// The program, with any subcommands, that this is another name for.
+    pub alias: Option<String>,
+    /// How it reads options, where that is not the usual way.
+    pub syntax: Vec<Syntax>,
+    /// Its file operations reach everything under a folder.
+    pub recursive: Option<bool>,
+    /// What it runs is on another machine or in a container.
+    pub remote: Option<bool>,
 }
+
+/// What changes when certain options are given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Variation {
+    /// Options that must all be there: `-i -e|-f !-n --mode=copy`.
+    pub given: String,
+    /// New roles for the values of options.
+    #[serde(default)]
+    pub options: BTreeMap<String, OptionRole>,
+    /// The roles of the operands instead.
+    #[serde(default)]
+    pub operands: Option<Vec<OperandRole>>,
+    /// What it takes its standard input for instead.
+    #[serde(default)]
+    pub stdin: Option<Role>,
+    /// Whether it does nothing.
+    #[serde(default)]
+    pub inert: Option<bool>,
+    /// Whether its file operations reach everything under a folder.
+    #[serde(default)]
+    pub recursive: Option<bool>,
+    /// Whether what it runs is on another machine or in a container.
+    #[serde(default)]
+    pub remote: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Syntax {
+    /// A long option may be cut short, as `--forc`.
+    Abbreviations,
+    /// `-name` is one option and the same as `--name`.
+    SingleDash,
+    /// The first word is a cluster of options even with no dash, as in `tar czf`.
+    BareCluster,
+    /// A file may be `host:path`.
+    HostPaths,
+}
+
+macro_rules! roles {
+    ($($role:ident = $name:literal,)*) => {
+        /// What one word is to its program.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        pub enum Role { $(#[serde(rename = $name)] $role,)* }
+
+        impl Role {
+            pub const ALL: &[Self] = &[$(Self::$role,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$role => $name,)* }
+            }
+        }
+    };
+}
+
+roles! {
+    Flag = "flag",
+    Inert = "inert",
+    Recursive = "recursive",
+    NoClobber = "no-clobber",
+    Value = "value",
+    Cwd = "cwd",
+    Env = "env",
+    Alias = "alias",
+    Read = "read",
+    AtRead = "@read",
+    RevisionRead = "rev:read",
+    Write = "write",
+    Append = "append",
+    Edit = "edit",
+    Touch = "touch",
+    Mkdir = "mkdir",
+    Delete = "delete",
+    Copy = "copy",
+    Move = "move",
+    Link = "link",
+    Destination = "destination",
+    Folder = "folder",
+    Target = "target",
+    Mirror = "mirror",
+    Command = "command",
+    Script = "script",
+    Argument = "argument",
+    Shell = "shell",
+    Sql = "sql",
+    Python = "python",
+    JavaScript = "javascript",
+    Ruby = "ruby",
+    Perl = "perl",
+    Php = "php",
+    Awk = "awk",
+    Code = "code",
+    Patch = "patch",
+}
+
+impl Role {
+    /// An option with this role stands alone.
+    pub fn is_switch(self) -> bool {
+        matches!(self, Self::Flag | Self::Inert | Self::Recursive | Self::NoClobber)
+    }
+
+    fn of_word(name: &str) -> Result<Self, String> {
+        match name.parse::<Self>()? {
+            role if role.is_switch() => Err(format!("`{name}` is a role for an option that takes no value")),
+            role => Ok(role),
+        }
+    }
+}
+
+impl FromStr for Role {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|role| role.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|role| format!("`{}`", role.name())).collect();
+            format!("unknown role `{name}`, expected one of {}", names.join(", "))
+        })
+    }
+}
+
+/// Written `ROLE`, `optional`, `optional ROLE` or, for an option with two values, `ROLE ROLE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OptionRole {
+    pub role: Role,
+    /// It has a value only if that is attached, as in `-i.bak` and `--color=never`.
+    pub optional: bool,
+    pub second: Option<Role>,
+}
+
+impl FromStr for OptionRole {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (role, optional, second) = match text.split_once(' ') {
+            None if text == "optional" => (Role::Value, true, None),
+            None => (text.parse()?, false, None),
+            Some(("optional", role)) => (Role::of_word(role)?, true, None),
+            Some((first, second)) => (Role::of_word(first)?, false, Some(Role::of_word(second)?)),
+        };
+        Ok(Self { role, optional, second })
+    }
+}
+
+impl fmt::Display for OptionRole {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}{}", if self.optional { "optional " } else { "" }, self.role.name())?;
+        self.second.map_or(Ok(()), |second| write!(out, " {}", second.name()))
+    }
+}
+
+/// Written `ROLE` or `ROLE...`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandRole {
+    pub role: Role,
+    pub repeats: bool,
+}
+
+impl FromStr for OperandRole {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let repeated = text.strip_suffix("...");
+        Ok(Self { role: Role::of_word(repeated.unwrap_or(text))?, repeats: repeated.is_some() })
+    }
+}
+
+impl fmt::Display for OperandRole {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}{}", self.role.name(), if self.repeats { "..." } else { "" })
+    }
+}
+
+/// Text in a rule file, and a tuple of the fields in the cache, which must be quick to read.
+macro_rules! written_as_text {
+    ($type:ident { $($field:ident),* }, $pattern:literal) => {
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                if out.is_human_readable() { out.collect_str(self) } else { ($(self.$field),*).serialize(out) }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                if input.is_human_readable() {
+                    return String::deserialize(input)?.parse().map_err(de::Error::custom);
+                }
+                let ($($field),*) = Deserialize::deserialize(input)?;
+                Ok(Self { $($field),* })
+            }
+        }
+
+        impl JsonSchema for $type {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                let names: Vec<_> = Role::ALL.iter().map(|role| role.name()).collect();
+                json_schema!({ "type": "string", "pattern": format!($pattern, roles = names.join("|")) })
+            }
+        }
+    };
+}
+
+written_as_text!(OptionRole { role, optional, second }, "^(optional|{roles})( ({roles}))?$");
+written_as_text!(OperandRole { role, repeats }, r"^({roles})(\.\.\.)?$");
 
 impl Program {
     /// Adds what another rule file says about the same program; `other` wins where they differ.
     pub fn extend(&mut self, other: Self) {
-        self.options.extend(other.options);
+        for (spellings, role) in other.options {
+            let overlaps = |known: &String| known.split('|').any(|one| spellings.split('|').any(|new| new == one));
+            let mut merged: Vec<&str> = spellings.split('|').collect();
+            let replaced: Vec<_> = self.options.extract_if(.., |known, _| overlaps(known)).collect();
+            for known in replaced.iter().flat_map(|(known, _)| known.split('|')) {
+                if !merged.contains(&known) {
+                    merged.push(known);
+                }
+            }
+            self.options.insert(merged.join("|"), role);
+        }
         if !other.operands.is_empty() {
             self.operands = other.operands;
         }
+        self.when.extend(other.when);
+        self.syntax.extend(other.syntax);
+        self.stdin = other.stdin.or(self.stdin);
+        self.alias = other.alias.or(self.alias.take());
+        self.recursive = other.recursive.or(self.recursive);
+        self.remote = other.remote.or(self.remote);
     }
 }
 
@@ -32,4 +270,39 @@ pub trait Programs {
     /// In a table's name, `|` separates alternatives for one word. Every leading part of a declared name has an
     /// entry, if only an empty one, so a reader can descend word by word.
     fn get(&self, name: &str) -> Option<Arc<Program>>;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_survives_the_cache_and_being_written_out() {
+        let program: Program = toml::from_str(
+            r#"
+            options = { "-i" = "optional", "--file" = "value read", "-d" = "@read" }
+            operands = ["copy...", "destination"]
+            stdin = "sql"
+            syntax = ["single-dash"]
+            when = [{ given = "-i", operands = ["edit..."] }]
+            "#,
+        )
+        .unwrap();
+        assert_eq!(postcard::from_bytes::<Program>(&postcard::to_stdvec(&program).unwrap()).unwrap(), program);
+        assert_eq!(toml::from_str::<Program>(&toml::to_string(&program).unwrap()).unwrap(), program);
+    }
+
+    #[test]
+    fn a_bad_role_is_refused() {
+        for bad in [r#"operands = ["reed"]"#, r#"operands = ["flag"]"#, r#"options = { "-x" = "optional inert" }"#] {
+            assert!(toml::from_str::<Program>(bad).unwrap_err().message().contains("role"), "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_later_file_changes_the_role_of_every_spelling() {
+        let mut program: Program = toml::from_str(r#"options = { "-f|--file" = "value" }"#).unwrap();
+        program.extend(toml::from_str(r#"options = { "--file" = "read" }"#).unwrap());
+        assert_eq!(program, toml::from_str(r#"options = { "--file|-f" = "read" }"#).unwrap());
+    }
 }
