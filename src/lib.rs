@@ -3,4 +3,5 @@
 //! Each module imports only those listed after it; `docs/architecture.md` shows how an event flows through them.
 
 pub mod analyse;
+pub mod host;
 pub mod model;

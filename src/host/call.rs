@@ -1,0 +1,126 @@
+//! Turning another host's tool call, and its result, into Claude Code's.
+
+use serde_json::{Value, json};
+
+use crate::model::{Event, EventKind, path};
+
+/// One of a host's tools, and its counterpart in Claude Code.
+#[derive(Debug)]
+pub struct Tool {
+    pub theirs: &'static [&'static str],
+    pub ours: &'static str,
+    /// Their name and ours for each input field that differs.
+    pub fields: &'static [(&'static str, &'static str)],
+}
+
+/// Its `command` is a patch, which may add, change and delete several files.
+pub const PATCH: &str = "apply_patch";
+
+impl Tool {
+    pub fn rename_back(&self, input: &mut Value) {
+        for (theirs, ours) in self.fields {
+            rename(input, ours, theirs);
+        }
+    }
+}
+
+/// Renames the event's tool and its fields by the host's table. The host's own name for it stays as an alias.
+pub fn translate(event: &mut Event, tools: &'static [Tool]) -> Option<&'static Tool> {
+    let name = event.tool()?.to_owned();
+    let tool = tools.iter().find(|tool| tool.theirs.contains(&name.as_str()))?;
+    let cwd = event.text("cwd").unwrap_or_default().to_owned();
+    let input = &mut event.payload["tool_input"];
+    for (theirs, ours) in tool.fields {
+        rename(input, theirs, ours);
+    }
+    if let Some(Value::String(file)) = input.get_mut("file_path").filter(|_| path::is_absolute(&cwd)) {
+        *file = resolve(&cwd, file);
+    }
+    set_tool(event, tool.ours);
+    if tool.ours == PATCH {
+        add_aliases(event, ["Edit", "Write"].map(str::to_owned));
+    }
+    Some(tool)
+}
+
+/// For a host whose one shell tool runs PowerShell on Windows.
+pub fn follow_platform_shell(event: &mut Event) {
+    if event.tool() == Some("Bash") && event.text("cwd").is_some_and(is_on_windows) {
+        set_tool(event, "PowerShell");
+    }
+}
+
+/// For a shell tool with an input field that names the folder to run in.
+pub fn follow_folder(event: &mut Event, field: &str) {
+    if let (Some("Bash"), Some(cwd), Some(folder)) =
+        (event.tool(), event.text("cwd"), event.tool_input()[field].as_str())
+    {
+        event.payload["cwd"] = resolve(cwd, folder).into();
+    }
+}
+
+pub fn set_tool(event: &mut Event, name: &str) {
+    let theirs = std::mem::replace(&mut event.payload["tool_name"], name.into());
+    add_aliases(event, theirs.as_str().map(str::to_owned));
+}
+
+pub fn add_aliases(event: &mut Event, names: impl IntoIterator<Item = String>) {
+    for name in names {
+        if !event.tool_names().any(|known| known == name) {
+            event.tool_aliases.push(name);
+        }
+    }
+}
+
+pub fn is_shell(event: &Event) -> bool {
+    matches!(event.tool(), Some("Bash" | "PowerShell"))
+}
+
+/// Records how a shell command ended as Claude Code would, where a failure is an event of its own.
+pub fn finish_command(event: &mut Event, output: &str, exit_code: Option<i64>) {
+    match exit_code {
+        Some(code) if code != 0 => fail(event, format!("Exit code {code}\n{output}")),
+        _ => {
+            event.succeeded = exit_code.map(|_| true);
+            event.payload["tool_response"] = json!({ "stdout": output, "stderr": "" });
+        }
+    }
+}
+
+pub fn fail(event: &mut Event, error: String) {
+    take(&mut event.payload, "tool_response");
+    event.kind = EventKind::PostToolUseFailure;
+    event.succeeded = Some(false);
+    event.payload["error"] = error.into();
+}
+
+/// Moves a field of an object, over any that has the new name: the host acts on the one that it knows.
+pub fn rename(object: &mut Value, from: &str, to: &str) {
+    if let Some(value) = take(object, from) {
+        object[to] = value;
+    }
+}
+
+pub fn take(object: &mut Value, field: &str) -> Option<Value> {
+    object.as_object_mut()?.shift_remove(field)
+}
+
+/// Unpacks an object that was sent as JSON text.
+pub fn unpack(value: &mut Value) {
+    if let Some(object @ Value::Object(_)) = value.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+        *value = object;
+    }
+}
+
+fn is_on_windows(absolute: &str) -> bool {
+    path::is_absolute(absolute) && !absolute.starts_with('/')
+}
+
+/// A leading `~` is left for analysis, which knows the home folder.
+fn resolve(cwd: &str, text: &str) -> String {
+    if text.starts_with("~/") {
+        return text.to_owned();
+    }
+    let text = if is_on_windows(cwd) { text.replace('\\', "/") } else { text.to_owned() };
+    path::join(cwd, &path::from_native(&text))
+}

@@ -1,0 +1,196 @@
+//! GitHub Copilot CLI. It sends camel-case payloads to its own hooks and snake-case ones to Claude Code's, and reads
+//! one flat answer from both.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::call::{self, PATCH, Tool};
+use super::claude::{Behavior, Objection, Permission};
+use super::{Env, Output, present};
+use crate::model::EventKind::{self, *};
+use crate::model::{Decision, Event, Reply};
+
+pub const EVENTS: &[(&str, EventKind)] = &[
+    ("preToolUse", PreToolUse),
+    ("permissionRequest", PermissionRequest),
+    ("postToolUse", PostToolUse),
+    ("postToolUseFailure", PostToolUseFailure),
+    ("userPromptSubmitted", UserPromptSubmit),
+    ("agentStop", Stop),
+    ("subagentStart", SubagentStart),
+    ("subagentStop", SubagentStop),
+    ("sessionStart", SessionStart),
+    ("sessionEnd", SessionEnd),
+    ("preCompact", PreCompact),
+    ("notification", Notification),
+];
+
+const FIELDS: &[(&str, &str)] = &[
+    ("sessionId", "session_id"),
+    ("transcriptPath", "transcript_path"),
+    ("toolName", "tool_name"),
+    ("toolArgs", "tool_input"),
+    ("toolInput", "tool_input"),
+    ("toolResult", "tool_response"),
+    ("tool_result", "tool_response"),
+    ("permissionSuggestions", "permission_suggestions"),
+    ("agentId", "agent_id"),
+    ("agentName", "agent_type"),
+    ("agent_name", "agent_type"),
+    ("customInstructions", "custom_instructions"),
+];
+
+const PATH: (&str, &str) = ("path", "file_path");
+
+const TOOLS: &[Tool] = &[
+    Tool { theirs: &["bash", "Bash"], ours: "Bash", fields: &[] },
+    Tool { theirs: &["powershell"], ours: "PowerShell", fields: &[] },
+    Tool { theirs: &["create", "Write"], ours: "Write", fields: &[PATH, ("file_text", "content")] },
+    Tool {
+        theirs: &["edit", "Edit"],
+        ours: "Edit",
+        fields: &[PATH, ("old_str", "old_string"), ("new_str", "new_string")],
+    },
+    Tool { theirs: &["view", "Read"], ours: "Read", fields: &[PATH] },
+    Tool { theirs: &[PATCH], ours: PATCH, fields: &[("input", "command")] },
+    Tool { theirs: &["grep", "rg"], ours: "Grep", fields: &[] },
+    Tool { theirs: &["glob"], ours: "Glob", fields: &[] },
+    Tool { theirs: &["web_fetch"], ours: "WebFetch", fields: &[] },
+    Tool { theirs: &["web_search"], ours: "WebSearch", fields: &[] },
+    Tool { theirs: &["task", "Agent"], ours: "Agent", fields: &[("agent_type", "subagent_type")] },
+];
+
+pub fn sent(payload: &Value, env: Env) -> bool {
+    payload["sessionId"].is_string()
+        || !payload["timestamp"].is_null()
+            && (payload["transcript_path"].is_null()
+                || payload["stop_reason"].is_string()
+                || env("COPILOT_CLI").is_some())
+}
+
+/// Its own payloads do not name their event, so without an argument the fields must tell.
+pub fn infer_name(payload: &Value) -> Option<&'static str> {
+    let signs: [(&[&str], &str); 8] = [
+        (&["toolResult"], "postToolUse"),
+        (&["toolName", "error"], "postToolUseFailure"),
+        (&["toolName"], "preToolUse"),
+        (&["stopReason", "agentName"], "subagentStop"),
+        (&["stopReason"], "agentStop"),
+        (&["transformedPrompt"], "userPromptTransformed"),
+        (&["prompt"], "userPromptSubmitted"),
+        (&["source"], "sessionStart"),
+    ];
+    let shown = signs.iter().find(|(fields, _)| fields.iter().all(|field| !payload[field].is_null()));
+    shown.map(|(_, name)| *name).or(payload["reason"].as_str().map(|_| "sessionEnd"))
+}
+
+pub fn translate(event: &mut Event) -> Option<&'static Tool> {
+    for (theirs, ours) in FIELDS {
+        call::rename(&mut event.payload, theirs, ours);
+    }
+    if event.kind == SessionStart && event.payload["source"] == "new" {
+        event.payload["source"] = "startup".into();
+    }
+    if !event.kind.has_call() {
+        return None;
+    }
+
+    call::unpack(&mut event.payload["tool_input"]);
+    let snake_case_shell = event.tool() == Some("Bash");
+    recognise_patch(event);
+    let tool = call::translate(event, TOOLS);
+    if snake_case_shell {
+        call::follow_platform_shell(event);
+    }
+    if tool.is_none() {
+        alias_mcp_tool(event);
+    }
+    match event.kind {
+        PostToolUse => finish(event),
+        PostToolUseFailure => event.succeeded = Some(false),
+        _ => {}
+    }
+    tool
+}
+
+/// A patch arrives as bare text, and in snake-case payloads under the name `Edit`.
+fn recognise_patch(event: &mut Event) {
+    if matches!(event.tool(), Some("Edit" | PATCH)) {
+        let input = &mut event.payload["tool_input"];
+        if input.is_string() {
+            *input = json!({ "input": input.take() });
+        }
+        if input["input"].is_string() && input["path"].is_null() {
+            call::set_tool(event, PATCH);
+        }
+    }
+}
+
+/// An MCP tool is named `SERVER-TOOL`, and either part may hold a hyphen itself.
+fn alias_mcp_tool(event: &mut Event) {
+    let name = event.tool().unwrap_or_default().to_owned();
+    let splits = name.match_indices('-').take(8).map(|(at, _)| format!("mcp__{}__{}", &name[..at], &name[at + 1..]));
+    call::add_aliases(event, splits);
+}
+
+fn finish(event: &mut Event) {
+    if !call::is_shell(event) {
+        event.succeeded = Some(true);
+        return;
+    }
+    let response = &event.payload["tool_response"];
+    let text = response["textResultForLlm"].as_str().or(response["text_result_for_llm"].as_str());
+    let text = text.unwrap_or_default().to_owned();
+    // The last line of a finished command is `<shellId: 0 completed with exit code 1>`.
+    let (output, last_line) = text.rsplit_once('\n').unwrap_or(("", &text));
+    let status = last_line.strip_prefix('<').and_then(|line| line.strip_suffix('>'));
+    match status.and_then(|status| status.rsplit_once(" exit code ")?.1.parse().ok()) {
+        Some(exit_code) => call::finish_command(event, output, Some(exit_code)),
+        None => call::finish_command(event, &text, None),
+    }
+}
+
+/// An answer to Copilot CLI.
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "CopilotAnswer")]
+pub struct Answer<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision: Option<Permission>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision_reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    modified_args: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    behavior: Option<Permission>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision: Option<Objection>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    additional_context: Option<&'a str>,
+}
+
+pub fn answer(kind: EventKind, reply: &Reply) -> Output {
+    let mut answer = Answer { additional_context: present(&reply.context), ..Answer::default() };
+    match kind {
+        PreToolUse => {
+            answer.permission_decision = Permission::of(reply.decision);
+            answer.permission_decision_reason = answer.permission_decision.and(present(&reply.reason));
+            answer.modified_args = reply.input.as_ref();
+        }
+        PermissionRequest => {
+            if let Some(Behavior { behavior, message }) = Behavior::of(reply) {
+                (answer.behavior, answer.message) = (Some(behavior), message);
+            }
+        }
+        _ if reply.decision == Decision::Block => {
+            (answer.decision, answer.reason) = (Some(Objection::Block), Some(reply.reason.as_str()));
+        }
+        _ => {}
+    }
+    Output::json(&answer)
+}
