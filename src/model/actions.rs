@@ -26,20 +26,22 @@ pub struct Unreadable {
 /// A shell word after expansion.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Word {
-    /// The value, or the word as written if the value is not known.
+    /// The value. If that is not known, the parts that are not known stand as written: `/srv/$APP`.
     pub text: String,
     pub known: bool,
     /// It follows an undeclared option, so it is either that option's value or an operand.
     pub may_be_option_value: bool,
+    /// It is the first match of a `*` that stands for everything in its folder.
+    pub sweeps_folder: bool,
 }
 
 impl Word {
     pub fn known(text: impl Into<String>) -> Self {
-        Self { text: text.into(), known: true, may_be_option_value: false }
+        Self { text: text.into(), known: true, ..Self::default() }
     }
 
     pub fn unknown(as_written: impl Into<String>) -> Self {
-        Self { text: as_written.into(), known: false, may_be_option_value: false }
+        Self { text: as_written.into(), ..Self::default() }
     }
 
     pub fn value(&self) -> Option<&str> {
@@ -80,7 +82,7 @@ pub struct Command {
 }
 
 /// What the exit status of the whole line says about one command's.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reveals {
     /// It is hidden by `|`, `;`, `||`, `!`, a condition or the background.
     #[default]

@@ -85,6 +85,11 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 
 /// Where an absolute path leads through links. Its missing parts are kept as they are.
 pub fn real(world: &dyn World, path: &str) -> String {
+    follow(path, |path| world.stat(path).map(|stat| stat.kind))
+}
+
+/// Like [`real`], on a disk that `kind` describes.
+pub fn follow(path: &str, kind: impl Fn(&str) -> Option<StatKind>) -> String {
     let (root, rest) = path.split_at(root_len(path));
     let mut real = root.to_owned();
     let mut pending: Vec<String> = rest.rsplit('/').map(str::to_owned).collect();
@@ -92,7 +97,7 @@ pub fn real(world: &dyn World, path: &str) -> String {
     while let Some(part) = pending.pop() {
         push(&mut real, &part);
         if links < MAX_LINKS
-            && let Some(StatKind::Link(target)) = world.stat(&real).map(|stat| stat.kind)
+            && let Some(StatKind::Link(target)) = kind(&real)
         {
             links += 1;
             let (root, rest) = target.split_at(root_len(&target));

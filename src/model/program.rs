@@ -29,6 +29,8 @@ pub struct Program {
     pub recursive: Option<bool>,
     /// What it runs is on another machine or in a container.
     pub remote: Option<bool>,
+    /// Its exit status says nothing of what it runs.
+    pub detached: Option<bool>,
 }
 
 /// What changes when certain options are given.
@@ -68,6 +70,10 @@ pub enum Syntax {
     BareCluster,
     /// A file may be `host:path`.
     HostPaths,
+    /// A source that ends in `/` stands for the folder's content, as with `rsync`.
+    TrailingSlash,
+    /// This table's options come before any subcommand, which does not inherit them.
+    LeadingOptions,
 }
 
 macro_rules! roles {
@@ -112,6 +118,7 @@ roles! {
     Target = "target",
     Mirror = "mirror",
     Command = "command",
+    Tool = "tool",
     Script = "script",
     Argument = "argument",
     Shell = "shell",
@@ -261,6 +268,7 @@ impl Program {
         self.alias = other.alias.or(self.alias.take());
         self.recursive = other.recursive.or(self.recursive);
         self.remote = other.remote.or(self.remote);
+        self.detached = other.detached.or(self.detached);
     }
 }
 
