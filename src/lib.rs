@@ -4,4 +4,6 @@
 
 pub mod analyse;
 pub mod host;
+pub mod language;
 pub mod model;
+pub mod pattern;

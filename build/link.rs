@@ -1,0 +1,52 @@
+//! Links the executable so that it starts quickly on Linux with glibc; `docs/performance.md` has the figures.
+//!
+//! Loading shared libraries and relocating a position-independent image cost more than all of our own work.
+//! `cargo install` reads no `.cargo/config.toml` from a git source, so `crt-static` cannot be asked for there.
+
+use std::error::Error;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+/// What rustc links dynamically. Each gets a linker script of the same name that stands for the static C library.
+const SHARED_LIBRARIES: [&str; 7] = ["gcc_s", "util", "rt", "pthread", "m", "dl", "c"];
+const STATIC_GROUP: &str =
+    "GROUP(-l:libm.a -l:libc.a -l:libgcc_eh.a -l:libgcc.a -l:libpthread.a -l:libdl.a -l:librt.a)";
+
+pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed=HOOKRULES_DYNAMIC");
+    let target = env::var("TARGET")?;
+    let is_native_glibc = target.ends_with("-linux-gnu") && target == env::var("HOST")?;
+    let is_static_already = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if !is_native_glibc || is_static_already || env::var_os("HOOKRULES_DYNAMIC").is_some() {
+        return Ok(());
+    }
+    let scripts = out.join("static");
+    fs::create_dir_all(&scripts)?;
+    for library in SHARED_LIBRARIES {
+        fs::write(scripts.join(format!("lib{library}.so")), STATIC_GROUP)?;
+    }
+    let fully_static = [format!("-L{}", scripts.display()), "-static".into(), "-no-pie".into()];
+    // The static C library is a separate package on some systems.
+    for arguments in [&fully_static[..], &["-no-pie".to_owned()]] {
+        if links_and_runs(out, arguments)? {
+            arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Tries the arguments on a program that unwinds, which the hook relies on to fail closed.
+fn links_and_runs(out: &Path, arguments: &[String]) -> Result<bool, Box<dyn Error>> {
+    let (source, probe) = (out.join("probe.rs"), out.join("probe"));
+    fs::write(
+        &source,
+        "fn main() { assert!(std::panic::catch_unwind(|| std::panic::resume_unwind(Box::new(()))).is_err()) }",
+    )?;
+    let mut rustc = Command::new(env::var("RUSTC")?);
+    rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.arg(&source).arg("-o").arg(&probe).args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
+    Ok(rustc.output()?.status.success() && Command::new(&probe).output().is_ok_and(|run| run.status.success()))
+}

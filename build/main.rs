@@ -1,0 +1,59 @@
+//! Compiles the built-in packs, so that no event ever parses their TOML, and chooses how the executable is linked.
+
+use std::error::Error;
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use xxhash_rust::xxh3::Xxh3;
+
+mod link;
+
+#[expect(dead_code, unused_imports, reason = "only reading and compiling are needed here")]
+#[path = "../src"]
+mod library {
+    pub mod language;
+    pub mod model;
+    pub mod pattern;
+}
+
+use library::{language, model, pattern};
+
+/// The compiled form depends on these, and on the versions of the libraries that they use.
+const FORMAT_SOURCES: [&str; 4] = ["src/language/*.rs", "src/model/*.rs", "src/pattern/*.rs", "Cargo.toml"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    println!("cargo::rerun-if-changed=rules");
+    println!("cargo::rustc-env=HOOKRULES_FORMAT={:016x}", format_identity()?);
+    compile_packs(&out)?;
+    link::configure(&out)
+}
+
+fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
+    let (mut packs, mut texts) = (Vec::new(), String::new());
+    for file in glob::glob("rules/*.toml")? {
+        let file = file?;
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        let text = fs::read_to_string(&file)?;
+        let source = language::read(&text);
+        for problem in &source.problems {
+            println!("cargo::error={}: {}", file.display(), problem.summary(&text).replace('\n', " "));
+        }
+        packs.push(language::compile(&name, source)?);
+        writeln!(texts, "({name:?}, include_str!({:?})),", std::path::absolute(&file)?)?;
+    }
+    fs::write(out.join("packs.bin"), postcard::to_stdvec(&packs)?)?;
+    Ok(fs::write(out.join("pack_texts.rs"), format!("&[{texts}]"))?)
+}
+
+/// Tells a cache that another build wrote from one of ours.
+fn format_identity() -> Result<u64, Box<dyn Error>> {
+    let mut hash = Xxh3::new();
+    for pattern in FORMAT_SOURCES {
+        for file in glob::glob(pattern)? {
+            hash.update(&fs::read(file?)?);
+        }
+    }
+    Ok(hash.digest())
+}

@@ -1,0 +1,210 @@
+//! The compiled form of one rule file: bytes that are used where they lie, in the executable or the cache.
+//!
+//! An event reads the small head and the rows. A rule, a setting or a program is decoded only when it is needed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::gate::Gate;
+use super::privilege::Part;
+use super::rule::Rule;
+use super::source::{Breakage, Config, Level, Setting, Source};
+use crate::model::{EventSet, Failure, Program};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Pack<'a> {
+    pub name: &'a str,
+    pub on_by_default: Option<bool>,
+    pub sealed: bool,
+    pub breakage: Option<Breakage>,
+    /// The events that any of its rules is tried on or watches.
+    pub events: EventSet,
+    /// The hash under which its `[program]` tables are trusted; empty if it has none.
+    pub programs_part: &'a str,
+    pub config: Config,
+    doc: Span,
+    rows: &'a [u8],
+    program_index: &'a [u8],
+    setting_index: &'a [u8],
+    bodies: &'a [u8],
+}
+
+/// What is known of a rule without decoding it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Row<'a> {
+    pub id: &'a str,
+    pub events: EventSet,
+    pub watched_events: EventSet,
+    #[serde(borrow)]
+    pub gate: Gate<&'a str>,
+    /// `Block` or `Ask`, if it is a guard.
+    pub level: Option<Level>,
+    pub exempts: bool,
+    pub needs_spans: bool,
+    pub needs_turn: bool,
+    pub needs_trust: bool,
+    /// The hash under which it is trusted; empty if trust makes no difference to it.
+    pub part: &'a str,
+    body: Span,
+}
+
+/// Where something lies in [`Pack::bodies`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Span(usize);
+
+/// An index is a sorted array of these: a name's hash, big-endian, and then where its body lies.
+const INDEX_ENTRY: usize = 12;
+
+pub fn compile(name: &str, source: Source) -> Result<Vec<u8>, Failure> {
+    let mut bodies = Bodies::default();
+    let (mut rows, mut events) = (Vec::new(), EventSet::default());
+    for entry in &source.rules {
+        let rule = &entry.value;
+        let gate = Gate::of(&rule.when);
+        let part = Part::rule(entry, &source.settings).map(|part| part.hash(name)).unwrap_or_default();
+        let row = Row {
+            id: &rule.id,
+            events: rule.events(),
+            watched_events: rule.watched_events(),
+            gate: gate.borrowed(),
+            level: rule
+                .effects
+                .objection()
+                .map(|_| if rule.effects.block.is_some() { Level::Block } else { Level::Ask }),
+            exempts: !rule.effects.exempt.is_empty(),
+            needs_spans: rule.needs_spans(),
+            needs_turn: rule.mentions.turn,
+            needs_trust: rule.needs_trust(),
+            part: &part,
+            body: bodies.push(rule)?,
+        };
+        events = events.union(row.events).union(row.watched_events);
+        rows.extend(encode(&row)?);
+    }
+    let programs_part = Part::programs(&source.programs).map(|part| part.hash(name)).unwrap_or_default();
+    let setting_index = bodies.index(source.settings.iter().map(|setting| (&setting.name, &setting.value)))?;
+    let program_index = bodies.index(programs_by_full_name(&source).iter())?;
+    encode(&Pack {
+        name,
+        on_by_default: source.about.default,
+        sealed: source.about.sealed,
+        breakage: source.breakage,
+        events,
+        programs_part: &programs_part,
+        config: source.config,
+        doc: bodies.push(&source.about.doc)?,
+        rows: &rows,
+        program_index: &program_index,
+        setting_index: &setting_index,
+        bodies: &bodies.0,
+    })
+}
+
+/// Spells out each `a|b` in the tables' names, and gives every leading part of a name an entry.
+fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
+    let mut programs = BTreeMap::<String, Program>::new();
+    for entry in &source.programs {
+        let mut names = vec![String::new()];
+        for word in entry.name.split_whitespace() {
+            let longer =
+                |name: &String| word.split('|').map(|word| format!("{name} {word}").trim().to_owned()).collect();
+            names = names.iter().flat_map::<Vec<_>, _>(longer).take(MAX_PROGRAM_NAMES).collect();
+            for name in &names {
+                programs.entry(name.clone()).or_default();
+            }
+        }
+        for name in names {
+            programs.entry(name).or_default().extend(entry.value.clone());
+        }
+    }
+    programs
+}
+
+const MAX_PROGRAM_NAMES: usize = 4096;
+
+#[derive(Default)]
+struct Bodies(Vec<u8>);
+
+impl Bodies {
+    fn push(&mut self, value: &impl Serialize) -> Result<Span, Failure> {
+        let start = self.0.len();
+        self.0.extend(encode(value)?);
+        Ok(Span(start))
+    }
+
+    fn index<'s, T: Serialize + 's>(
+        &mut self,
+        entries: impl Iterator<Item = (&'s String, &'s T)>,
+    ) -> Result<Vec<u8>, Failure> {
+        let mut index = Vec::new();
+        for (name, value) in entries {
+            let Span(start) = self.push(&(name, value))?;
+            index.push([&xxh3_64(name.as_bytes()).to_be_bytes()[..], &(start as u32).to_be_bytes()].concat());
+        }
+        index.sort();
+        Ok(index.concat())
+    }
+}
+
+impl<'a> Pack<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Failure> {
+        postcard::from_bytes(bytes).map_err(damaged)
+    }
+
+    pub fn doc(&self) -> &'a str {
+        self.body(self.doc).unwrap_or_default()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        let mut rest = self.rows;
+        std::iter::from_fn(move || {
+            let (row, after) = postcard::take_from_bytes(rest).ok()?;
+            rest = after;
+            Some(row)
+        })
+    }
+
+    pub fn rule(&self, row: &Row) -> Result<Rule, Failure> {
+        self.body(row.body)
+    }
+
+    pub fn program(&self, name: &str) -> Option<Program> {
+        self.find(self.program_index, name)
+    }
+
+    pub fn setting(&self, name: &str) -> Option<Setting> {
+        self.find(self.setting_index, name)
+    }
+
+    /// In the order of the file.
+    pub fn settings(&self) -> Vec<(&'a str, Setting)> {
+        let mut spans: Vec<_> = self.setting_index.as_chunks().0.iter().map(span_in).collect();
+        spans.sort_by_key(|span| span.0);
+        spans.into_iter().filter_map(|span| self.body(span).ok()).collect()
+    }
+
+    fn find<T: Deserialize<'a>>(&self, index: &[u8], name: &str) -> Option<T> {
+        let (entries, hash) = (index.as_chunks::<INDEX_ENTRY>().0, xxh3_64(name.as_bytes()).to_be_bytes());
+        let at = entries.binary_search_by(|entry| entry[..hash.len()].cmp(&hash)).ok()?;
+        let (found, value): (&str, T) = self.body(span_in(&entries[at])).ok()?;
+        (found == name).then_some(value)
+    }
+
+    fn body<T: Deserialize<'a>>(&self, Span(start): Span) -> Result<T, Failure> {
+        postcard::from_bytes(self.bodies.get(start..).unwrap_or_default()).map_err(damaged)
+    }
+}
+
+fn span_in(&[.., a, b, c, d]: &[u8; INDEX_ENTRY]) -> Span {
+    Span(u32::from_be_bytes([a, b, c, d]) as usize)
+}
+
+fn encode(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
+    postcard::to_stdvec(value).map_err(damaged)
+}
+
+fn damaged(error: postcard::Error) -> Failure {
+    Failure(format!("a compiled rule file is damaged: {error}"))
+}

@@ -1,0 +1,286 @@
+//! The conditions of a rule.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::matcher::{EventFields, Matcher};
+use super::shapes::{Many, Short, Shorthand};
+use super::text::{Expression, Text};
+use crate::model::{EventKind, EventSet, FileKind, Op, Zone};
+
+/// All of these must hold.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conditions {
+    /// Event names. The default is `PreToolUse`, and for `block` and `ask` also `PreSkillShellCommand`.
+    pub on: Many<EventKind>,
+    /// The tool's name.
+    pub tool: Option<Matcher>,
+    /// Any field of the payload, such as `event.prompt`.
+    pub event: EventFields,
+    /// Each simple command that a shell line would run.
+    pub command: Many<Short<CommandCondition>>,
+    /// Each file operation, from any tool.
+    pub file: Many<Short<FileCondition>>,
+    /// What has happened in this session.
+    pub earlier: Many<Earlier>,
+    /// An expression, for all else.
+    #[serde(rename = "if")]
+    pub expression: Option<Expression>,
+    /// Runs a program, last of all, with the event on its stdin.
+    pub check: Option<Check>,
+    /// One of these tables must hold as well.
+    pub any: Many<Conditions>,
+    /// The rule is skipped when everything in one of these tables holds.
+    pub unless: Many<Conditions>,
+}
+
+impl Conditions {
+    pub const KEYS: &[&str] = &["on", "tool", "event", "command", "file", "earlier", "if", "check", "any", "unless"];
+
+    pub fn selector(&self) -> Selector<'_> {
+        Selector {
+            on: &self.on,
+            tool: self.tool.as_ref(),
+            event: &self.event,
+            command: &self.command,
+            file: &self.file,
+        }
+    }
+
+    /// These conditions and every table under `any` and `unless`.
+    pub fn tables(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.any.iter().chain(self.unless.iter()).flat_map(Self::tables)).collect()
+    }
+}
+
+/// The conditions that ask only about one event, which the live event and `earlier` have in common.
+#[derive(Clone, Copy)]
+pub struct Selector<'a> {
+    pub on: &'a [EventKind],
+    pub tool: Option<&'a Matcher>,
+    pub event: &'a EventFields,
+    pub command: &'a [Short<CommandCondition>],
+    pub file: &'a [Short<FileCondition>],
+}
+
+impl Selector<'_> {
+    /// The operations that its `file` conditions ask about.
+    pub fn ops(&self) -> OpSet {
+        self.file.iter().map(|file| file.ops()).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.on.is_empty() && self.file.is_empty() && self.asks_only_about_files()
+    }
+
+    pub fn asks_only_about_files(&self) -> bool {
+        self.tool.is_none() && self.event.0.is_empty() && self.command.is_empty()
+    }
+}
+
+/// One simple command. A string is short for `{ name = … }`.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CommandCondition {
+    /// Program and subcommand words, each a glob; `**` is any number of words.
+    pub name: Option<Matcher>,
+    /// An option, in any declared spelling.
+    pub flag: Option<Matcher>,
+    /// An option's value, by the option's name.
+    pub option: BTreeMap<String, Matcher>,
+    /// An operand after the subcommand.
+    pub arg: Option<Matcher>,
+    /// Its SQL or other code. A match starts outside strings and comments.
+    pub script: Option<Matcher>,
+    /// A variable that the line sets for it.
+    pub env: BTreeMap<String, Matcher>,
+    /// The whole command as written.
+    pub text: Option<Matcher>,
+    /// A wrapper that it runs under, such as `sudo` or `docker exec`.
+    pub via: Option<Matcher>,
+    /// The command that reads its output.
+    pub piped_to: Many<Short<CommandCondition>>,
+    /// The command whose output it reads.
+    pub piped_from: Many<Short<CommandCondition>>,
+}
+
+impl Shorthand for CommandCondition {
+    fn from_text(name: &str) -> Result<Self, String> {
+        Ok(Self { name: Some(Matcher::glob(name)?), ..Self::default() })
+    }
+}
+
+/// One file operation. A string is short for `{ path = … }`.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FileCondition {
+    /// The default is `change`.
+    pub op: Many<OpName>,
+    /// A glob on the whole path; with no slash, on its last part.
+    pub path: Option<Matcher>,
+    pub kind: Option<FileKind>,
+    pub zone: Many<Zone>,
+    /// It reaches everything under a folder.
+    pub recursive: Option<bool>,
+    /// It holds something that git cannot give back, and that this session did not make itself.
+    pub unsaved: Option<Short<Unsaved>>,
+    /// A line that the change adds.
+    pub added: Option<Matcher>,
+    /// A line that the change removes.
+    pub removed: Option<Matcher>,
+}
+
+impl FileCondition {
+    pub fn ops(&self) -> OpSet {
+        if self.op.is_empty() { OpName::Change.ops() } else { self.op.iter().map(|name| name.ops()).collect() }
+    }
+}
+
+impl Shorthand for FileCondition {
+    fn from_text(path: &str) -> Result<Self, String> {
+        Ok(Self { path: Some(Matcher::glob(path)?), ..Self::default() })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Unsaved {
+    /// Whether something must be unsaved, or nothing.
+    #[serde(default = "yes")]
+    pub is: bool,
+    /// Paths that do not count, such as build output.
+    #[serde(default)]
+    pub except: Option<Matcher>,
+}
+
+impl Shorthand for Unsaved {
+    fn from_text(_: &str) -> Result<Self, String> {
+        Err("`unsaved` is `true`, `false` or `{ except = … }`".into())
+    }
+
+    fn from_bool(is: bool) -> Option<Self> {
+        Some(Self { is, except: None })
+    }
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OpName {
+    Read,
+    Create,
+    Edit,
+    Overwrite,
+    Move,
+    Delete,
+    /// Create, edit or overwrite.
+    Write,
+    /// Any but read.
+    Change,
+}
+
+impl OpName {
+    pub fn ops(self) -> OpSet {
+        let ops: &[Op] = match self {
+            Self::Read => &[Op::Read],
+            Self::Create => &[Op::Create],
+            Self::Edit => &[Op::Edit],
+            Self::Overwrite => &[Op::Overwrite],
+            Self::Move => &[Op::Move],
+            Self::Delete => &[Op::Delete],
+            Self::Write => &[Op::Create, Op::Edit, Op::Overwrite],
+            Self::Change => &[Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete],
+        };
+        ops.iter().map(|op| OpSet(1 << *op as u8)).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OpSet(u8);
+
+impl OpSet {
+    pub fn contains(self, op: Op) -> bool {
+        self.0 & (1 << op as u8) != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl FromIterator<OpSet> for OpSet {
+    fn from_iter<I: IntoIterator<Item = OpSet>>(sets: I) -> Self {
+        Self(sets.into_iter().fold(0, |bits, set| bits | set.0))
+    }
+}
+
+/// Something that happened in this session before the current command.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Earlier {
+    /// Without it, each finished call, and the commands ahead of this one on its line.
+    pub on: Many<EventKind>,
+    pub tool: Option<Matcher>,
+    pub event: EventFields,
+    pub command: Many<Short<CommandCondition>>,
+    pub file: Many<Short<FileCondition>>,
+    /// Only what is known to have succeeded, or to have failed.
+    pub ok: Option<bool>,
+    /// That rule fired: `pack/id`, or the `id` of a rule in this file.
+    pub rule: Many<String>,
+    pub within: Within,
+    /// Only after the last time that this held.
+    pub since: Many<Earlier>,
+    /// At least this many calls or events.
+    pub count: Option<u32>,
+}
+
+impl Earlier {
+    pub fn selector(&self) -> Selector<'_> {
+        Selector {
+            on: &self.on,
+            tool: self.tool.as_ref(),
+            event: &self.event,
+            command: &self.command,
+            file: &self.file,
+        }
+    }
+
+    /// The events that it looks at itself, leaving `since` aside.
+    pub fn events(&self) -> EventSet {
+        match (&*self.on, &*self.rule) {
+            ([], []) => [EventKind::PostToolUse, EventKind::PostToolUseFailure].into_iter().collect(),
+            ([], _) => EventKind::ALL.iter().copied().collect(),
+            (on, _) => on.iter().copied().collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Within {
+    /// Since a person's last prompt.
+    Turn,
+    #[default]
+    Session,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    /// The program and its arguments. There is no shell.
+    pub argv: Vec<Text>,
+    /// `false` holds when the program fails.
+    #[serde(default = "yes")]
+    pub ok: bool,
+    /// Seconds, or a duration such as `2m`. The default is 30 seconds.
+    #[serde(default)]
+    #[schemars(with = "Option<super::effect::Quantity>")]
+    pub timeout: Option<Text>,
+}

@@ -1,0 +1,190 @@
+//! What a rule does when its conditions hold.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::shapes::{Json, Many, Short, Shorthand};
+use super::text::{Text, parse_duration};
+use crate::model::{Answer, Seconds};
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Effects {
+    /// Refuses the call or prompt. After a tool, hands the text to the model. On Stop, keeps the agent working.
+    pub block: Option<Text>,
+    /// Puts the call to the user.
+    pub ask: Option<Text>,
+    /// Tells the model.
+    pub context: Option<Text>,
+    /// Tells the user.
+    pub notify: Option<Text>,
+    /// Sets what `hookrules statusline` prints for this session.
+    pub status: Option<Text>,
+    /// Lets the matched command or file, and nothing else, past these rules.
+    pub exempt: Many<String>,
+    /// Skips the host's prompt, if no rule objects and every command and write of the call is approved.
+    pub approve: Option<Text>,
+    /// New values for fields of the tool's input. The result is judged again.
+    pub rewrite: BTreeMap<String, Json>,
+    /// Replaces or extends a file.
+    pub write: Option<Box<Write>>,
+    /// Stages and commits files.
+    pub git: Option<Box<Git>>,
+    /// Runs a program. The verdict never depends on it.
+    pub run: Option<Box<Run>>,
+    /// Appends one record to a log.
+    pub log: Option<Box<Log>>,
+    /// Throttles the rule.
+    pub limit: Option<Short<Limit>>,
+}
+
+impl Effects {
+    pub const KEYS: &[&str] = &[
+        "block", "ask", "context", "notify", "status", "exempt", "approve", "rewrite", "write", "git", "run", "log",
+        "limit",
+    ];
+
+    /// The text of `block` or `ask`.
+    pub fn objection(&self) -> Option<&Text> {
+        self.block.as_ref().or(self.ask.as_ref())
+    }
+
+    /// The effects that travel in the reply.
+    pub fn answers(&self) -> impl Iterator<Item = Answer> {
+        let present = [
+            (Answer::Block, self.block.is_some()),
+            (Answer::Ask, self.ask.is_some()),
+            (Answer::Context, self.context.is_some()),
+            (Answer::Notify, self.notify.is_some()),
+            (Answer::Approve, self.approve.is_some()),
+            (Answer::Rewrite, !self.rewrite.is_empty()),
+        ];
+        present.into_iter().filter_map(|(answer, present)| present.then_some(answer))
+    }
+
+    /// It writes a file or starts a program.
+    pub fn acts(&self) -> bool {
+        self.write.is_some() || self.git.is_some() || self.run.is_some() || self.log.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.answers().next().is_none() && !self.acts() && self.status.is_none() && self.exempt.is_empty()
+    }
+}
+
+/// A number, or a text with a unit.
+#[derive(JsonSchema)]
+#[schemars(inline, extend("type" = ["number", "string"]))]
+pub(super) struct Quantity {}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Write {
+    /// One that ends in `/` only makes the folder.
+    pub path: Text,
+    #[serde(default)]
+    pub text: Text,
+    /// Extend the file instead of replacing it.
+    #[serde(default)]
+    pub append: bool,
+    /// Remove files that fit `path` once they are this old.
+    #[serde(default)]
+    #[schemars(with = "Option<Quantity>")]
+    pub keep: Option<Text>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Git {
+    /// Files, folders and globs to stage; a leading `!` excludes.
+    pub stage: Many<Text>,
+    /// Commit those paths alone, with this message, which sees them as `git.files`.
+    #[serde(default)]
+    pub commit: Option<Text>,
+    /// The default is 30 seconds.
+    #[serde(default)]
+    #[schemars(with = "Option<Quantity>")]
+    pub timeout: Option<Text>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    /// The program and its arguments. There is no shell; the event is on its stdin.
+    pub argv: Vec<Text>,
+    /// The default is 30 seconds, and 10 minutes in the background.
+    #[serde(default)]
+    #[schemars(with = "Option<Quantity>")]
+    pub timeout: Option<Text>,
+    /// Do not wait for it. Repeats while it runs become one more run after it.
+    #[serde(default)]
+    pub background: bool,
+    /// A missing program is no fault, and shows only in `doctor`.
+    #[serde(default)]
+    pub optional: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Log {
+    pub path: Text,
+    /// A text record. An empty one writes nothing.
+    #[serde(default)]
+    pub line: Option<Text>,
+    /// A JSON record. Empty values are left out.
+    #[serde(default)]
+    pub json: Option<Json>,
+    /// Remove files that fit `path` once they are this old.
+    #[serde(default)]
+    #[schemars(with = "Option<Quantity>")]
+    pub keep: Option<Text>,
+    /// Bytes, or a size such as `10MB`, at which the log moves to `PATH.1`.
+    #[serde(default)]
+    #[schemars(with = "Option<Quantity>")]
+    pub max_size: Option<Text>,
+}
+
+/// `"once"` is short for `{ times = 1, per = "session" }`.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limit {
+    /// The default is 1.
+    #[schemars(with = "Option<Quantity>")]
+    pub times: Option<Text>,
+    /// `turn`, `context`, `session` (the default) or a duration.
+    #[schemars(with = "Option<Quantity>")]
+    pub per: Option<Text>,
+    /// Count apart for each value of this.
+    pub key: Text,
+}
+
+impl Shorthand for Limit {
+    fn from_text(text: &str) -> Result<Self, String> {
+        match text {
+            "once" => Ok(Self::default()),
+            _ => Err(format!("`limit` is \"once\" or a table such as `{{ per = \"turn\" }}`, not `{text}`")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Per {
+    Turn,
+    /// One agent's, until compaction.
+    Context,
+    Session,
+    Duration(Seconds),
+}
+
+impl Per {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        match text {
+            "turn" => Ok(Self::Turn),
+            "context" => Ok(Self::Context),
+            "session" => Ok(Self::Session),
+            _ => parse_duration(text).map(Self::Duration).map_err(|why| format!("{why}, nor turn, context or session")),
+        }
+    }
+}

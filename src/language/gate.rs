@@ -1,0 +1,113 @@
+//! A cheap test, kept beside each rule's name, that spares most events the decoding of the rule.
+//!
+//! A gate may let through an event that the rule then refuses, but never the reverse.
+
+use serde::{Deserialize, Serialize};
+
+use super::condition::{CommandCondition, Conditions, OpSet};
+use super::matcher::Matcher;
+use crate::model::{Actions, Command, Event};
+use crate::pattern::{expand_braces, literal_prefix};
+
+/// Its lists have an entry on each line, and an entry that ends in `*` is a prefix.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Gate<Text> {
+    /// The call must be to one of these tools, if any are listed.
+    tools: Text,
+    /// If either this or `ops` lists anything, the call must hold one such command or file operation.
+    /// An entry is a program, and perhaps one word that must be among its operands.
+    commands: Text,
+    ops: OpSet,
+}
+
+impl Gate<String> {
+    pub(super) fn of(conditions: &Conditions) -> Self {
+        let (commands, ops) = needed_actions(conditions).unwrap_or_default();
+        let tools = conditions.tool.as_ref().and_then(|tool| entries(tool, prefix_entry)).unwrap_or_default();
+        Self { tools: tools.join("\n"), commands: commands.join("\n"), ops }
+    }
+
+    pub(super) fn borrowed(&self) -> Gate<&str> {
+        Gate { tools: &self.tools, commands: &self.commands, ops: self.ops }
+    }
+}
+
+impl Gate<&str> {
+    pub fn admits_tool(&self, event: &Event) -> bool {
+        self.tools.is_empty() || event.tool_names().any(|tool| self.tools.split('\n').any(|entry| fits(entry, tool)))
+    }
+
+    pub fn needs_actions(&self) -> bool {
+        !(self.commands.is_empty() && self.ops.is_empty())
+    }
+
+    pub fn admits_actions(&self, actions: &Actions) -> bool {
+        actions.files.iter().any(|file| self.ops.contains(file.op))
+            || (!self.commands.is_empty() && actions.commands.iter().any(|command| self.admits_command(command)))
+    }
+
+    /// It names this program, and does not merely let every program through.
+    pub fn names_program(&self, program: &str) -> bool {
+        let mut named = self.commands.split('\n').filter_map(|entry| entry.split(' ').next());
+        named.any(|entry| entry != "*" && fits(entry, program))
+    }
+
+    pub fn ops(&self) -> OpSet {
+        self.ops
+    }
+
+    fn admits_command(&self, command: &Command) -> bool {
+        let first = command.program.text.as_bytes().first();
+        self.commands.split('\n').filter(|entry| entry.starts_with('*') || entry.as_bytes().first() == first).any(
+            |entry| {
+                let (program, word) = entry.split_once(' ').unwrap_or((entry, ""));
+                fits(program, &command.program.text)
+                    && (word.is_empty() || command.words.iter().any(|operand| fits(word, &operand.text)))
+            },
+        )
+    }
+}
+
+fn fits(entry: &str, text: &str) -> bool {
+    entry.strip_suffix('*').map_or(entry == text, |prefix| text.starts_with(prefix))
+}
+
+fn needed_actions(conditions: &Conditions) -> Option<(Vec<String>, OpSet)> {
+    let commands: Vec<String> = conditions.command.iter().flat_map(|command| command_entries(command)).collect();
+    let is_narrow = !commands.is_empty() && !commands.iter().any(|entry| entry == "*");
+    if !is_narrow && !conditions.file.is_empty() {
+        return Some((Vec::new(), conditions.selector().ops()));
+    }
+    if !commands.is_empty() {
+        return Some((commands, OpSet::default()));
+    }
+    let alternatives: Vec<_> = conditions.any.iter().map(needed_actions).collect::<Option<_>>()?;
+    let ops = alternatives.iter().map(|(_, ops)| *ops).collect();
+    (!alternatives.is_empty()).then(|| (alternatives.into_iter().flat_map(|(commands, _)| commands).collect(), ops))
+}
+
+fn command_entries(command: &CommandCondition) -> Vec<String> {
+    let entry = |name: &str| {
+        let mut words = name.split_whitespace();
+        let program = prefix_entry(words.next().unwrap_or("*"));
+        match words.map(prefix_entry).rfind(|word| word != "*") {
+            Some(word) => format!("{program} {word}"),
+            None => program,
+        }
+    };
+    command.name.as_ref().and_then(|name| entries(name, entry)).unwrap_or_else(|| vec!["*".to_owned()])
+}
+
+/// `None` unless the matcher is made of fixed globs.
+fn entries(matcher: &Matcher, entry: impl Fn(&str) -> String) -> Option<Vec<String>> {
+    let globs: Vec<&str> = matcher.globs()?.into_iter().map(|glob| glob.literal()).collect::<Option<_>>()?;
+    let mut entries: Vec<_> = globs.into_iter().flat_map(expand_braces).map(|glob| entry(&glob)).collect();
+    entries.sort();
+    entries.dedup();
+    Some(entries)
+}
+
+fn prefix_entry(glob: &str) -> String {
+    let prefix = literal_prefix(glob);
+    if prefix == glob { glob.to_owned() } else { format!("{prefix}*") }
+}

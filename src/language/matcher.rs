@@ -1,0 +1,261 @@
+//! Matchers: what a condition asks of one field.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::problem::{BAD_GLOB, BAD_REGEX};
+use super::shapes::{Many, ManyVisitor};
+use super::text::Text;
+use crate::pattern::{Regex, check_glob};
+
+pub const MATCHER_KEYS: &[&str] = &["glob", "regex", "contains", "is", "schema", "not", "all", "ignore_case"];
+
+#[derive(Debug, Serialize)]
+pub enum Matcher {
+    /// Whether the field is present, or the value of a boolean one.
+    Present(bool),
+    Glob(Text),
+    Any(Vec<Matcher>),
+    Table(Box<MatcherTable>),
+}
+
+/// [`Matcher`] in the compiled form.
+#[derive(Deserialize)]
+#[serde(remote = "Matcher")]
+enum CompiledMatcher {
+    Present(bool),
+    Glob(Text),
+    Any(Vec<Matcher>),
+    Table(Box<MatcherTable>),
+}
+
+/// All of its keys must hold.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct MatcherTable {
+    /// The whole value matches one of these globs.
+    pub glob: Many<Text>,
+    /// One of these is found in the value. Named groups become `match.NAME`.
+    #[schemars(with = "Many<String>")]
+    pub regex: Vec<Regex>,
+    /// The value holds one of these texts.
+    pub contains: Many<Text>,
+    /// The value is exactly one of these texts.
+    pub is: Many<Text>,
+    /// The value is valid against the JSON Schema in this file.
+    pub schema: Option<Text>,
+    /// No value of the field matches this.
+    pub not: Option<Matcher>,
+    /// Each of these holds.
+    pub all: Many<Matcher>,
+    /// Ignore case, here and in `not` and `all`.
+    pub ignore_case: bool,
+}
+
+impl Matcher {
+    pub fn glob(text: &str) -> Result<Self, String> {
+        checked_glob(Text::new(text)?).map(Self::Glob)
+    }
+
+    /// The globs that it consists of, if it is nothing else.
+    pub fn globs(&self) -> Option<Vec<&Text>> {
+        match self {
+            Self::Glob(glob) => Some(vec![glob]),
+            Self::Any(each) => each.iter().map(Self::globs).collect::<Option<Vec<_>>>().map(|all| all.concat()),
+            Self::Present(_) | Self::Table(_) => None,
+        }
+    }
+
+    fn ignore_case(&mut self) -> Result<(), String> {
+        match self {
+            Self::Table(table) if !table.ignore_case => table.ignore_case(),
+            Self::Any(each) => each.iter_mut().try_for_each(Self::ignore_case),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn checked_glob(glob: Text) -> Result<Text, String> {
+    let checked = glob.literal().map_or(Ok(()), check_glob);
+    checked.map(|()| glob).map_err(|why| format!("{BAD_GLOB}{why}; write `[[]` for a bracket, or use `is`"))
+}
+
+fn checked_regex(source: &str) -> Result<Regex, String> {
+    Regex::new(source).map_err(|why| format!("{BAD_REGEX}{why}"))
+}
+
+struct SourceRegex(Regex);
+
+impl<'de> Deserialize<'de> for SourceRegex {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        checked_regex(&String::deserialize(input)?).map(Self).map_err(de::Error::custom)
+    }
+}
+
+impl MatcherTable {
+    /// Some key asks about a single value; `not` and `all` ask about the field as a whole.
+    pub fn tests_values(&self) -> bool {
+        !(self.glob.is_empty() && self.regex.is_empty() && self.contains.is_empty() && self.is.is_empty())
+            || self.schema.is_some()
+    }
+
+    fn read_key<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
+        match key {
+            "glob" => {
+                let globs = map.next_value::<Many<Text>>()?.0.into_iter().map(checked_glob);
+                self.glob = Many(globs.collect::<Result<_, _>>().map_err(de::Error::custom)?);
+            }
+            "regex" => self.regex = map.next_value::<Many<SourceRegex>>()?.0.into_iter().map(|regex| regex.0).collect(),
+            "contains" => self.contains = map.next_value()?,
+            "is" => self.is = map.next_value()?,
+            "schema" => self.schema = map.next_value()?,
+            "not" => self.not = map.next_value()?,
+            "all" => self.all = map.next_value()?,
+            "ignore_case" => self.ignore_case = map.next_value()?,
+            _ => return Err(de::Error::unknown_field(key, MATCHER_KEYS)),
+        }
+        Ok(())
+    }
+
+    fn finish<E: de::Error>(mut self) -> Result<Matcher, E> {
+        if !self.tests_values() && self.not.is_none() && self.all.is_empty() {
+            return Err(E::custom("this matcher asks nothing: give it `glob`, `regex`, `contains`, `is` or `not`"));
+        }
+        if self.ignore_case {
+            self.ignore_case().map_err(E::custom)?;
+        }
+        Ok(Matcher::Table(Box::new(self)))
+    }
+
+    fn ignore_case(&mut self) -> Result<(), String> {
+        self.ignore_case = true;
+        for regex in &mut self.regex {
+            *regex = checked_regex(&format!("(?i){}", regex.source()))?;
+        }
+        self.not.iter_mut().chain(&mut self.all.0).try_for_each(Matcher::ignore_case)
+    }
+}
+
+impl<'de> Deserialize<'de> for Matcher {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if !input.is_human_readable() {
+            return CompiledMatcher::deserialize(input);
+        }
+        match input.deserialize_any(NodeVisitor { may_nest: false })? {
+            Node::Leaf(matcher) => Ok(matcher),
+            Node::Fields(_) => Err(de::Error::custom("expected a matcher")),
+        }
+    }
+}
+
+impl JsonSchema for Matcher {
+    fn schema_name() -> Cow<'static, str> {
+        "Matcher".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "A glob, a list of matchers, a table, or whether the field is present.",
+            "anyOf": [
+                { "type": ["string", "boolean", "integer"] },
+                { "type": "array", "items": generator.subschema_for::<Self>(), "minItems": 1 },
+                generator.subschema_for::<MatcherTable>(),
+            ],
+        })
+    }
+}
+
+/// Matchers on payload fields, by dotted path.
+#[derive(Debug, Default, Serialize)]
+pub struct EventFields(pub Vec<(String, Matcher)>);
+
+impl<'de> Deserialize<'de> for EventFields {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if !input.is_human_readable() {
+            return Vec::deserialize(input).map(Self);
+        }
+        match Node::deserialize(input)? {
+            Node::Fields(fields) => Ok(Self(fields)),
+            Node::Leaf(_) => Err(de::Error::custom(
+                "`event` takes a field of the payload, as in `event.prompt`; the event's name goes in `on`",
+            )),
+        }
+    }
+}
+
+impl JsonSchema for EventFields {
+    fn schema_name() -> Cow<'static, str> {
+        "EventFields".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let (matcher, nested) = (generator.subschema_for::<Matcher>(), generator.subschema_for::<Self>());
+        json_schema!({ "type": "object", "additionalProperties": { "anyOf": [matcher, nested] } })
+    }
+}
+
+/// A value under `event`: TOML makes nested tables of a dotted path, and the path ends at the first matcher.
+enum Node {
+    Leaf(Matcher),
+    Fields(Vec<(String, Matcher)>),
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(NodeVisitor { may_nest: true })
+    }
+}
+
+struct NodeVisitor {
+    may_nest: bool,
+}
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a glob, a list, a boolean or a matcher table")
+    }
+
+    fn visit_bool<E: de::Error>(self, present: bool) -> Result<Node, E> {
+        Ok(Node::Leaf(Matcher::Present(present)))
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Node, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_str<E: de::Error>(self, glob: &str) -> Result<Node, E> {
+        Matcher::glob(glob).map(Node::Leaf).map_err(E::custom)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Node, A::Error> {
+        ManyVisitor(PhantomData).visit_seq(list).map(|each| Node::Leaf(Matcher::Any(each)))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
+        let (mut table, mut fields) = (None::<MatcherTable>, Vec::new());
+        let mut first_field = None;
+        while let Some(key) = map.next_key::<String>()? {
+            if !self.may_nest || MATCHER_KEYS.contains(&key.as_str()) {
+                table.get_or_insert_default().read_key(&key, &mut map)?;
+                continue;
+            }
+            match map.next_value()? {
+                Node::Leaf(matcher) => fields.push((key.clone(), matcher)),
+                Node::Fields(inner) => fields.extend(inner.into_iter().map(|(rest, m)| (format!("{key}.{rest}"), m))),
+            }
+            first_field.get_or_insert(key);
+        }
+        match (table, first_field) {
+            (Some(_), Some(stray)) => Err(de::Error::unknown_field(&stray, MATCHER_KEYS)),
+            (None, Some(_)) => Ok(Node::Fields(fields)),
+            (table, None) => table.unwrap_or_default().finish().map(Node::Leaf),
+        }
+    }
+}

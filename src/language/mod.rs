@@ -1,0 +1,34 @@
+//! The rule language: its types, reading one file of it, and the compiled form of that file.
+//!
+//! The same types are read from TOML, where shorthands are allowed and every string is checked, and from the compiled
+//! form, where nothing is. The build script uses this module to compile the built-in packs, so it imports only
+//! `pattern` and `model`.
+
+mod compiled;
+mod condition;
+mod effect;
+mod gate;
+mod matcher;
+mod privilege;
+mod problem;
+mod read;
+mod recover;
+mod rule;
+mod shapes;
+mod source;
+mod text;
+
+pub use compiled::{Pack, Row, compile};
+pub use condition::{
+    Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved, Within,
+};
+pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
+pub use gate::Gate;
+pub use matcher::{EventFields, MATCHER_KEYS, Matcher, MatcherTable};
+pub use privilege::{Part, parts};
+pub use problem::{Problem, ProblemKind, did_you_mean};
+pub use read::{MAX_FILE_BYTES, read};
+pub use rule::{Mentions, Rule};
+pub use shapes::{Json, Many, Short};
+pub use source::{About, Breakage, Config, Entry, Level, Setting, Source};
+pub use text::{Expression, Text, is_template, parse_duration};

@@ -1,0 +1,208 @@
+//! TOML text to a [`Source`]. Each rule, setting and program is read apart, so that one mistake spares the rest.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::condition::Conditions;
+use super::effect::Effects;
+use super::privilege::mentions;
+use super::problem::{Problem, ProblemKind};
+use super::recover;
+use super::rule::{Mentions, Rule};
+use super::shapes::Json;
+use super::source::{Breakage, Entry, Setting, Source};
+
+pub const MAX_FILE_BYTES: u64 = 4 << 20;
+
+const TOP_KEYS: &[&str] = &["rule", "settings", "pack", "level", "program", "test", "about"];
+const OWN_RULE_KEYS: &[&str] = &["id", "doc", "examples"];
+const GUARD_WORDS: [&str; 3] = ["block", "ask", "deny"];
+
+type Node<'i> = Spanned<DeValue<'i>>;
+
+/// `examples` and `[[test]]` are left to lint, so a mistake in one never stops a rule.
+pub fn read(text: &str) -> Source {
+    let mut reader = Reader::default();
+    match DeTable::parse(text) {
+        Ok(document) => document.into_inner().into_iter().for_each(|(key, value)| reader.top_level(&key, value)),
+        Err(_) => {
+            let errors = DeTable::parse_recoverable(text).1.into_iter();
+            let problems =
+                errors.map(|error| Problem::new(ProblemKind::Syntax, error.span().unwrap_or(0..0), error.message()));
+            reader.source.problems.extend(problems);
+            reader.may_hide_guard = names_a_guard(text);
+        }
+    }
+    let Reader { mut source, may_hide_guard, .. } = reader;
+    for rule in &mut source.rules {
+        rule.value.mentions = mentions(&rule.written, &source.settings);
+    }
+    source.problems.sort_by_key(|problem| problem.span.start);
+    let first = source.problems.first();
+    source.breakage = first.map(|first| Breakage { summary: first.summary(text), may_hide_guard, has_stand_in: false });
+    source
+}
+
+#[derive(Default)]
+struct Reader {
+    source: Source,
+    ids: BTreeSet<String>,
+    may_hide_guard: bool,
+}
+
+impl Reader {
+    fn top_level(&mut self, key: &Spanned<toml::de::DeString>, value: Node) {
+        match key.get_ref().as_ref() {
+            "rule" => self.rules(value),
+            "about" => self.source.about = self.value(value).unwrap_or_default(),
+            "settings" => self.source.settings = self.entries(value, Self::setting),
+            "program" => self.source.programs = self.entries(value, Self::value),
+            "pack" => self.source.config.packs = by_name(self.entries(value, Self::value)),
+            "level" => self.source.config.levels = by_name(self.entries(value, Self::value)),
+            "test" => {}
+            unknown => {
+                self.may_hide_guard |= names_a_guard(&format!("{unknown} {}", to_json(value.get_ref())));
+                self.source.problems.push(Problem::unknown_key(unknown, key.span(), TOP_KEYS));
+            }
+        }
+    }
+
+    fn value<T: DeserializeOwned>(&mut self, value: Node) -> Option<T> {
+        recover::deserialize(value, &mut self.source.problems)
+    }
+
+    fn problem(&mut self, kind: ProblemKind, span: Range<usize>, message: impl Into<String>) {
+        self.source.problems.push(Problem::new(kind, span, message));
+    }
+
+    fn entries<T>(&mut self, table: Node, read: impl Fn(&mut Self, Node) -> Option<T>) -> Vec<Entry<T>> {
+        let span = table.span();
+        let DeValue::Table(table) = table.into_inner() else {
+            self.problem(ProblemKind::InvalidValue, span, "expected a table");
+            return Vec::new();
+        };
+        let entry = |(key, value): (Spanned<toml::de::DeString>, Node)| {
+            let (name, written) = (key.get_ref().to_string(), to_json(value.get_ref()));
+            let value = read(self, value);
+            self.may_hide_guard |= value.is_none() && names_a_guard(&format!("{name} {written}"));
+            Some(Entry { name, value: value?, span: key.span(), written })
+        };
+        table.into_iter().filter_map(entry).collect()
+    }
+
+    /// A table with `default`, `must` or `doc` describes a setting; any other value is the default itself.
+    fn setting(&mut self, value: Node) -> Option<Setting> {
+        if ["default", "must", "doc"].iter().any(|key| value.get_ref().get(*key).is_some()) {
+            return self.value(value);
+        }
+        self.value(value).map(|default: Json| Setting { default, must: None, doc: String::new() })
+    }
+
+    fn rules(&mut self, list: Node) {
+        let span = list.span();
+        let DeValue::Array(rules) = list.into_inner() else {
+            self.may_hide_guard = true;
+            return self.problem(
+                ProblemKind::InvalidValue,
+                span,
+                "rules are a list: write `[[rule]]`, with two brackets",
+            );
+        };
+        for rule in rules {
+            let span = rule.span();
+            let mut written = to_json(rule.get_ref());
+            if let Some(fields) = written.as_object_mut() {
+                fields.retain(|key, _| key != "examples" && key != "doc");
+            }
+            match self.rule(rule) {
+                Some(value) => self.source.rules.push(Entry { name: value.id.clone(), value, span, written }),
+                None => self.may_hide_guard |= could_be_guard(&written),
+            }
+        }
+    }
+
+    fn rule(&mut self, rule: Node) -> Option<Rule> {
+        let (span, problems_before) = (rule.span(), self.source.problems.len());
+        let DeValue::Table(table) = rule.into_inner() else {
+            self.problem(ProblemKind::InvalidValue, span, "a rule is a table");
+            return None;
+        };
+        let key_spans: Vec<_> = table.keys().map(|key| (key.get_ref().clone(), key.span())).collect();
+        let span_of =
+            |name: &str| key_spans.iter().find(|(key, _)| key == name).map_or(span.clone(), |(_, at)| at.clone());
+        let (mut conditions, mut effects, mut id, mut doc) = (DeTable::new(), DeTable::new(), None, None);
+        for (key, value) in table {
+            match key.get_ref().as_ref() {
+                "id" => id = Some(self.id(value)),
+                "doc" => doc = self.value(value),
+                "examples" => {}
+                name if Conditions::KEYS.contains(&name) => drop(conditions.insert(key, value)),
+                name if Effects::KEYS.contains(&name) => drop(effects.insert(key, value)),
+                name => {
+                    let known = [OWN_RULE_KEYS, Conditions::KEYS, Effects::KEYS].concat();
+                    self.source.problems.push(Problem::unknown_key(name, key.span(), &known));
+                }
+            }
+        }
+        if id.is_none() {
+            self.problem(ProblemKind::MissingKey, span.clone(), "`id` is missing");
+        }
+        let has_unknown_key =
+            self.source.problems[problems_before..].iter().any(|it| it.kind == ProblemKind::UnknownKey);
+        let when = self.value(Spanned::new(span.clone(), DeValue::Table(conditions)));
+        let effects = self.value(Spanned::new(span.clone(), DeValue::Table(effects)));
+        let (id, doc) = (id.flatten().unwrap_or_default(), doc.unwrap_or_default());
+        let rule = Rule { id, doc, when: when?, effects: effects?, mentions: Mentions::default() };
+        for (kind, key, message) in rule.flaws() {
+            // The unknown key is most likely the effect, misspelt.
+            if !(kind == ProblemKind::NoEffect && has_unknown_key) {
+                self.problem(kind, span_of(key), message);
+            }
+        }
+        (self.source.problems.len() == problems_before).then_some(rule)
+    }
+
+    fn id(&mut self, value: Node) -> Option<String> {
+        let span = value.span();
+        let id: String = self.value(value)?;
+        if id.is_empty() || !id.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter)) {
+            self.problem(ProblemKind::InvalidValue, span, "an id is made of letters, digits, `-`, `_` and `.`");
+        } else if !self.ids.insert(id.clone()) {
+            self.problem(ProblemKind::DuplicateId, span, format!("another rule in this file has the id `{id}`"));
+        }
+        Some(id)
+    }
+}
+
+fn by_name<T>(entries: Vec<Entry<T>>) -> std::collections::BTreeMap<String, T> {
+    entries.into_iter().map(|entry| (entry.name, entry.value)).collect()
+}
+
+fn names_a_guard(text: &str) -> bool {
+    text.split(|letter: char| !letter.is_alphabetic()).any(|word| GUARD_WORDS.contains(&word))
+}
+
+/// Only a rule that plainly has some other effect is known not to be a guard.
+fn could_be_guard(rule: &Value) -> bool {
+    let has = |key: &&str| rule.get(*key).is_some();
+    GUARD_WORDS.iter().any(has) || !Effects::KEYS.iter().filter(|key| **key != "limit").any(has)
+}
+
+fn to_json(value: &DeValue) -> Value {
+    match value {
+        DeValue::String(text) => text.as_ref().into(),
+        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok().into(),
+        DeValue::Float(number) => number.as_str().parse::<f64>().ok().into(),
+        DeValue::Boolean(value) => (*value).into(),
+        DeValue::Datetime(time) => time.to_string().into(),
+        DeValue::Array(items) => items.iter().map(|item| to_json(item.get_ref())).collect(),
+        DeValue::Table(table) => Value::Object(
+            table.iter().map(|(key, value)| (key.get_ref().to_string(), to_json(value.get_ref()))).collect(),
+        ),
+    }
+}

@@ -1,0 +1,132 @@
+//! Everything that could be read from one rule file.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::matcher::Matcher;
+use super::problem::Problem;
+use super::rule::Rule;
+use super::shapes::Json;
+use crate::model::Program;
+
+#[derive(Debug, Default)]
+pub struct Source {
+    pub about: About,
+    pub rules: Vec<Entry<Rule>>,
+    pub settings: Vec<Entry<Setting>>,
+    pub programs: Vec<Entry<Program>>,
+    pub config: Config,
+    /// Whatever these point at was left out.
+    pub problems: Vec<Problem>,
+    pub breakage: Option<Breakage>,
+}
+
+/// One named part of a file.
+#[derive(Debug)]
+pub struct Entry<T> {
+    pub name: String,
+    pub value: T,
+    /// Bytes of the file's text: the `[[rule]]` header, or the key.
+    pub span: Range<usize>,
+    /// What was written, whatever its layout, and without examples.
+    pub written: serde_json::Value,
+}
+
+/// About this file.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct About {
+    /// What the pack is for, in a line.
+    pub doc: String,
+    /// Whether it is on though no `[pack.NAME]` table names it: yes for your own packs, no for built-in ones.
+    pub default: Option<bool>,
+    /// No project can lift its rules, even if it is built in.
+    pub sealed: bool,
+}
+
+/// A setting of this file, read as `settings.NAME`.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Setting {
+    pub default: Json,
+    /// What the value must match; for a list, each of its items.
+    #[serde(default)]
+    pub must: Option<Matcher>,
+    #[serde(default)]
+    pub doc: String,
+}
+
+/// What a file says about other packs and rules.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Config {
+    /// `[pack.NAME]`: the packs that it switches on, with their settings.
+    pub packs: BTreeMap<String, BTreeMap<String, Json>>,
+    /// `[level]`, by rule id or glob.
+    pub levels: BTreeMap<String, Level>,
+}
+
+/// Ordered by strictness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    /// Record only.
+    Shadow,
+    /// Tell the model.
+    Warn,
+    Ask,
+    Block,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Shadow => "shadow",
+            Self::Warn => "warn",
+            Self::Ask => "ask",
+            Self::Block => "block",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Breakage {
+    /// The first problem.
+    pub summary: String,
+    /// What was left out could be a guard.
+    pub may_hide_guard: bool,
+    /// The file's last good version stands in for what was left out.
+    pub has_stand_in: bool,
+}
+
+impl Source {
+    /// A file of which nothing could be read.
+    pub fn unreadable(why: String) -> Self {
+        Self { breakage: Some(Breakage { summary: why, may_hide_guard: true, has_stand_in: false }), ..Self::default() }
+    }
+
+    /// Keeps whatever the last good version had and this broken one lacks.
+    pub fn fall_back_on(&mut self, good: Self) {
+        fn add_missing<T>(entries: &mut Vec<Entry<T>>, older: Vec<Entry<T>>) {
+            let names: std::collections::BTreeSet<_> = entries.iter().map(|entry| entry.name.clone()).collect();
+            entries.extend(older.into_iter().filter(|entry| !names.contains(&entry.name)));
+        }
+        self.about = good.about;
+        add_missing(&mut self.rules, good.rules);
+        add_missing(&mut self.settings, good.settings);
+        add_missing(&mut self.programs, good.programs);
+        for (name, settings) in good.config.packs {
+            self.config.packs.entry(name).or_insert(settings);
+        }
+        for (key, level) in good.config.levels {
+            self.config.levels.entry(key).or_insert(level);
+        }
+        if let Some(breakage) = &mut self.breakage {
+            breakage.has_stand_in = true;
+        }
+    }
+}

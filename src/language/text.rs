@@ -1,0 +1,128 @@
+//! The strings of a rule file that have a syntax of their own: templates, expressions and durations.
+
+use std::fmt;
+use std::ops::Deref;
+
+use minijinja::machinery;
+use schemars::JsonSchema;
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::problem::{BAD_DURATION, BAD_TEMPLATE};
+use crate::model::Seconds;
+
+pub fn is_template(text: &str) -> bool {
+    text.as_bytes().windows(2).any(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
+}
+
+/// A minijinja template.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Text(String);
+
+impl Text {
+    pub fn new(text: &str) -> Result<Self, String> {
+        if is_template(text) {
+            machinery::parse(text, "", Default::default()).map_err(syntax_error)?;
+        }
+        Ok(Self(text.to_owned()))
+    }
+
+    /// Its value, if that is the same for every event.
+    pub fn literal(&self) -> Option<&str> {
+        (!is_template(&self.0)).then_some(&self.0)
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if input.is_human_readable() {
+            input.deserialize_any(TextVisitor)
+        } else {
+            String::deserialize(input).map(Self)
+        }
+    }
+}
+
+struct TextVisitor;
+
+impl Visitor<'_> for TextVisitor {
+    type Value = Text;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Text, E> {
+        Text::new(text).map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Text, E> {
+        Ok(Text(number.to_string()))
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Text, E> {
+        Ok(Text(number.to_string()))
+    }
+}
+
+/// A minijinja expression, without `{{ }}` around it.
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Expression(String);
+
+impl Deref for Expression {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Expression {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let is_source = input.is_human_readable();
+        let text = String::deserialize(input)?;
+        if is_source && text.trim_start().starts_with("{{") {
+            return Err(de::Error::custom(format!(
+                "{BAD_TEMPLATE}`if` is an expression already: remove the `{{{{ }}}}`"
+            )));
+        }
+        if is_source {
+            machinery::parse_expr(&text).map_err(|error| de::Error::custom(syntax_error(error)))?;
+        }
+        Ok(Self(text))
+    }
+}
+
+fn syntax_error(error: minijinja::Error) -> String {
+    format!("{BAD_TEMPLATE}{}", error.detail().unwrap_or("syntax error"))
+}
+
+pub(super) fn check_templates(value: &Value) -> Result<(), String> {
+    match value {
+        Value::String(text) => Text::new(text).map(drop),
+        Value::Array(items) => items.iter().try_for_each(check_templates),
+        Value::Object(fields) => fields.values().try_for_each(check_templates),
+        _ => Ok(()),
+    }
+}
+
+/// A number of seconds, or a text such as `20m` or `7 days`.
+pub fn parse_duration(text: &str) -> Result<Seconds, String> {
+    match text.trim().parse::<Seconds>() {
+        Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(seconds),
+        _ => humantime::parse_duration(text.trim())
+            .map(|duration| duration.as_secs_f64())
+            .map_err(|_| format!("{BAD_DURATION}`{text}` is neither seconds nor a text such as `20m` or `7d`")),
+    }
+}

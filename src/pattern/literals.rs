@@ -1,0 +1,70 @@
+//! The literal text that every match of a regex must hold, so that most texts never need the regex compiled.
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+use serde::{Deserialize, Serialize};
+
+/// Every clause must be met, each by one of its literals. Case is folded on both sides, which can only let more through.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Literals(Vec<Vec<String>>);
+
+impl Literals {
+    pub fn of(hir: &Hir) -> Self {
+        Self(clauses(hir))
+    }
+
+    pub fn allow(&self, text: &str) -> bool {
+        self.0.is_empty() || {
+            let text = fold(text);
+            self.0.iter().all(|clause| clause.iter().any(|literal| text.contains(literal)))
+        }
+    }
+}
+
+/// The Kelvin sign and the long s are the only other characters that Unicode folds to ASCII letters.
+fn fold(text: &str) -> String {
+    let lower = text.to_ascii_lowercase();
+    if lower.is_ascii() { lower } else { lower.replace('\u{212a}', "k").replace('\u{17f}', "s") }
+}
+
+fn clauses(hir: &Hir) -> Vec<Vec<String>> {
+    if let Some(text) = exact_text(hir) {
+        return vec![vec![text]];
+    }
+    match hir.kind() {
+        HirKind::Capture(group) => clauses(&group.sub),
+        HirKind::Repetition(repeat) if repeat.min > 0 => clauses(&repeat.sub),
+        HirKind::Concat(parts) => {
+            let (mut all, mut run) = (Vec::new(), String::new());
+            for part in parts {
+                if let Some(text) = exact_text(part) {
+                    run.push_str(&text);
+                } else {
+                    all.push(vec![std::mem::take(&mut run)]);
+                    all.extend(clauses(part));
+                }
+            }
+            all.push(vec![run]);
+            all.retain(|clause| !clause.contains(&String::new()));
+            all
+        }
+        HirKind::Alternation(branches) => {
+            let rarest = |branch| clauses(branch).into_iter().max_by_key(|clause| clause.iter().map(String::len).min());
+            branches.iter().map(rarest).collect::<Option<Vec<_>>>().map(|each| each.concat()).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The one text that `hir` matches, once case is folded.
+fn exact_text(hir: &Hir) -> Option<String> {
+    match hir.kind() {
+        HirKind::Literal(literal) => str::from_utf8(&literal.0).ok().map(fold),
+        HirKind::Class(Class::Unicode(class)) => {
+            let members = class.iter().flat_map(|range| range.start()..=range.end());
+            let mut folded = members.map(|member| fold(member.encode_utf8(&mut [0; 4])));
+            let first = folded.next()?;
+            folded.all(|other| other == first).then_some(first)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,89 @@
+//! A glob on a whole path, split into the folder that it starts at and the wildcards under that.
+
+use super::glob::{literal_prefix, matches_without_braces};
+use crate::model::{Places, path};
+
+#[derive(Debug)]
+pub struct PathGlob<'a> {
+    /// `None` for a pattern without a slash, which matches the last part of any path.
+    pub folder: Option<String>,
+    rest: &'a str,
+}
+
+impl<'a> PathGlob<'a> {
+    /// `pattern` has no braces left. A relative one starts at `base`, and `x/` is short for `x/**`.
+    pub fn new(pattern: &'a str, base: &str, places: &Places) -> Self {
+        if !pattern.contains('/') && !matches!(pattern, "." | ".." | "~") {
+            return Self { folder: None, rest: pattern };
+        }
+        // The project's own path, printed by a template, is no glob even if it has brackets.
+        let known = if path::is_within(pattern, &places.project) { places.project.len() } else { 0 };
+        let literal = known + literal_prefix(&pattern[known..]).len();
+        let split =
+            if literal == pattern.len() { literal } else { pattern[..literal].rfind('/').map_or(0, |at| at + 1) };
+        let (fixed, rest) = pattern.split_at(split);
+        let rest = if rest.is_empty() && fixed.ends_with('/') && !path::is_root(fixed) { "**" } else { rest };
+        Self { folder: Some(places.resolve(base, fixed)), rest: rest.trim_end_matches('/') }
+    }
+
+    /// The wildcards under [`Self::folder`].
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    /// `x/**` also matches the folder `x` itself.
+    pub fn matches(&self, path: &str, is_folder: bool, ignore_case: bool) -> bool {
+        let Some(folder) = &self.folder else {
+            return matches_without_braces(self.rest, path::file_name(path), ignore_case, true);
+        };
+        let Some(below) = below(path, folder, ignore_case) else { return false };
+        if below.is_empty() {
+            return self.rest.is_empty() || (is_folder && self.rest == "**");
+        }
+        let matches = |pattern| matches_without_braces(pattern, below, ignore_case, true);
+        matches(self.rest) || (is_folder && self.rest.strip_suffix("/**").is_some_and(matches))
+    }
+
+    /// Everything that the pattern could match lies under `folder`.
+    pub fn lies_under(&self, folder: &str, ignore_case: bool) -> bool {
+        self.folder.as_ref().is_some_and(|own| below(own, folder, ignore_case).is_some())
+    }
+}
+
+fn below<'p>(path: &'p str, folder: &str, ignore_case: bool) -> Option<&'p str> {
+    if folder == "/" {
+        // So that `/**/x` means anywhere, also on a drive and in a remote path.
+        return Some(path.strip_prefix('/').unwrap_or(path));
+    }
+    let start = path.get(..folder.len())?;
+    path::relative(path, if ignore_case && start.eq_ignore_ascii_case(folder) { start } else { folder })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_start_where_the_manual_says() {
+        let places = Places { project: "/w/[p]".into(), home: Some("/h".into()), ..Places::default() };
+        for (pattern, path, expected) in [
+            ("*.lock", "/else/a.lock", true),
+            (".", "/w/[p]", true),
+            (".", "/w/[p]/a", false),
+            ("~", "/h", true),
+            ("~/.ssh/*", "/h/.ssh/id", true),
+            ("src/*", "/w/[p]/src/a/b", false),
+            ("src/**", "/w/[p]/src/a/b", true),
+            ("src/", "/w/[p]/src/a/b", true),
+            ("**/a", "/w/[p]/a", true),
+            ("**/a", "/else/a", false),
+            ("/**/a/*", "C:/else/a/b", true),
+            ("../q/*", "/w/q/a", true),
+            ("/w/[p]/*.rs", "/w/[p]/a.rs", true),
+            ("/", "/etc", false),
+        ] {
+            let glob = PathGlob::new(pattern, &places.project, &places);
+            assert_eq!(glob.matches(path, false, false), expected, "{pattern} on {path}");
+        }
+    }
+}

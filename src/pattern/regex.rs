@@ -1,0 +1,158 @@
+//! A regular expression that is compiled as late and as cheaply as its texts allow.
+//!
+//! `regex::Regex::new` alone costs more than a whole process, so a text is first checked for the literals that a match
+//! needs, and short ASCII texts go to a PikeVM without Unicode, which is quick to build and slow to run.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use regex_automata::Input;
+use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
+use regex_automata::util::syntax;
+use serde::{Deserialize, Serialize};
+
+use super::literals::Literals;
+use crate::model::Failure;
+
+/// After this many bytes of text, the full engine repays its compiling.
+const PIKE_VM_BUDGET: usize = 8192;
+const PIKE_VM_SIZE_LIMIT: usize = 1 << 20;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Regex {
+    source: String,
+    literals: Literals,
+    #[serde(skip)]
+    engines: OnceLock<Box<Engines>>,
+}
+
+#[derive(Debug, Default)]
+struct Engines {
+    searched: AtomicUsize,
+    small: OnceLock<Option<PikeVM>>,
+    full: OnceLock<Result<regex::Regex, regex::Error>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Found {
+    pub range: Range<usize>,
+    /// The groups that took part, in order, with their names.
+    pub groups: Vec<(Option<String>, Range<usize>)>,
+}
+
+impl Regex {
+    pub fn new(source: &str) -> Result<Self, String> {
+        let hir = regex_syntax::parse(source).map_err(|error| match error {
+            regex_syntax::Error::Parse(error) => error.kind().to_string(),
+            regex_syntax::Error::Translate(error) => error.kind().to_string(),
+            other => other.to_string(),
+        })?;
+        Ok(Self { literals: Literals::of(&hir), ..Self::unparsed(source) })
+    }
+
+    /// For a pattern that is about to be used anyway: any error in it shows then.
+    pub fn unparsed(source: &str) -> Self {
+        Self { source: source.to_owned(), ..Self::default() }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The first match that starts at or after `start`.
+    pub fn find_at(&self, text: &str, start: usize) -> Result<Option<Found>, Failure> {
+        let compiled = self.engines.get().is_some_and(|engines| engines.full.get().is_some());
+        if start > text.len() || (start == 0 && !compiled && !self.literals.allow(text)) {
+            return Ok(None);
+        }
+        let engines = self.engines.get_or_init(Box::default);
+        if !compiled
+            && engines.searched.fetch_add(text.len() + 1, Ordering::Relaxed) + text.len() < PIKE_VM_BUDGET
+            && text.is_ascii()
+            && let Some(small) = engines.small.get_or_init(|| self.build_small())
+        {
+            return Ok(find_small(small, text, start));
+        }
+        match engines.full.get_or_init(|| regex::RegexBuilder::new(&self.source).build()) {
+            Ok(full) => Ok(find_full(full, text, start)),
+            Err(error) => Err(Failure(format!("the regex `{}` cannot be used: {error}", self.source))),
+        }
+    }
+
+    /// Every match, left to right, none overlapping.
+    pub fn find_all(&self, text: &str) -> Result<Vec<Found>, Failure> {
+        let (mut all, mut start) = (Vec::new(), 0);
+        while let Some(found) = self.find_at(text, start)? {
+            start = found.range.end;
+            if found.range.is_empty() {
+                start += text[start..].chars().next().map_or(1, char::len_utf8);
+            }
+            all.push(found);
+        }
+        Ok(all)
+    }
+
+    fn build_small(&self) -> Option<PikeVM> {
+        let mut builder = PikeVM::builder();
+        builder.syntax(syntax::Config::new().unicode(false).utf8(false));
+        builder.thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(PIKE_VM_SIZE_LIMIT)));
+        self.source.is_ascii().then(|| builder.build(&self.source).ok())?
+    }
+}
+
+fn find_small(engine: &PikeVM, text: &str, start: usize) -> Option<Found> {
+    let mut captures = engine.create_captures();
+    engine.captures(&mut engine.create_cache(), Input::new(text).range(start..), &mut captures);
+    let names = captures.group_info().all_names().map(|(_, _, name)| name);
+    found(names, |index| captures.get_group(index).map(|span| span.range()))
+}
+
+fn find_full(engine: &regex::Regex, text: &str, start: usize) -> Option<Found> {
+    let captures = engine.captures_at(text, start)?;
+    found(engine.capture_names(), |index| captures.get(index).map(|group| group.range()))
+}
+
+fn found<'a>(
+    names: impl Iterator<Item = Option<&'a str>>,
+    range_of: impl Fn(usize) -> Option<Range<usize>>,
+) -> Option<Found> {
+    let range = range_of(0)?;
+    let groups =
+        names.enumerate().skip(1).filter_map(|(index, name)| Some((name.map(str::to_owned), range_of(index)?)));
+    Some(Found { range, groups: groups.collect() })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn pattern() -> impl Strategy<Value = String> {
+        let atoms =
+            ["k", "K", "s", "ab", "é", "ſ", " ", ".", r"\w", r"\s", r"\b", r"\W", "[a-k]", "[^a]", "[kK]", "^", "$"];
+        prop::sample::select(atoms.to_vec()).prop_map(str::to_owned).prop_recursive(3, 10, 3, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
+                prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| format!("({})", parts.join("|"))),
+                (inner.clone(), "[*+?]").prop_map(|(part, repeat)| format!("(?:{part}){repeat}")),
+                inner.prop_map(|part| format!("(?i:{part})")),
+            ]
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn the_shortcuts_agree_with_the_regex_crate(
+            source in pattern(),
+            texts in prop::collection::vec("[abkKsS \n]{0,6}|[abks éÉſ\u{212a}]{0,6}", 12),
+        ) {
+            let plain = regex::RegexBuilder::new(&source).build().unwrap();
+            for text in texts {
+                let lazy = Regex::new(&source).unwrap();
+                prop_assert_eq!(lazy.find_at(&text, 0).unwrap(), find_full(&plain, &text, 0), "on {:?}", text);
+            }
+        }
+    }
+}
