@@ -7,3 +7,4 @@ pub mod host;
 pub mod language;
 pub mod model;
 pub mod pattern;
+pub mod system;

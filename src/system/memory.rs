@@ -1,0 +1,277 @@
+//! A [`World`] and a [`Store`] that live in memory, for examples, replays and tests.
+//!
+//! Both change through `&self`, so that a scenario can move on while the evaluator shares them.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::model::{CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World, path};
+
+/// Starts as an empty disk. Paths are absolute and normalised, and adding one adds the folders above it.
+#[derive(Debug)]
+pub struct MemoryWorld(Mutex<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    now: Seconds,
+    env: BTreeMap<String, String>,
+    nodes: BTreeMap<String, Node>,
+    /// By the root of the checkout.
+    branches: BTreeMap<String, String>,
+    /// What differs from the last commit. Every other file in a checkout is committed.
+    differences: BTreeMap<String, GitState>,
+    /// Each file of each commit, with its time.
+    committed: Vec<(Seconds, String)>,
+    check: Option<CheckResult>,
+}
+
+#[derive(Debug)]
+struct Node {
+    stat: Stat,
+    text: String,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Default for MemoryWorld {
+    fn default() -> Self {
+        Self(Mutex::new(State { now: Self::START, ..State::default() }))
+    }
+}
+
+impl MemoryWorld {
+    /// Where the clock starts: Thursday 2026-01-15, 12:00 UTC, which is that same day in nearly every time zone.
+    pub const START: Seconds = 1_768_478_400.0;
+
+    fn edit(&self, change: impl FnOnce(&mut State)) -> &Self {
+        change(&mut lock(&self.0));
+        self
+    }
+
+    pub fn set_now(&self, now: Seconds) -> &Self {
+        self.edit(|state| state.now = now)
+    }
+
+    pub fn wait(&self, seconds: Seconds) -> &Self {
+        self.edit(|state| state.now += seconds)
+    }
+
+    pub fn set_env(&self, name: &str, value: &str) -> &Self {
+        self.edit(|state| drop(state.env.insert(name.to_owned(), value.to_owned())))
+    }
+
+    /// What every `check` gives. Until this is set, the world runs no programs.
+    pub fn set_check(&self, result: CheckResult) -> &Self {
+        self.edit(|state| state.check = Some(result))
+    }
+
+    /// Adds or replaces a file, and leaves its git state alone: a new one counts as committed.
+    pub fn add_file(&self, path: &str, text: &str) -> &Self {
+        self.edit(|state| state.put(path, StatKind::File, text))
+    }
+
+    pub fn add_folder(&self, path: &str) -> &Self {
+        self.edit(|state| state.put(path, StatKind::Dir, ""))
+    }
+
+    pub fn add_link(&self, path: &str, target: &str) -> &Self {
+        self.edit(|state| state.put(path, StatKind::Link(target.to_owned()), ""))
+    }
+
+    /// Backdates a path: it was last changed at `time`, and made no later.
+    pub fn set_modified(&self, path: &str, time: Seconds) -> &Self {
+        self.edit(|state| {
+            if let Some(Node { stat, .. }) = state.nodes.get_mut(path) {
+                stat.modified = time;
+                stat.born = stat.born.map(|born| born.min(time));
+            }
+        })
+    }
+
+    /// Makes `root` a checkout, or switches its branch. `None` is a detached HEAD.
+    pub fn set_branch(&self, root: &str, branch: Option<&str>) -> &Self {
+        self.add_folder(&path::join(root, ".git")).edit(|state| match branch {
+            Some(branch) => drop(state.branches.insert(root.to_owned(), branch.to_owned())),
+            None => drop(state.branches.remove(root)),
+        })
+    }
+
+    pub fn set_git_state(&self, path: &str, git: GitState) -> &Self {
+        self.edit(|state| _ = state.differences.insert(path.to_owned(), git))
+    }
+
+    /// Writes a file as a program would, so that git sees it as new or edited.
+    pub fn write(&self, path: &str, text: &str) -> &Self {
+        self.edit(|state| {
+            state.note_change(path);
+            state.put(path, StatKind::File, text);
+        })
+    }
+
+    /// Deletes a path and all under it as a program would, so that git misses the files that it tracks.
+    pub fn remove(&self, path: &str) -> &Self {
+        self.edit(|state| {
+            let gone = |node: &String| path::is_within(node, path);
+            let files = state.nodes.iter().filter(|(node, found)| gone(node) && found.stat.kind != StatKind::Dir);
+            for file in files.map(|(file, _)| file.clone()).collect::<Vec<_>>() {
+                state.note_change(&file);
+            }
+            state.nodes.retain(|node, _| !gone(node));
+            state.differences.retain(|node, git| !gone(node) || matches!(git, GitState::Tracked { .. }));
+        })
+    }
+
+    /// Commits everything under `root` that is not ignored.
+    pub fn commit(&self, root: &str) -> &Self {
+        self.edit(|State { differences, committed, now, .. }| {
+            let taken =
+                differences.extract_if(.., |file, git| path::is_within(file, root) && *git != GitState::Ignored);
+            committed.extend(taken.map(|(file, _)| (*now, file)));
+        })
+    }
+}
+
+impl State {
+    fn put(&mut self, path: &str, kind: StatKind, text: &str) {
+        let now = self.now;
+        let node = |kind, text: &str, born| Node {
+            stat: Stat { kind, size: text.len() as u64, modified: now, born: Some(born) },
+            text: text.to_owned(),
+        };
+        for folder in path::ancestors(path).skip(1) {
+            self.nodes.entry(folder.to_owned()).or_insert_with(|| node(StatKind::Dir, "", now));
+        }
+        let born = self.nodes.get(path).and_then(|old| old.stat.born).unwrap_or(now);
+        self.nodes.insert(path.to_owned(), node(kind, text, born));
+    }
+
+    fn note_change(&mut self, file: &str) {
+        if path::ancestors(file).any(|path| self.differences.get(path) == Some(&GitState::Ignored)) {
+            return;
+        }
+        let git = match self.differences.get(file) {
+            Some(&GitState::Tracked { staged, .. }) => GitState::Tracked { staged, unstaged: true },
+            Some(&git) => git,
+            None if self.nodes.contains_key(file) => GitState::Tracked { staged: false, unstaged: true },
+            None => GitState::Untracked,
+        };
+        self.differences.insert(file.to_owned(), git);
+    }
+
+    fn real(&self, path: &str) -> String {
+        path::follow(path, |path| self.nodes.get(path).map(|node| node.stat.kind.clone()))
+    }
+}
+
+impl World for MemoryWorld {
+    fn now(&self) -> Seconds {
+        lock(&self.0).now
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        lock(&self.0).env.get(name).cloned()
+    }
+
+    fn stat(&self, path: &str) -> Option<Stat> {
+        let state = lock(&self.0);
+        let place = path::parent(path).map(|folder| path::join(&state.real(folder), path::file_name(path)));
+        state.nodes.get(place.as_deref().unwrap_or(path)).map(|node| node.stat.clone())
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>, Failure> {
+        let state = lock(&self.0);
+        let folder = state.real(folder);
+        let children = state.nodes.keys().filter(|node| path::parent(node) == Some(&folder));
+        Ok(children.map(|node| path::file_name(node).to_owned()).collect())
+    }
+
+    fn read(&self, path: &str) -> Result<Option<String>, Failure> {
+        let state = lock(&self.0);
+        match state.nodes.get(&state.real(path)) {
+            Some(node) if node.stat.kind != StatKind::File => Err(Failure(format!("{path} is not a regular file"))),
+            node => Ok(node.map(|node| node.text.clone())),
+        }
+    }
+
+    fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
+        Ok(lock(&self.0).branches.get(root).cloned())
+    }
+
+    fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {
+        let entry = |(file, &state): (&String, _)| Some(GitEntry { path: path::relative(file, root)?.into(), state });
+        Ok(lock(&self.0).differences.iter().filter_map(entry).collect())
+    }
+
+    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<(Seconds, String)>, Failure> {
+        let state = lock(&self.0);
+        let recent = state.committed.iter().filter(|(time, _)| *time >= since);
+        Ok(recent.filter_map(|(time, file)| Some((*time, path::relative(file, root)?.to_owned()))).collect())
+    }
+
+    fn check(&self, _: &[String], _: &str, _: &str, _: Seconds) -> Result<Option<CheckResult>, Failure> {
+        Ok(lock(&self.0).check.clone())
+    }
+}
+
+/// One session's history.
+#[derive(Debug, Default)]
+pub struct MemoryStore {
+    documents: Mutex<BTreeMap<String, Vec<u8>>>,
+    turn: Mutex<()>,
+}
+
+impl Store for MemoryStore {
+    fn read_from(&self, name: &str, offset: u64) -> Result<Vec<u8>, Failure> {
+        let documents = lock(&self.documents);
+        Ok(documents.get(name).and_then(|bytes| bytes.get(offset as usize..)).unwrap_or_default().to_vec())
+    }
+
+    fn write(&self, name: &str, json: &[u8]) -> Result<(), Failure> {
+        lock(&self.documents).insert(name.to_owned(), json.to_vec());
+        Ok(())
+    }
+
+    fn append(&self, name: &str, lines: &[u8]) -> Result<u64, Failure> {
+        let mut documents = lock(&self.documents);
+        let bytes = documents.entry(name.to_owned()).or_default();
+        let start = bytes.len() as u64;
+        bytes.extend_from_slice(lines);
+        Ok(start)
+    }
+
+    fn exclusively(&self, work: &mut dyn FnMut() -> Result<(), Failure>) -> Result<(), Failure> {
+        let _turn = lock(&self.turn);
+        work()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_are_followed_except_in_the_last_part_of_a_stat() {
+        let world = MemoryWorld::default();
+        world.add_file("/a/real/x", "text").add_link("/a/link", "real");
+        assert_eq!(world.stat("/a/link").unwrap().kind, StatKind::Link("real".into()));
+        assert_eq!(world.stat("/a/link/x").unwrap().size, 4);
+        assert_eq!(world.read("/a/link/x").unwrap().as_deref(), Some("text"));
+        assert_eq!(world.list("/a").unwrap(), ["link", "real"]);
+    }
+
+    #[test]
+    fn git_sees_what_programs_change_until_it_is_committed() {
+        let world = MemoryWorld::default();
+        world.set_branch("/p", Some("main")).add_file("/p/old", "").add_file("/p/gone", "");
+        world.write("/p/old", "x").write("/p/new", "x").write("/p/brief", "x").remove("/p/gone").remove("/p/brief");
+        let edited = GitState::Tracked { staged: false, unstaged: true };
+        let status: Vec<_> = world.git_status("/p").unwrap().into_iter().map(|it| (it.path, it.state)).collect();
+        assert_eq!(status, [("gone".into(), edited), ("new".into(), GitState::Untracked), ("old".into(), edited)]);
+
+        world.wait(5.0).commit("/p");
+        assert_eq!(world.git_status("/p").unwrap(), []);
+        assert_eq!(world.git_committed("/p", MemoryWorld::START + 1.0).unwrap().len(), 3);
+    }
+}
