@@ -55,8 +55,6 @@ impl Specific<'_> {
 #[serde(rename_all = "lowercase")]
 pub enum Objection {
     Block,
-    /// Gemini CLI only.
-    Ask,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -109,14 +107,14 @@ impl<'a> Answer<'a> {
             EventKind::PermissionRequest => specific.decision = Behavior::of(reply),
             // This event alone hands its message to the model.
             EventKind::DirectoryAdded => answer.system_message = specific.additional_context.take(),
-            _ if reply.decision == Decision::Block => answer.object(Objection::Block, &reply.reason),
+            _ if reply.decision == Decision::Block => answer.block(&reply.reason),
             _ => {}
         }
         answer
     }
 
-    pub fn object(&mut self, objection: Objection, reason: &'a str) {
-        self.decision = Some(objection);
+    pub fn block(&mut self, reason: &'a str) {
+        self.decision = Some(Objection::Block);
         self.reason = Some(reason);
     }
 }

@@ -36,8 +36,9 @@ const FIELDS: &[(&str, &str)] = &[
     ("tool_result", "tool_response"),
     ("permissionSuggestions", "permission_suggestions"),
     ("agentId", "agent_id"),
-    ("agentName", "agent_type"),
-    ("agent_name", "agent_type"),
+    ("agentType", "agent_type"),
+    ("parentAgentId", "parent_agent_id"),
+    ("response", "last_assistant_message"),
     ("customInstructions", "custom_instructions"),
 ];
 
@@ -88,6 +89,10 @@ pub fn infer_name(payload: &Value) -> Option<&'static str> {
 pub fn translate(event: &mut Event) -> Option<&'static Tool> {
     for (theirs, ours) in FIELDS {
         call::rename(&mut event.payload, theirs, ours);
+    }
+    // A subagent has a session of its own here, and its parent's in Claude Code.
+    if event.text("agent_id") == event.session_id() {
+        call::rename(&mut event.payload, "parent_agent_id", "session_id");
     }
     if event.kind == SessionStart && event.payload["source"] == "new" {
         event.payload["source"] = "startup".into();

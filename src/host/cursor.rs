@@ -8,7 +8,7 @@ use super::call::{self, Tool};
 use super::claude::Permission;
 use super::{Output, present};
 use crate::model::EventKind::{self, *};
-use crate::model::{Decision, Event, Reply, path};
+use crate::model::{Event, Reply, path};
 
 /// The events for one kind of tool, such as `beforeShellExecution`, are left out: they repeat these.
 pub const EVENTS: &[(&str, EventKind)] = &[
@@ -123,7 +123,7 @@ pub struct Answer<'a> {
 }
 
 pub fn answer(kind: EventKind, reply: &Reply) -> Output {
-    let objection = (reply.decision >= Decision::Ask).then_some(reply.reason.as_str());
+    let objection = reply.decision.objects().then_some(reply.reason.as_str());
     let mut answer = Answer { additional_context: present(&reply.context), ..Answer::default() };
     match kind {
         // Under `failClosed` silence is a failure, so a call that nothing objects to needs an `allow`.

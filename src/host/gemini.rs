@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::call::{self, Tool};
-use super::claude::{Answer, Objection, Specific};
+use super::claude::{Answer, Specific};
 use super::{Env, Output, present};
 use crate::model::EventKind::{self, *};
-use crate::model::{Decision, Event, Reply};
+use crate::model::{Event, Reply};
 
 /// `PreCompress` is left out: it fires before every request to the model, not before a compaction.
 pub const EVENTS: &[(&str, EventKind)] = &[
@@ -111,10 +111,8 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
         },
         ..Answer::default()
     };
-    match reply.decision {
-        Decision::Block => answer.object(Objection::Block, &reply.reason),
-        Decision::Ask => answer.object(Objection::Ask, &reply.reason),
-        Decision::Allow | Decision::Approve => {}
+    if reply.decision.objects() {
+        answer.block(&reply.reason);
     }
     Output::json(&answer)
 }

@@ -117,10 +117,20 @@ pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -
     if event.payload["hook_event_name"] != event.kind.name() {
         event.payload["hook_event_name"] = event.kind.name().into();
     }
-    let is_echo = kind == EventKind::UserPromptSubmit
-        && host != Host::Claude
-        && event.text("prompt").is_some_and(|prompt| prompt.starts_with(STOP_FEEDBACK));
-    Ok(Incoming { event: (!is_echo).then_some(event), project, wire: Wire { host, kind: Some(kind), tool } })
+    let event = (host == Host::Claude || !is_false_turn(&event)).then_some(event);
+    Ok(Incoming { event, project, wire: Wire { host, kind: Some(kind), tool } })
+}
+
+/// It looks like the start or the end of a person's turn, but is a subagent's, or our own Stop reason coming back.
+fn is_false_turn(event: &Event) -> bool {
+    let in_subagent = event.text("agent_id").is_some();
+    match event.kind {
+        EventKind::UserPromptSubmit => {
+            in_subagent || event.text("prompt").is_some_and(|text| text.starts_with(STOP_FEEDBACK))
+        }
+        EventKind::Stop => in_subagent,
+        _ => false,
+    }
 }
 
 /// The payload counts for more than the environment, which one agent inherits when another starts it.

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::claude::{self, Objection};
+use super::claude;
 use super::{Hint, Output, Wire, kind_of};
 use crate::model::{Answer, Decision, EventKind, Host, Reply};
 
@@ -35,7 +35,7 @@ pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
             }
             // The sender may be any host, and each of them honours one of these two forms.
             let mut answer = claude::Answer::new(kind, &reply);
-            answer.object(Objection::Block, &reply.reason);
+            answer.block(&reply.reason);
             Output::json(&answer)
         }
         // A turn ends in silence, so that no host can take our words for an objection.

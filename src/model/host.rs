@@ -153,10 +153,11 @@ fn codex_carries(kind: EventKind, answer: Answer) -> bool {
 fn gemini_carries(kind: EventKind, answer: Answer) -> bool {
     match answer {
         Answer::Block => matches!(kind, PreToolUse | PostToolUse | PostToolUseFailure | UserPromptSubmit | Stop),
-        Answer::Ask | Answer::Rewrite => kind == PreToolUse,
         Answer::Context => matches!(kind, PostToolUse | PostToolUseFailure | UserPromptSubmit | SessionStart | Stop),
         Answer::Notify => true,
-        Answer::Approve => false,
+        Answer::Rewrite => kind == PreToolUse,
+        // On `ask` a headless run ends without a word, and nothing tells us whether a run is headless.
+        Answer::Ask | Answer::Approve => false,
     }
 }
 

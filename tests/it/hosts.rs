@@ -221,6 +221,16 @@ fn our_stop_reason_coming_back_is_not_a_prompt() {
 }
 
 #[test]
+fn a_copilot_subagent_belongs_to_its_parents_session_and_turn() {
+    let subagent = json!({ "sessionId": "child", "agentId": "child", "parentAgentId": "parent" });
+    let call = event(changed("copilot/preToolUse-bash", subagent.clone()));
+    assert_eq!((call.session_id(), call.text("agent_id")), (Some("parent"), Some("child")));
+    for name in ["copilot/userPromptSubmitted", "copilot/agentStop"] {
+        assert!(read(changed(name, subagent.clone())).event.is_none());
+    }
+}
+
+#[test]
 fn a_call_that_cannot_be_judged_is_an_error() {
     let read = |payload| host::read(payload, &Hint::default(), &|_| None).map(|incoming| incoming.event.is_some());
     assert_eq!(read(json!([])), Err(host::Error::NotAnObject));
