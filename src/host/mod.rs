@@ -9,6 +9,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+pub mod registration;
 mod schema;
 mod unreadable;
 

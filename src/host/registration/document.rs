@@ -1,0 +1,142 @@
+//! Editing our entries in a settings file, and leaving every other byte as it is.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::{Value, json};
+
+use super::handler::{self, handlers};
+use crate::model::Host;
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("it is not valid JSON: {0}")]
+    Syntax(String),
+    #[error("it starts with a byte order mark, which {} cannot read; save it as UTF-8 without one", .0.title())]
+    ByteOrderMark(Host),
+    #[error("{0} must be {1}")]
+    Shape(String, &'static str),
+    #[error("the key `{0}` appears twice")]
+    Repeated(String),
+}
+
+/// Reads settings as strictly as the host does. A blank file holds none.
+pub fn parse(host: Host, text: &str) -> Result<Value, Error> {
+    Ok(tree(host, text)?.to_serde_value().unwrap_or(json!({})))
+}
+
+fn tree(host: Host, text: &str) -> Result<CstRootNode, Error> {
+    let body = text.strip_prefix(BYTE_ORDER_MARK);
+    if body.is_some() && matches!(host, Host::Codex | Host::Gemini) {
+        return Err(Error::ByteOrderMark(host));
+    }
+    let options = ParseOptions {
+        allow_comments: matches!(host, Host::Gemini | Host::Cursor),
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let root = CstRootNode::parse(body.unwrap_or(text), &options).map_err(|error| Error::Syntax(error.to_string()))?;
+    if root.value().is_some() && root.object_value().is_none() {
+        return Err(Error::Shape("the top level".to_owned(), "an object"));
+    }
+    Ok(root)
+}
+
+/// The settings with exactly these entries of ours, each under its event's name. What a removal leaves empty goes
+/// too, so the result is `None` if nothing but our entries was there.
+pub fn with_entries(host: Host, text: Option<&str>, entries: &[(&str, Value)]) -> Result<Option<String>, Error> {
+    let found = handlers(&parse(host, text.unwrap_or_default())?);
+    if entries.is_empty() && !found.iter().any(|handler| handler.is_plain()) {
+        return Ok(text.map(str::to_owned));
+    }
+    let root = tree(host, text.unwrap_or("{}\n"))?;
+    let settings = root.object_value_or_set();
+    refuse_repeats(&settings, |key| key == "hooks")?;
+    let is_versioned = matches!(host, Host::Copilot | Host::Cursor);
+    if is_versioned && !entries.is_empty() && settings.get("version").is_none() {
+        settings.append("version", input(&json!(1)));
+    }
+    let hooks = settings.object_value_or_create("hooks").ok_or(Error::Shape("`hooks`".to_owned(), "an object"))?;
+    refuse_repeats(&hooks, |_| true)?;
+
+    // An event that the user has registered in a way of their own is already handled.
+    let is_customised = |event: &str| found.iter().any(|handler| handler.event == event && !handler.is_plain());
+    let entries: Vec<_> = entries.iter().filter(|(event, _)| !is_customised(event)).collect();
+    for (event, entry) in &entries {
+        let list = hooks.array_value_or_create(event).ok_or(Error::Shape(format!("`hooks.{event}`"), "a list"))?;
+        update(&list, Some(entry));
+    }
+    for event in found.iter().map(|handler| handler.event.as_str()) {
+        if let Some(list) = hooks.array_value(event).filter(|_| entries.iter().all(|(wanted, _)| *wanted != event)) {
+            update(&list, None);
+            remove_if(list.elements().is_empty(), &hooks, event);
+        }
+    }
+    remove_if(hooks.properties().is_empty(), &settings, "hooks");
+
+    let edited = root.to_string();
+    let rest: String = edited.split_whitespace().collect();
+    if rest == "{}" || is_versioned && rest == r#"{"version":1}"# {
+        return Ok(None);
+    }
+    let mark = if text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK)) { BYTE_ORDER_MARK } else { "" };
+    Ok(Some(format!("{mark}{edited}")))
+}
+
+/// Our entry keeps its place in the list, because Codex remembers its trust in hooks by position.
+fn update(list: &CstArray, mut wanted: Option<&Value>) {
+    let is_ours = |node: &CstNode| node.to_serde_value().is_some_and(|value| handler::is_plain(&value));
+    for entry in list.elements() {
+        let Some(object) = entry.as_object() else { continue };
+        let members = object.array_value("hooks").map_or_else(|| vec![entry.clone()], |group| group.elements());
+        let (ours, others): (Vec<_>, Vec<_>) = members.into_iter().partition(is_ours);
+        if ours.is_empty() || !others.is_empty() {
+            ours.into_iter().for_each(CstNode::remove);
+            continue;
+        }
+        match wanted.take() {
+            Some(wanted) if entry.to_serde_value().as_ref() == Some(wanted) => {}
+            Some(wanted) => drop(object.replace_with(input(wanted))),
+            None => entry.remove(),
+        }
+    }
+    if let Some(wanted) = wanted {
+        list.append(input(wanted));
+    }
+}
+
+fn remove_if(is_empty: bool, object: &CstObject, key: &str) {
+    if let Some(property) = object.get(key).filter(|_| is_empty) {
+        property.remove();
+    }
+}
+
+/// Hosts read the last of two equal keys, so an edit to the first would do nothing.
+fn refuse_repeats(object: &CstObject, matters: impl Fn(&str) -> bool) -> Result<(), Error> {
+    let keys = object.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+    let mut seen = std::collections::HashSet::new();
+    keys.filter(|key| matters(key))
+        .find(|key| !seen.insert(key.clone()))
+        .map_or(Ok(()), |key| Err(Error::Repeated(key)))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        }
+    }
+}
