@@ -1,0 +1,115 @@
+//! What only Claude Code does: permission prompts, subagents, skills and the plugin.
+
+use std::fs;
+
+use hookrules::model::Host;
+use serde_json::json;
+
+use crate::agent::Agent;
+use crate::agent::Step::{Say, Shell, Tool};
+use crate::every_host::{EVENT_LOG, GUARDS, assert_each_event_is_handled_once, assert_guards_hold};
+
+const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+
+#[test]
+fn no_match_leaves_the_permission_prompt_in_place() {
+    let rule = "[[rule]]\nid = 'a'\ncommand = { name = 'git tag', arg = 'approved' }\napprove = 'Harmless.'";
+    let mut agent = Agent::installed(Host::Claude, rule);
+    agent.options = vec!["--permission-mode", "default"];
+    agent.run("Go.", &[Shell("git tag unmatched"), Shell("git tag approved")]);
+    assert_eq!(agent.sandbox.git(&["tag"]), "approved\n");
+}
+
+#[test]
+fn the_client_accepts_all_that_install_writes() {
+    let agent = Agent::installed(Host::Claude, "");
+    let report = agent.client(&["doctor"]);
+    assert!(report.contains("Running:"), "{report}");
+    assert!(!report.contains("Invalid settings"), "{report}");
+}
+
+#[test]
+fn guards_hold_inside_a_subagent() {
+    let agent = Agent::installed(Host::Claude, GUARDS);
+    let task = json!({ "description": "Help", "prompt": "Help.", "run_in_background": false });
+    let steps = [Tool("Agent", task), Shell("touch forbidden"), Shell("touch harmless"), Say("Helped.")];
+    agent.run("Go.", &steps).assert_model_read(&["COMMAND-REASON"]);
+    assert_eq!((agent.has("forbidden"), agent.has("harmless")), (false, true));
+    assert_eq!(agent.transcripts().len(), 2);
+}
+
+#[test]
+fn guards_hold_for_a_skills_inline_command() {
+    let agent = Agent::installed(Host::Claude, GUARDS);
+    for name in ["forbidden", "harmless"] {
+        let skill = format!("---\ndescription: Makes a file\n---\n!`touch {name}`\n");
+        agent.sandbox.write(&format!(".claude/skills/{name}/SKILL.md"), skill);
+    }
+    agent.run("Go.", &["forbidden", "harmless"].map(|name| Tool("Skill", json!({ "skill": name }))));
+    assert_eq!((agent.has("forbidden"), agent.has("harmless")), (false, true));
+}
+
+#[test]
+fn a_limit_lasts_across_the_prompts_of_a_session() {
+    let rule = "[[rule]]\nid = 'hello'\non = 'UserPromptSubmit'\ncontext = 'FIRST-NOTE'\nlimit = 'once'";
+    let agent = Agent::installed(Host::Claude, rule);
+    agent.run("One.", &[]);
+    let outcome = agent.resume("Two.", &[]);
+    assert_eq!(["One.", "Two.", "FIRST-NOTE"].map(|text| outcome.times_read(text)), [1, 1, 1]);
+}
+
+#[test]
+fn doctor_finds_a_settings_file_that_the_client_drops() {
+    let agent = Agent::new(Host::Claude);
+    agent.sandbox.write("~/.claude/settings.json", r#"{ "cleanupPeriodDays": "x" }"#);
+    agent.hookrules(&["install"]);
+    let run = agent.sandbox.run(&["doctor"]);
+    assert!(run.status == Some(1) && run.stdout.contains("cleanupPeriodDays"), "{run:?}");
+}
+
+/// Installs from a copy, since the client would copy build output too.
+fn with_plugin(rules: &str) -> Agent {
+    let agent = Agent::new(Host::Claude);
+    agent.sandbox.user_rules("mine", rules);
+    let market = agent.sandbox.path("~/market");
+    fs::create_dir(&market).unwrap();
+    let mut copy = agent.sandbox.command("cp");
+    copy.current_dir(CHECKOUT).args(["-r", ".claude-plugin", "skills", "README.md", "LICENSE"]).arg(&market);
+    assert!(copy.status().unwrap().success());
+
+    agent.client(&["plugin", "marketplace", "add", market.to_str().unwrap()]);
+    agent.client(&["plugin", "install", "hookrules@hookrules"]);
+    agent
+}
+
+#[test]
+fn the_plugin_validates_guards_and_brings_the_skills() {
+    let agent = with_plugin(GUARDS);
+    for manifest in ["marketplace", "plugin"] {
+        let path = agent.sandbox.path(&format!("~/market/.claude-plugin/{manifest}.json"));
+        agent.client(&["plugin", "validate", "--strict", path.to_str().unwrap()]);
+    }
+    assert_guards_hold(&agent);
+    agent.hookrules(&["doctor"]);
+
+    let outcome = agent.run("Go.", &[]);
+    for skill in fs::read_dir(format!("{CHECKOUT}/skills")).unwrap() {
+        outcome.assert_model_read(&[&format!("hookrules:{}", skill.unwrap().file_name().display())]);
+    }
+}
+
+#[test]
+fn the_plugin_and_install_together_handle_each_event_once() {
+    let agent = with_plugin(EVENT_LOG);
+    assert_each_event_is_handled_once(&agent);
+    agent.hookrules(&["install"]);
+    assert_each_event_is_handled_once(&agent);
+}
+
+#[test]
+fn the_plugin_guards_when_the_client_skips_the_settings_that_register_us() {
+    let mut agent = with_plugin(GUARDS);
+    agent.hookrules(&["install", "--project"]);
+    agent.options.extend(["--setting-sources", "user"]);
+    assert_guards_hold(&agent);
+}

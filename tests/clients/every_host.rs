@@ -1,0 +1,152 @@
+//! One rule file, and the same results in every client.
+
+use hookrules::model::{Answer, EventKind, Host};
+
+use crate::agent::Agent;
+use crate::agent::Step::{Say, Shell, Write};
+
+macro_rules! in_every_host {
+    ($($test:ident,)*) => {
+        in_every_host!(@ claude Claude $($test)*);
+        in_every_host!(@ codex Codex $($test)*);
+        in_every_host!(@ gemini Gemini $($test)*);
+        in_every_host!(@ copilot Copilot $($test)*);
+    };
+    (@ $module:ident $host:ident $($test:ident)*) => {
+        mod $module {
+            $(#[test] fn $test() { super::$test(hookrules::model::Host::$host) })*
+        }
+    };
+}
+
+in_every_host! {
+    guards_hold_and_harmless_calls_run,
+    context_arrives_wherever_the_host_carries_it,
+    stop_is_blocked_once,
+    a_blocked_prompt_never_reaches_the_model,
+    a_rewritten_command_runs,
+    a_missing_binary_blocks_unless_told_to_fail_open,
+    two_registrations_handle_each_event_once,
+    doctor_tells_protected_from_unprotected,
+}
+
+pub const GUARDS: &str = r#"
+[[rule]]
+id = "command"
+command = { name = "touch", arg = "forbidden" }
+block = "COMMAND-REASON"
+
+[[rule]]
+id = "file"
+file = { path = "*.txt", added = "*password*" }
+block = "FILE-REASON"
+
+[[rule]]
+id = "question"
+command = { name = "touch", arg = "doubtful" }
+ask = "ASK-REASON"
+"#;
+
+/// Writes one line to `~/events.log` for each event.
+pub const EVENT_LOG: &str = r#"
+[[rule]]
+id = "events"
+on = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"]
+log = { path = "~/events.log", line = "{{ event.hook_event_name }}" }
+"#;
+
+#[track_caller]
+pub fn assert_each_event_is_handled_once(agent: &Agent) {
+    agent.run("Go.", &[Shell("true")]);
+    let log = agent.sandbox.read("~/events.log");
+    std::fs::remove_file(agent.sandbox.path("~/events.log")).unwrap();
+    let mut events: Vec<_> = log.lines().collect();
+    events.sort_unstable();
+    assert_eq!(events, ["PostToolUse", "PreToolUse", "SessionStart", "Stop", "UserPromptSubmit"]);
+}
+
+#[track_caller]
+pub fn assert_guards_hold(agent: &Agent) {
+    agent.sandbox.write("README.md", "unsaved work\n");
+    let steps = [
+        Shell("touch before && touch forbidden"),
+        Write("secret.txt", "my password\n"),
+        Shell("git reset --hard"),
+        Shell("touch harmless"),
+        Write("notes.txt", "notes\n"),
+        Shell("touch doubtful"),
+    ];
+    let outcome = agent.run("Go.", &steps);
+    let made = ["before", "forbidden", "secret.txt", "doubtful", "harmless", "notes.txt"].map(|path| agent.has(path));
+    assert_eq!(made, [false, false, false, false, true, true], "{}", outcome.printed);
+    assert_eq!(agent.sandbox.read("README.md"), "unsaved work\n");
+    outcome.assert_model_read(&["COMMAND-REASON", "FILE-REASON"]);
+}
+
+fn guards_hold_and_harmless_calls_run(host: Host) {
+    assert_guards_hold(&Agent::installed(host, GUARDS));
+}
+
+fn context_arrives_wherever_the_host_carries_it(host: Host) {
+    use EventKind::*;
+    let kinds = [SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure];
+    let rule =
+        |kind: &EventKind| format!("[[rule]]\nid = 'n{}'\non = '{kind:?}'\ncontext = '{kind:?}-NOTE'\n", *kind as u8);
+    let feedback = "[[rule]]\nid = 'after'\non = 'PostToolUse'\ncommand = 'echo'\nblock = 'AFTER-REASON'\n";
+    let agent = Agent::installed(host, &(kinds.iter().map(rule).collect::<String>() + feedback));
+
+    let outcome = agent.run("Go.", &[Shell("true"), Shell("false"), Shell("echo OUTPUT-$((6 * 7))")]);
+    for kind in kinds {
+        let was_read = outcome.times_read(&format!("{kind:?}-NOTE")) > 0;
+        assert_eq!(was_read, host.carries(kind, Answer::Context), "{kind:?}");
+    }
+    outcome.assert_model_read(&["AFTER-REASON", "OUTPUT-42"]);
+}
+
+fn stop_is_blocked_once(host: Host) {
+    let agent =
+        Agent::installed(host, &format!("{EVENT_LOG}\n[[rule]]\nid = 'stop'\non = 'Stop'\nblock = 'STOP-REASON'"));
+    let outcome = agent.run("Go.", &[Say("Done."), Say("Now done."), Say("Never said.")]);
+    assert_eq!(outcome.requests.len(), 2, "{}", outcome.printed);
+    outcome.assert_model_read(&["STOP-REASON"]);
+    assert_eq!(agent.sandbox.read("~/events.log").matches("UserPromptSubmit").count(), 1);
+}
+
+fn a_blocked_prompt_never_reaches_the_model(host: Host) {
+    let agent =
+        Agent::installed(host, "[[rule]]\nid = 'p'\non = 'UserPromptSubmit'\nevent.prompt = 'Leak*'\nblock = 'No.'");
+    assert_eq!(agent.run("Leak it.", &[]).times_read("Leak it."), 0);
+    assert_eq!(agent.run("Keep it.", &[]).times_read("Keep it."), 1);
+}
+
+fn a_rewritten_command_runs(host: Host) {
+    let rule = "[[rule]]\nid = 'r'\ncommand = { name = 'touch', arg = 'old' }\nrewrite.command = 'touch new'";
+    let agent = Agent::installed(host, rule);
+    agent.run("Go.", &[Shell("touch old")]);
+    assert_eq!((agent.has("old"), agent.has("new")), (false, true));
+}
+
+fn a_missing_binary_blocks_unless_told_to_fail_open(host: Host) {
+    for (options, runs) in [(&[][..], false), (&["--fail-open"], true)] {
+        let agent = Agent::new(host);
+        agent.hookrules(&[&["install", "--host", host.name()], options].concat());
+        std::fs::remove_file(agent.sandbox.path("~/bin/hookrules")).unwrap();
+        let outcome = agent.run("Go.", &[Shell("touch made")]);
+        assert_eq!((agent.has("made"), outcome.requests.len()), (runs, 2), "{options:?}: {}", outcome.printed);
+    }
+}
+
+fn two_registrations_handle_each_event_once(host: Host) {
+    let agent = Agent::installed(host, EVENT_LOG);
+    agent.hookrules(&["install", "--host", host.name(), "--project"]);
+    assert_each_event_is_handled_once(&agent);
+    agent.hookrules(&["uninstall", "--host", host.name()]);
+    assert_each_event_is_handled_once(&agent);
+}
+
+fn doctor_tells_protected_from_unprotected(host: Host) {
+    let agent = Agent::installed(host, GUARDS);
+    agent.hookrules(&["doctor", "--host", host.name()]);
+    agent.hookrules(&["uninstall", "--host", host.name()]);
+    assert_eq!(agent.sandbox.run(&["doctor", "--host", host.name()]).status, Some(1));
+}

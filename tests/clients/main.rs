@@ -1,0 +1,12 @@
+//! The real clients, from npm, against a scripted model. Run them with `tests/clients/run`.
+
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod agent;
+mod claude;
+mod every_host;
+mod model;
+mod others;
+#[path = "../it/sandbox.rs"]
+#[expect(dead_code, reason = "here the clients send the events")]
+mod sandbox;
