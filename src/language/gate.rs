@@ -9,6 +9,9 @@ use super::matcher::Matcher;
 use crate::model::{Actions, Command, Event};
 use crate::pattern::{expand_braces, literal_prefix};
 
+/// In place of an operand: the command must be handed SQL or other code.
+const SCRIPT: &str = "<script>";
+
 /// Its lists have an entry on each line, and an entry that ends in `*` is a prefix.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Gate<Text> {
@@ -62,7 +65,9 @@ impl Gate<&str> {
             |entry| {
                 let (program, word) = entry.split_once(' ').unwrap_or((entry, ""));
                 fits(program, &command.program.text)
-                    && (word.is_empty() || command.words.iter().any(|operand| fits(word, &operand.text)))
+                    && (word.is_empty()
+                        || (word == SCRIPT && !command.scripts.is_empty())
+                        || command.words.iter().any(|operand| fits(word, &operand.text)))
             },
         )
     }
@@ -95,7 +100,9 @@ fn command_entries(command: &CommandCondition) -> Vec<String> {
             None => program,
         }
     };
-    command.name.as_ref().and_then(|name| entries(name, entry)).unwrap_or_else(|| vec!["*".to_owned()])
+    let needs_script = matches!(&command.script, Some(Matcher::Table(table)) if table.tests_values());
+    let any_program = || vec![if needs_script { format!("* {SCRIPT}") } else { "*".to_owned() }];
+    command.name.as_ref().and_then(|name| entries(name, entry)).unwrap_or_else(any_program)
 }
 
 /// `None` unless the matcher is made of fixed globs.
