@@ -100,6 +100,12 @@ pub struct CommandOption {
     pub value: Option<Word>,
 }
 
+impl CommandOption {
+    pub fn is(&self, spelling: &str) -> bool {
+        self.spellings.iter().any(|own| own == spelling)
+    }
+}
+
 /// SQL or other code that a command is handed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Script {

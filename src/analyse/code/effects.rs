@@ -1,0 +1,160 @@
+//! What a call in other code comes to: file operations, commands, or a path.
+
+use super::calls::Effect;
+use super::reader::{Reader, Value};
+use crate::analyse::analysis::{cost, derived, joined};
+use crate::analyse::files::Site;
+use crate::analyse::invoke::Call;
+use crate::analyse::output::Output;
+use crate::model::{Reveals, Role, Word};
+
+impl Reader<'_, '_, '_> {
+    /// `recursive` says whether the arguments mention that word.
+    pub fn apply(&mut self, effect: Effect, receiver: Option<Value>, arguments: &[Value], recursive: bool) -> Value {
+        let receiver = receiver.filter(|receiver| !matches!(receiver, Value::Other(name) if !name.is_empty()));
+        let is_path = |receiver: &&Value| !matches!(receiver, Value::Other(_)) || arguments.is_empty();
+        let operands: Vec<&Value> = receiver.as_ref().filter(is_path).into_iter().chain(arguments).collect();
+        let Some(first) = operands.first() else { return self.constant(effect) };
+        let context = self.call.context;
+        let site = Site::new(context, Some(self.command));
+        match effect {
+            Effect::File(Role::Delete) if self.language == Role::Perl => {
+                operands.iter().for_each(|files| self.access(Role::Delete, files, site));
+            }
+            Effect::File(role) => self.access(role, first, site),
+            Effect::DeleteTree => self.access(Role::Delete, first, Site { recursive: true, ..site }),
+            Effect::Remove => self.access(Role::Delete, first, Site { recursive, ..site }),
+            Effect::Open => self.open(&operands, site),
+            Effect::Transfer(how) => {
+                let destination = self.at_home(&operands.get(1).map(|value| value.word()).unwrap_or_default());
+                for source in first.words() {
+                    let source = self.at_home(&source);
+                    self.analysis.transfer(
+                        (how, &source),
+                        (Role::Destination, &destination),
+                        Site { recursive: true, ..site },
+                    );
+                }
+            }
+            Effect::Run => self.run(&operands),
+            Effect::Join => {
+                let parts: Vec<Word> = operands.iter().map(|part| self.at_home(&part.word())).collect();
+                let last_absolute = parts.iter().rposition(|part| part.text.starts_with('/'));
+                let start = last_absolute.filter(|_| self.language == Role::Python).unwrap_or(0);
+                return match first {
+                    Value::List(_) if operands.len() == 1 => (*first).clone(),
+                    _ if self.analysis.spend(cost(&parts)) => Value::Text(joined(&parts[start..], "/")),
+                    _ => Value::default(),
+                };
+            }
+            Effect::Variable => {
+                let name = if let Value::Other(name) = first { name.clone() } else { first.word().text };
+                return self.variable(&name);
+            }
+            Effect::Import => return Value::Other(first.word().text.trim_start_matches("node:").to_owned()),
+            Effect::Glob => {
+                let pattern = self.at_home(&joined(
+                    &operands
+                        .iter()
+                        .take(2)
+                        .filter(|part| matches!(part, Value::Text(_)))
+                        .map(|part| part.word())
+                        .collect::<Vec<_>>(),
+                    "/",
+                ));
+                let is_plain = matches!(first, Value::Text(_)) && !context.remote;
+                return if is_plain {
+                    Value::List(self.analysis.glob(&pattern, &pattern.text, site.cwd))
+                } else {
+                    Value::default()
+                };
+            }
+            Effect::Home | Effect::Cwd | Effect::Temp => return self.constant(effect),
+        }
+        Value::default()
+    }
+
+    fn constant(&self, effect: Effect) -> Value {
+        match effect {
+            Effect::Home => self.variable("HOME"),
+            Effect::Cwd | Effect::Join => Value::Text(Word::known(".")),
+            Effect::Temp => Value::Text(Word::known("/tmp/tmp.XXXXXX")),
+            _ => Value::default(),
+        }
+    }
+
+    fn variable(&self, name: &str) -> Value {
+        let context = self.call.context;
+        let set = context.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
+        let inherited = || match name {
+            _ if context.remote => None,
+            "HOME" => self.analysis.places.home.clone(),
+            _ => self.analysis.world.env(name),
+        };
+        Value::Text(
+            set.or_else(|| inherited().map(Word::known)).unwrap_or_else(|| Word::unknown(format!("${{{name}}}"))),
+        )
+    }
+
+    /// Code that writes `~` means home, whether or not it remembers to expand it.
+    fn at_home(&self, word: &Word) -> Word {
+        match word.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            Some(rest) => joined([&self.variable("HOME").word(), &derived(word, rest)], ""),
+            None => word.clone(),
+        }
+    }
+
+    fn access(&mut self, role: Role, files: &Value, site: Site) {
+        for file in files.words() {
+            self.analysis.access(role, &self.at_home(&file), site);
+        }
+    }
+
+    fn open(&mut self, operands: &[&Value], site: Site) {
+        let text = |index: usize| operands.get(index).map(|value| value.word()).unwrap_or_default();
+        if self.language != Role::Perl {
+            let mode = text(1);
+            let role = match mode.value().filter(|mode| mode.len() <= 3).unwrap_or_default() {
+                mode if mode.contains('w') => Role::Write,
+                mode if mode.contains('a') => Role::Append,
+                mode if mode.contains('x') => Role::Touch,
+                mode if mode.contains('+') => Role::Edit,
+                _ => Role::Read,
+            };
+            return self.access(role, operands[0], site);
+        }
+        // Perl has the handle first, and then the mode, with the file either after it or in it.
+        let mode = text(1);
+        let file = if operands.len() > 2 {
+            text(2)
+        } else {
+            derived(&mode, mode.text.trim_matches(['<', '>', '+', '|', ' ']))
+        };
+        match mode.text.trim() {
+            mode if mode.contains('|') => self.run(&[&Value::Text(file)]),
+            mode if mode.starts_with(">>") => self.access(Role::Append, &Value::Text(file), site),
+            mode if mode.starts_with('>') => self.access(Role::Write, &Value::Text(file), site),
+            _ => self.access(Role::Read, &Value::Text(file), site),
+        }
+    }
+
+    fn run(&mut self, operands: &[&Value]) {
+        let mut context = self.call.context.clone();
+        context.reveals = Reveals::Nothing;
+        let call = Call { context: &context, stdin: &Output::Unknown, ..self.call };
+        let lists_arguments = matches!(self.language, Role::Ruby | Role::Perl);
+        let words: Vec<Word> = match operands {
+            [Value::List(words), ..] => words.clone(),
+            [Value::Text(program), Value::List(arguments), ..] => [std::slice::from_ref(program), arguments].concat(),
+            [Value::Text(program), _, ..] if lists_arguments && !program.text.contains(' ') => {
+                operands.iter().map(|word| word.word()).collect()
+            }
+            [Value::Text(line), ..] => return drop(self.analysis.shell(line, &[], call)),
+            _ => return,
+        };
+        match words.as_slice() {
+            [line] => self.analysis.shell(line, &[], call),
+            words => self.analysis.run(Call { words, ..call }),
+        };
+    }
+}
