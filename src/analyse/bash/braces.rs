@@ -1,6 +1,6 @@
 //! Brace expansion, which works on a word as written.
 
-use super::word::construct_end;
+use super::scan::construct_end;
 use crate::analyse::limits::{self, Limit};
 
 /// Stands for the numbers of a sequence that is too long to write out.

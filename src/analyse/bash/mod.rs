@@ -6,6 +6,7 @@ mod expand;
 mod flow;
 mod parameter;
 mod parser;
+mod scan;
 mod simple;
 mod state;
 mod tree;

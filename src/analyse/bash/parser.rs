@@ -1,14 +1,13 @@
-//! From text to a [`List`]. This is the only module that names the parser, and it works round that parser's faults.
+//! From text to a [`List`]. This is the only module that names the parser.
 //!
-//! Only the structure and the bounds of words are taken from it. Within a word its positions drift after an escape and
-//! it drops substitutions that it cannot parse, so `word` reads words from the source.
-
-use std::borrow::Cow;
+//! The parser is shown only a line's skeleton, and words are then cut from the source. Given whole words, it loses
+//! commands in nested backticks and in substitutions that it cannot parse, and takes `{a ; b }` for one word.
 
 use shuck_ast as ast;
 use shuck_parser::parser::Parser;
-use shuck_parser::{ShellDialect, ShellProfile};
+use shuck_parser::{Error, ShellDialect, ShellProfile};
 
+use super::scan::skeleton;
 use super::tree::{Assignment, Link, List, Node, Redirect, Simple, Statement, Value};
 use crate::analyse::limits;
 
@@ -38,46 +37,12 @@ fn plain(source: &str) -> Option<Simple<'_>> {
 }
 
 fn parse_in_full(source: &str) -> (List<'_>, Option<String>) {
-    let masked = mask_braces(source);
+    let skeleton = skeleton(source);
     let profile = ShellProfile::native(ShellDialect::Bash);
-    let parsed = Parser::with_limits_and_profile(&masked, limits::DEPTH, MAX_STEPS, profile).parse();
-    let mut lowering = Lowering { source, fault: parsed.is_err().then(|| parsed.strict_error().to_string()) };
+    let parsed = Parser::with_limits_and_profile(&skeleton, limits::DEPTH, MAX_STEPS, profile).parse();
+    let why = |Error::Parse { message, .. }| format!("it does not parse as bash: {message}");
+    let mut lowering = Lowering { source, fault: parsed.is_err().then(|| why(parsed.strict_error())) };
     (lowering.list(&parsed.file.body), lowering.fault)
-}
-
-/// The parser takes all up to the next `}` for part of a word that holds a `{`, even across `;`, and may end a word at
-/// a `}`. Braces within a word mean nothing to the structure, so it is shown another character in their place.
-fn mask_braces(source: &str) -> Cow<'_, str> {
-    #[derive(PartialEq)]
-    enum Open {
-        Parameter,
-        Group,
-        InWord,
-    }
-    let bytes = source.as_bytes();
-    let mut masked = Cow::Borrowed(source);
-    let mut open = Vec::new();
-    for at in memchr::memchr2_iter(b'{', b'}', bytes) {
-        let before = at.checked_sub(1).map_or(b'\n', |before| bytes[before]);
-        let starts_word = b" \t\n;&|()".contains(&before);
-        let is_in_word = if bytes[at] == b'{' {
-            let ends_word =
-                matches!(bytes[at + 1..], [] | [b' ' | b'\t' | b'\n' | b'(' | b'<' | b'>', ..] | [b'\\', b'\n', ..]);
-            open.push(match before {
-                b'$' => Open::Parameter,
-                _ if starts_word && ends_word => Open::Group,
-                _ => Open::InWord,
-            });
-            open.last() == Some(&Open::InWord)
-        } else {
-            let opener = open.pop();
-            opener != Some(Open::Parameter) && (!starts_word || (before == b')' && opener == Some(Open::InWord)))
-        };
-        if is_in_word {
-            masked.to_mut().replace_range(at..=at, "%");
-        }
-    }
-    masked
 }
 
 struct Lowering<'s> {

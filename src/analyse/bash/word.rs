@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::scan::{construct_end, parentheses_end};
 use crate::analyse::escapes::unescape;
-use crate::analyse::limits;
 
 #[derive(Debug, PartialEq)]
 pub enum Part<'w> {
@@ -87,111 +87,4 @@ fn unescape_backquoted(body: &str, quoting: Quoting) -> Cow<'_, str> {
         chars.next().map(|next| chars.next_if(|after| next == '\\' && is_escaped(after)).unwrap_or(next))
     })
     .collect()
-}
-
-/// Where the escape, quote or expansion that starts at `at` ends; one byte on if none starts there.
-pub fn construct_end(text: &str, at: usize, depth: usize) -> Option<usize> {
-    let bytes = text.as_bytes();
-    if depth > 2 * limits::DEPTH {
-        return None;
-    }
-    match bytes[at..] {
-        [b'\\', _, ..] => Some(text.ceil_char_boundary(at + 2)),
-        [b'\'', ..] => Some(at + 2 + memchr::memchr(b'\'', &bytes[at + 1..])?),
-        [b'$', b'\'', ..] => closed_by(b'\'', text, at + 2, b"\\", depth),
-        [b'`', ..] => closed_by(b'`', text, at + 1, b"\\", depth),
-        [b'"', ..] => closed_by(b'"', text, at + 1, b"\\$`", depth),
-        [b'$', b'"', ..] => closed_by(b'"', text, at + 2, b"\\$`", depth),
-        [b'$', b'{', ..] => closed_by(b'}', text, at + 2, b"\\$`\"'", depth),
-        [b'$' | b'<' | b'>', b'(', ..] => parentheses_end(text, at + 1, depth),
-        [b'$', next, ..] if next.is_ascii_alphabetic() || next == b'_' => Some(
-            at + 1 + bytes[at + 1..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count(),
-        ),
-        [b'$', next, ..] if next.is_ascii_digit() || b"@*#?$!-".contains(&next) => Some(at + 2),
-        _ => Some(at + 1),
-    }
-}
-
-/// Just past the next `close` that is outside the constructs that begin with one of `openers`.
-fn closed_by(close: u8, text: &str, mut at: usize, openers: &[u8], depth: usize) -> Option<usize> {
-    let bytes = text.as_bytes();
-    while *bytes.get(at)? != close {
-        let is_lone_dollar = close == b'"' && matches!(bytes[at..], [b'$', b'"' | b'\'', ..]);
-        at = if openers.contains(&bytes[at]) && !is_lone_dollar { construct_end(text, at, depth + 1)? } else { at + 1 };
-    }
-    Some(at + 1)
-}
-
-/// Just past the `)` that closes the commands after the `(` at `open`.
-fn parentheses_end(text: &str, open: usize, depth: usize) -> Option<usize> {
-    let bytes = text.as_bytes();
-    let mut heredocs: Vec<(String, bool)> = Vec::new();
-    let (mut at, mut nesting, mut cases) = (open + 1, 0, 0usize);
-    // In arithmetic, `<<` and `#` are operators.
-    let mut arithmetic_from = (bytes[open - 1] == b'(').then_some(0);
-    let mut starts_command = true;
-    loop {
-        let byte = *bytes.get(at)?;
-        let starts_word = b" \t\n;&|()".contains(&bytes[at - 1]);
-        let keyword = |word: &str| {
-            starts_command
-                && bytes[at..].starts_with(word.as_bytes())
-                && bytes.get(at + word.len()).is_some_and(|next| b" \t\n;)".contains(next))
-        };
-        let mut end = at + 1;
-        let mut keeps_position = false;
-        match bytes[at..] {
-            [b')', ..] if nesting > 0 => {
-                arithmetic_from = arithmetic_from.filter(|from| *from < nesting);
-                nesting -= 1;
-            }
-            [b')', ..] if cases == 0 => return Some(end),
-            [b'(', ..] => {
-                nesting += 1;
-                arithmetic_from = arithmetic_from.or((bytes[at - 1] == b'(').then_some(nesting));
-            }
-            [b'#', ..] if starts_word && arithmetic_from.is_none() => end = at + memchr::memchr(b'\n', &bytes[at..])?,
-            [b'<', b'<', b'<', ..] => end = at + 3,
-            [b'<', b'<', ..] if arithmetic_from.is_none() => {
-                end = heredoc_delimiter(text, at + 2, depth, &mut heredocs)?
-            }
-            [b'\n', ..] => {
-                end =
-                    heredocs.drain(..).try_fold(end, |at, (delimiter, tabs)| heredoc_end(text, at, &delimiter, tabs))?
-            }
-            _ if keyword("case") => cases += 1,
-            _ if keyword("esac") => cases = cases.saturating_sub(1),
-            _ => match ["then", "else", "do", "{", "!"].into_iter().find(|word| keyword(word)) {
-                Some(word) => (end, keeps_position) = (at + word.len(), true),
-                None => end = construct_end(text, at, depth + 1)?,
-            },
-        }
-        starts_command = keeps_position || b"\n;&|()".contains(&byte) || (starts_command && b" \t".contains(&byte));
-        at = end;
-    }
-}
-
-/// Notes the delimiter that follows `<<`, and returns where it ends.
-fn heredoc_delimiter(text: &str, at: usize, depth: usize, heredocs: &mut Vec<(String, bool)>) -> Option<usize> {
-    let strips_tabs = text[at..].starts_with('-');
-    let start = text.len() - text[at + usize::from(strips_tabs)..].trim_start_matches([' ', '\t']).len();
-    let mut end = start;
-    while !b" \t\n;&|()<>".contains(text.as_bytes().get(end)?) {
-        end = construct_end(text, end, depth + 1)?;
-    }
-    heredocs.push((text[start..end].replace(['\'', '"', '\\'], ""), strips_tabs));
-    Some(end)
-}
-
-/// Where the delimiter that ends the heredoc at `at` ends. A `)` may follow it on its line.
-fn heredoc_end(text: &str, mut at: usize, delimiter: &str, strips_tabs: bool) -> Option<usize> {
-    for line in text[at..].split_inclusive('\n') {
-        let unindented = if strips_tabs { line.trim_start_matches('\t') } else { line };
-        match unindented.strip_prefix(delimiter) {
-            Some("\n") => return Some(at + line.len()),
-            Some(rest) if rest.starts_with(')') => return Some(at + line.len() - rest.len()),
-            _ => at += line.len(),
-        }
-    }
-    None
 }

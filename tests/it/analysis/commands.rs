@@ -70,6 +70,8 @@ fn nothing_hides_behind_the_faults_of_the_parser() {
     check(
         r#"
         : {a ; b ; : } ⇒ : {a; b; : }
+        : { ; b ; : } ⇒ : {; b; : }
+        : <<E \'⏎a⏎E⏎b '${' }x ⇒ : '; b ${ }x
         : $((a); b) ⇒ a; b; : ?$((a); b)
         : `: \`a\`` ⇒ a; : ?`a`; :
         : "\"$(a "\"")\"" ⇒ a "; : ?"$(a "\"")"

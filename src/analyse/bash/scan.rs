@@ -1,0 +1,178 @@
+//! Finds where quotes, expansions, comments and heredocs end, without parsing the commands around or within them.
+
+use std::ops::Range;
+
+use crate::analyse::limits;
+
+/// Bytes that end a word.
+const BOUNDARIES: &[u8] = b" \t\n;&|()<>";
+
+/// Where the escape, quote or expansion that starts at `at` ends; one byte on if none starts there.
+pub fn construct_end(text: &str, at: usize, depth: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    if depth > 2 * limits::DEPTH {
+        return None;
+    }
+    match bytes[at..] {
+        [b'\\', _, ..] => Some(text.ceil_char_boundary(at + 2)),
+        [b'\'', ..] => Some(at + 2 + memchr::memchr(b'\'', &bytes[at + 1..])?),
+        [b'$', b'\'', ..] => closed_by(b'\'', text, at + 2, b"\\", depth),
+        [b'`', ..] => closed_by(b'`', text, at + 1, b"\\", depth),
+        [b'"', ..] => closed_by(b'"', text, at + 1, b"\\$`", depth),
+        [b'$', b'"', ..] => closed_by(b'"', text, at + 2, b"\\$`", depth),
+        [b'$', b'{', ..] => closed_by(b'}', text, at + 2, b"\\$`\"'", depth),
+        [b'$' | b'<' | b'>', b'(', ..] => parentheses_end(text, at + 1, depth),
+        [b'$', next, ..] if next.is_ascii_alphabetic() || next == b'_' => {
+            let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+            Some(at + 1 + bytes[at + 1..].iter().take_while(is_in_name).count())
+        }
+        [b'$', next, ..] if next.is_ascii_digit() || b"@*#?$!-".contains(&next) => Some(at + 2),
+        _ => Some(at + 1),
+    }
+}
+
+/// Just past the next `close` that is outside the constructs that begin with one of `openers`.
+fn closed_by(close: u8, text: &str, mut at: usize, openers: &[u8], depth: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    while *bytes.get(at)? != close {
+        let is_lone_dollar = close == b'"' && matches!(bytes[at..], [b'$', b'"' | b'\'', ..]);
+        at = if openers.contains(&bytes[at]) && !is_lone_dollar { construct_end(text, at, depth + 1)? } else { at + 1 };
+    }
+    Some(at + 1)
+}
+
+/// Just past the `)` that closes the commands after the `(` at `open`.
+pub fn parentheses_end(text: &str, open: usize, depth: usize) -> Option<usize> {
+    let arithmetic_from = (text.as_bytes()[open - 1] == b'(').then_some(0);
+    let mut scanner = Scanner { is_enclosed: true, arithmetic_from, ..Scanner::new(text, open + 1, depth) };
+    while !(*text.as_bytes().get(scanner.at)? == b')' && scanner.nesting == 0 && scanner.cases == 0) {
+        scanner.step(&mut |_, _| {})?;
+    }
+    Some(scanner.at + 1)
+}
+
+/// `source` with everything that is not structure blanked out, byte for byte: `echo "a;b" > $x` is `echo %%%%% > %%`.
+pub fn skeleton(source: &str) -> String {
+    let mut skeleton = source.as_bytes().to_vec();
+    let mut scanner = Scanner::new(source, 0, 0);
+    // What does not end is left for the parser to refuse.
+    while scanner.at < source.len() && scanner.step(&mut |range, filler| skeleton[range].fill(filler)).is_some() {}
+    String::from_utf8(skeleton).unwrap_or_else(|_| source.to_owned())
+}
+
+struct Scanner<'t> {
+    text: &'t str,
+    at: usize,
+    depth: usize,
+    /// The commands are those of a substitution.
+    is_enclosed: bool,
+    /// Open parentheses, and open `case`s, whose patterns end in a `)` that closes nothing.
+    nesting: usize,
+    cases: usize,
+    /// The nesting at which `((` began arithmetic, in which `<<` and `#` are operators.
+    arithmetic_from: Option<usize>,
+    /// The delimiters whose heredocs start on the next line, and whether tabs are stripped before them.
+    heredocs: Vec<(String, bool)>,
+    starts_word: bool,
+    starts_command: bool,
+}
+
+impl<'t> Scanner<'t> {
+    fn new(text: &'t str, at: usize, depth: usize) -> Self {
+        Self {
+            text,
+            at,
+            depth,
+            is_enclosed: false,
+            nesting: 0,
+            cases: 0,
+            arithmetic_from: None,
+            heredocs: Vec::new(),
+            starts_word: true,
+            starts_command: true,
+        }
+    }
+
+    fn is_at_word(&self, word: &str) -> bool {
+        let rest = self.text.as_bytes()[self.at..].strip_prefix(word.as_bytes()).filter(|_| self.starts_word);
+        rest.is_some_and(|rest| rest.first().is_none_or(|next| BOUNDARIES.contains(next)) || rest.starts_with(b"\\\n"))
+    }
+
+    /// Moves past one piece. `blank` is given each stretch that is not structure, and a byte that may stand for it.
+    fn step(&mut self, blank: &mut impl FnMut(Range<usize>, u8)) -> Option<()> {
+        let (at, bytes) = (self.at, self.text.as_bytes());
+        let in_arithmetic = self.arithmetic_from.is_some();
+        let mut end = at + 1;
+        let mut ends_word = BOUNDARIES.contains(&bytes[at]);
+        let mut starts_command =
+            b"\n;&|()".contains(&bytes[at]) || (self.starts_command && b" \t".contains(&bytes[at]));
+        match bytes[at..] {
+            [b'\\', b'\n', ..] => (end, ends_word, starts_command) = (at + 2, self.starts_word, self.starts_command),
+            [b'(', ..] => {
+                self.nesting += 1;
+                self.arithmetic_from = self.arithmetic_from.or(bytes[..at].ends_with(b"(").then_some(self.nesting));
+            }
+            [b')', ..] => {
+                self.arithmetic_from = self.arithmetic_from.filter(|from| *from < self.nesting);
+                self.nesting = self.nesting.saturating_sub(1);
+            }
+            [b'#', ..] if self.starts_word && !in_arithmetic => {
+                end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+                blank(at..end, b' ');
+            }
+            [b'<', b'<', b'<', ..] => end = at + 3,
+            [b'<', b'<', ..] if !in_arithmetic => end = self.delimiter(at + 2)?,
+            [b'\n', ..] => {
+                for (delimiter, strips_tabs) in std::mem::take(&mut self.heredocs) {
+                    let (body_end, after) = self.heredoc_end(end, &delimiter, strips_tabs);
+                    let body = &self.text[end..body_end];
+                    blank(end..end + body.strip_suffix('\n').unwrap_or(body).len(), b'%');
+                    end = after;
+                }
+            }
+            [b'{' | b'}', ..] if !self.is_at_word("{") && !self.is_at_word("}") => blank(at..end, b'%'),
+            [b'\\' | b'\'' | b'"' | b'`' | b'$', ..] | [b'<' | b'>', b'(', ..] => {
+                (end, ends_word) = (construct_end(self.text, at, self.depth + 1)?, false);
+                blank(at..end, if in_arithmetic { b'_' } else { b'%' });
+            }
+            _ if !self.starts_command => {}
+            _ if self.is_at_word("case") => self.cases += 1,
+            _ if self.is_at_word("esac") => self.cases = self.cases.saturating_sub(1),
+            _ => {
+                let keywords = ["if", "then", "elif", "else", "while", "until", "do", "time", "{", "!"];
+                if let Some(keyword) = keywords.into_iter().find(|keyword| self.is_at_word(keyword)) {
+                    (end, starts_command) = (at + keyword.len(), true);
+                }
+            }
+        }
+        (self.at, self.starts_word, self.starts_command) = (end, ends_word, starts_command);
+        Some(())
+    }
+
+    /// Notes the delimiter that follows `<<`, and returns where it ends.
+    fn delimiter(&mut self, at: usize) -> Option<usize> {
+        let strips_tabs = self.text[at..].starts_with('-');
+        let start = self.text.len() - self.text[at + usize::from(strips_tabs)..].trim_start_matches([' ', '\t']).len();
+        let mut end = start;
+        while self.text.as_bytes().get(end).is_some_and(|byte| !BOUNDARIES.contains(byte)) {
+            end = construct_end(self.text, end, self.depth + 1)?;
+        }
+        let written = &self.text[start..end];
+        let unquoted = shlex::split(written).filter(|words| words.len() == 1).and_then(|mut words| words.pop());
+        self.heredocs.push((unquoted.unwrap_or_else(|| written.to_owned()), strips_tabs));
+        Some(end)
+    }
+
+    /// Where the body of the heredoc at `at` ends, and where its delimiter does.
+    fn heredoc_end(&self, mut at: usize, delimiter: &str, strips_tabs: bool) -> (usize, usize) {
+        for line in self.text[at..].split_inclusive('\n') {
+            let unindented = if strips_tabs { line.trim_start_matches('\t') } else { line };
+            match unindented.strip_prefix(delimiter) {
+                Some("\n" | "") => return (at, at + line.len()),
+                Some(rest) if self.is_enclosed && rest.starts_with(')') => return (at, at + line.len() - rest.len()),
+                _ => at += line.len(),
+            }
+        }
+        (at, at)
+    }
+}
