@@ -1,7 +1,7 @@
 //! The analysis of one tool call: what has been found so far, and how much work is left to spend.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::disk::Disk;
@@ -19,8 +19,10 @@ pub struct Analysis<'a> {
     pub functions: BTreeMap<String, Rc<str>>,
     /// By the absolute form of the word that stands for the search's results.
     pub searches: BTreeMap<String, Rc<Search>>,
-    /// The paths that the line has read so far.
-    pub read: BTreeSet<String>,
+    /// The paths that the line has read so far, each with the index of its first read.
+    pub read: BTreeMap<String, usize>,
+    /// The index of the first file operation of the running pipeline, whose stages all start at once.
+    pub pipeline_start: Option<usize>,
     real_project: OnceCell<String>,
     work_left: usize,
     depth: usize,
@@ -33,6 +35,8 @@ pub struct Context {
     /// `None` if it is not known, or not on this machine.
     pub cwd: Option<String>,
     pub remote: bool,
+    /// The folder on the other machine, if the line has changed to one.
+    pub remote_cwd: Option<String>,
     pub via: Vec<String>,
     /// The variables that the line sets for it.
     pub env: Vec<(String, Word)>,
@@ -50,7 +54,8 @@ impl<'a> Analysis<'a> {
             actions: Actions::default(),
             functions: BTreeMap::new(),
             searches: BTreeMap::new(),
-            read: BTreeSet::new(),
+            read: BTreeMap::new(),
+            pipeline_start: None,
             real_project: OnceCell::new(),
             work_left: limits::WORK,
             depth: 0,

@@ -124,7 +124,7 @@ impl<'a> Disk<'a> {
             let name = path::file_name(changed);
             match (names.binary_search_by(|known| known.as_str().cmp(name)), change) {
                 _ if path::parent(changed) != Some(&folder) => {}
-                (Ok(at), Change::Gone) => drop(names.remove(at)),
+                (Ok(at), Change::Gone) => _ = names.remove(at),
                 (Ok(_), _) | (Err(_), Change::Gone) => {}
                 (Err(at), _) => names.insert(at, name.to_owned()),
             }
@@ -164,6 +164,7 @@ impl<'a> Disk<'a> {
     /// What a copy or move of `source` leaves at its destination.
     pub fn carried(&self, source: &str, moved: bool) -> Change {
         match self.change(source) {
+            _ if source == "/dev/null" => Change::File(Rc::new(Output::empty())),
             Some((Change::From { origin, moved: was_moved }, rest)) => {
                 Change::From { origin: path::join(origin, rest), moved: moved && *was_moved }
             }

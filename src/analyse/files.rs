@@ -18,6 +18,7 @@ const STREAM_FOLDERS: &[&str] = &["/dev/fd/", "/dev/pts/", "/proc/self/fd/", "/d
 pub struct Site<'c> {
     pub cwd: Option<&'c str>,
     pub remote: bool,
+    pub remote_cwd: Option<&'c str>,
     pub command: Option<usize>,
     pub recursive: bool,
     pub no_clobber: bool,
@@ -29,7 +30,8 @@ pub struct Site<'c> {
 
 impl<'c> Site<'c> {
     pub fn new(context: &'c Context, command: Option<usize>) -> Self {
-        Self { cwd: context.cwd.as_deref(), remote: context.remote, command, ..Self::default() }
+        let (cwd, remote_cwd) = (context.cwd.as_deref(), context.remote_cwd.as_deref());
+        Self { cwd, remote: context.remote, remote_cwd, command, ..Self::default() }
     }
 
     fn is_remote(&self, text: &str) -> bool {
@@ -45,6 +47,16 @@ impl<'c> Site<'c> {
         }
         let native = path::from_native(text);
         if path::is_absolute(&native) { Some(native) } else { Some(format!("{}/{text}", self.cwd?)) }
+    }
+
+    /// A path on another machine, from the folder that the line has changed to there.
+    pub fn remote_path(&self, text: &str) -> String {
+        match self.remote_cwd.filter(|_| !text.starts_with(['/', '~', '$'])) {
+            Some(cwd) if cwd.starts_with('/') => path::join(cwd, text),
+            Some(cwd) if text == "." => cwd.to_owned(),
+            Some(cwd) => format!("{}/{}", cwd.trim_end_matches('/'), text.trim_start_matches("./")),
+            None => text.to_owned(),
+        }
     }
 
     /// The word as an absolute, normalised path.
@@ -132,7 +144,7 @@ impl Analysis<'_> {
         }
         self.actions.files.push(FileOperation {
             op,
-            path: word.text.clone(),
+            path: site.remote_path(&word.text),
             real_path: None,
             project_path: None,
             zone: if is_remote { Zone::Remote } else { Zone::Unknown },
@@ -188,7 +200,7 @@ impl Analysis<'_> {
         }
         let index = self.record(op, path, &real, kind, site);
         match role {
-            Role::Read => drop(self.read.insert(real)),
+            Role::Read => _ = self.read.entry(real).or_insert(index),
             Role::Mkdir => self.disk.apply(&real, Change::Dir),
             Role::Delete | Role::Move => self.disk.apply(&real, Change::Gone),
             _ if op == Op::Create || (op == Op::Overwrite && !is_dir) => {
@@ -200,10 +212,11 @@ impl Analysis<'_> {
         Some(index)
     }
 
-    /// `sort f > t && mv t f` edits `f`: what it writes comes of what it read.
+    /// `sort f > t && mv t f` edits `f`: what it writes comes of what it read. `sort f | tee f` empties it first.
     pub fn note_rewrite(&mut self, index: usize, real: &str) {
         let file = &mut self.actions.files[index];
-        if file.op == Op::Overwrite && file.zone != Zone::Device && self.read.contains(real) {
+        let was_read = self.read.get(real).is_some_and(|read| self.pipeline_start.is_none_or(|start| *read < start));
+        if file.op == Op::Overwrite && file.zone != Zone::Device && was_read {
             file.op = Op::Edit;
         }
     }

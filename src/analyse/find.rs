@@ -8,14 +8,15 @@ use super::files::Site;
 use super::invoke::{Call, Outcome, Plan};
 use super::limits;
 use super::output::Output;
-use super::query::{Query, Test, wildcards};
+use super::query::{Dialect, Query, Test, regex};
 use super::search::{Listing, Source};
 use super::wildcard::Wildcard;
 use crate::model::{Command, CommandOption, Reveals, Role, Word};
+use crate::pattern::Regex;
 
 /// Tests with one value and an answer that only the moment of running can tell.
 const UNPREDICTABLE: &str = "-amin -anewer -atime -Bmin -Bnewer -Btime -cmin -cnewer -context -ctime -flags -fstype -gid \
-    -group -ilname -inum -links -lname -mmin -mnewer -mtime -perm -samefile -size -uid -used -user -regex -iregex";
+    -group -ilname -inum -links -lname -mmin -mnewer -mtime -perm -samefile -uid -used -user";
 /// Settings, which are true of every file.
 const SETTINGS: &str =
     "-true -depth -d -daystart -follow -mount -xdev -noleaf -ignore_readdir_race -nowarn -warn -ls -quit";
@@ -32,6 +33,7 @@ struct Expression<'w> {
     query: Query,
     actions: Vec<Action>,
     options: Vec<CommandOption>,
+    dialect: Dialect,
     too_deep: bool,
 }
 
@@ -117,10 +119,22 @@ impl<'w> Expression<'w> {
         let mut value = || self.words.split_off_first()?.value();
         let ignore_case = name.starts_with("-i");
         Some(match name {
-            "-name" | "-iname" => value().and_then(|pattern| name_test(pattern, ignore_case))?,
+            "-name" | "-iname" => value().and_then(|pattern| Test::name(pattern, ignore_case))?,
             "-path" | "-ipath" | "-wholename" | "-iwholename" => Test::Path(Wildcard::new(value()?, ignore_case)?),
             "-type" | "-xtype" => Test::Kind(value()?.to_owned()),
-            "-regextype" => value().map(|_| Test::Always(true))?,
+            "-size" => value().filter(|size| matches!(*size, "0" | "0c" | "-1" | "-1c")).map(|_| Test::Empty)?,
+            "-regex" | "-iregex" => {
+                let regex = regex(value()?, self.dialect, ignore_case)?;
+                Test::PathRegex(Regex::unparsed(&format!("^(?:{regex})$")))
+            }
+            "-regextype" => {
+                if value()
+                    .is_some_and(|kind| kind.ends_with("extended") || kind.ends_with("egrep") || kind.ends_with("awk"))
+                {
+                    self.dialect = Dialect::Extended;
+                }
+                Test::Always(true)
+            }
             "-mindepth" => {
                 self.query.min_depth = value()?.parse().ok()?;
                 Test::Always(true)
@@ -134,10 +148,6 @@ impl<'w> Expression<'w> {
     }
 }
 
-fn name_test(pattern: &str, ignore_case: bool) -> Option<Test> {
-    Some(Test::Name(Wildcard::new(pattern, ignore_case)?, pattern.to_owned()))
-}
-
 impl Analysis<'_> {
     pub fn find(&mut self, mut command: Command, call: Call) -> Outcome {
         let is_leading =
@@ -145,8 +155,16 @@ impl Analysis<'_> {
         let words = &call.words[1 + call.words[1..].iter().take_while(is_leading).count()..];
         let is_root = |word: &&Word| !word.text.starts_with('-') && word.text != "(" && word.text != "!";
         let (roots, words) = words.split_at(words.iter().take_while(is_root).count());
-        let mut expression =
-            Expression { words, query: Query::default(), actions: Vec::new(), options: Vec::new(), too_deep: false };
+        let is_extended = call.words.get(1).is_some_and(|first| first.text == "-E");
+        let dialect = if is_extended { Dialect::Extended } else { Dialect::Basic("(){}|") };
+        let mut expression = Expression {
+            words,
+            query: Query::default(),
+            actions: Vec::new(),
+            options: Vec::new(),
+            dialect,
+            too_deep: false,
+        };
         let mut tests = vec![expression.alternatives(0)];
         while expression.take().is_some() {
             tests.push(expression.alternatives(0));
@@ -170,14 +188,14 @@ impl Analysis<'_> {
         let site = Site::new(call.context, Some(index));
         let mut output = Output::empty();
         for (number, action) in actions.iter().enumerate() {
-            if !self.spend(query.test.size() * roots.len() * limits::WORD_COST) {
+            if !self.spend(query.test.cost().0 * roots.len()) {
                 break;
             }
             let (cwd, roots, query) = (call.context.cwd.clone(), roots.clone(), Rc::clone(&query));
             let listing = Listing { source: Source::Find { cwd, roots, query, action: number }, filters: Vec::new() };
             match action {
                 Action::Print => output.append(Output::Listing(Rc::new(listing))),
-                Action::Write(file) => drop(self.access(Role::Write, file, site)),
+                Action::Write(file) => _ = self.access(Role::Write, file, site),
                 Action::Delete => {
                     for found in self.names(&listing) {
                         // With no name to go by, and no way to look, it may take everything.
@@ -216,14 +234,17 @@ impl Analysis<'_> {
             given.map(|option| option.value.as_ref().and_then(Word::value))
         };
         let any = |tests: Vec<Test>| if tests.is_empty() { Test::Always(true) } else { Test::Any(tests) };
-        let by_name = |pattern: Option<&str>| pattern.and_then(|pattern| name_test(pattern, false)).unwrap_or_default();
+        let by_name =
+            |pattern: Option<&str>| pattern.and_then(|pattern| Test::name(pattern, false)).unwrap_or_default();
         let mut tests = vec![match operands.first().map(Word::value) {
             None | Some(Some("" | ".")) => Test::Always(true),
             Some(pattern) if values("-g").next().is_some() => by_name(pattern),
-            Some(regex) => match regex.and_then(|regex| wildcards(regex, true)) {
-                Some(names) => Test::Any(names.into_iter().map(|(name, written)| Test::Name(name, written)).collect()),
-                None => return self.fd_of_unknown(plan, call),
-            },
+            Some(written) => {
+                let dialect = if values("-F").next().is_some() { Dialect::Fixed } else { Dialect::Extended };
+                let smart_case = |written: &str| regex(written, dialect, !written.contains(char::is_uppercase));
+                let test = if values("-p").next().is_some() { Test::PathRegex } else { Test::NameRegex };
+                written.and_then(smart_case).map_or(Test::Maybe, |regex| test(Regex::unparsed(&regex)))
+            }
         }];
         tests.push(any(values("-e").map(|end| by_name(end.map(|end| format!("*.{end}")).as_deref())).collect()));
         tests.push(any(values("-t").map(kind_test).collect()));
@@ -249,15 +270,6 @@ impl Analysis<'_> {
             return Outcome { output: Output::Listing(Rc::new(listing)), succeeded: None };
         }
         self.run_on_found(&fd_template(plan), &listing, call);
-        Outcome::default()
-    }
-
-    fn fd_of_unknown(&mut self, plan: &Plan, call: Call) -> Outcome {
-        if !plan.wrapped.is_empty()
-            && let Some(words) = substitute(self, &fd_template(plan), &[("{}", &Word::unknown("${found}"))])
-        {
-            self.run(Call { words: &words, ..call });
-        }
         Outcome::default()
     }
 }

@@ -137,7 +137,7 @@ impl Analysis<'_> {
         }
         let mut inner = Context { cwd, ..call.context.clone() };
         if remote {
-            (inner.cwd, inner.remote, inner.env) = (None, true, Vec::new());
+            inner = Context { cwd: None, remote: true, remote_cwd: None, env: Vec::new(), ..inner };
         }
         if detached {
             inner.reveals = Reveals::Nothing;
@@ -204,12 +204,21 @@ impl Analysis<'_> {
         let is_source = |role: Role| matches!(role, Role::Copy | Role::Move | Role::Link);
         let several = plan.roles.iter().filter(|(role, _)| is_source(*role)).count() > 1;
         let destination = plan.roles.iter().find(|(role, _)| is_destination(*role));
+        let first_read = plan.words(Role::Read).next();
         let here = Word::known(".");
         let mut cwd = site.cwd.map(str::to_owned);
         for (role, word) in &plan.roles {
             let site = Site { cwd: cwd.as_deref(), ..site };
             match (*role, destination) {
                 (Role::Cwd, _) => cwd = site.path(word),
+                // As in `sort -o f f`.
+                (Role::Write, _) if first_read.is_some_and(|read| read.text == word.text) => {
+                    _ = self.access(Role::Edit, word, site)
+                }
+                (Role::ReadNames, _) if !word.text.starts_with('!') => {
+                    let anywhere = derived(word, format!("**/{}", word.text.trim_start_matches("**/")));
+                    self.access(Role::Read, &anywhere, Site { recursive: false, ..site });
+                }
                 (
                     Role::Read | Role::Write | Role::Append | Role::Edit | Role::Touch | Role::Mkdir | Role::Delete,
                     _,
@@ -226,8 +235,8 @@ impl Analysis<'_> {
                 }
                 (how, Some((onto, to))) if is_source(how) => self.transfer((how, word), (*onto, to), site),
                 (Role::Link, None) => self.transfer((Role::Link, word), (Role::Folder, &here), site),
-                (Role::Copy, None) => drop(self.access(Role::Read, word, site)),
-                (Role::Move, None) => drop(self.access(Role::Move, word, Site { recursive: true, ..site })),
+                (Role::Copy, None) => _ = self.access(Role::Read, word, site),
+                (Role::Move, None) => _ = self.access(Role::Move, word, Site { recursive: true, ..site }),
                 _ => {}
             }
         }

@@ -8,9 +8,10 @@ use super::escapes::unescape;
 use super::files::Site;
 use super::invoke::{Call, Plan};
 use super::limits;
-use super::query::Filter;
+use super::query::{Dialect, Filter, regex};
 use super::search::{Listing, Source};
 use crate::model::{Command, Role, Word, path};
+use crate::pattern::Regex;
 
 /// Stands in text for the part that an unknown command printed.
 const UNKNOWN_PART: &str = "${output}";
@@ -164,12 +165,22 @@ fn filtered(program: &str, command: &Command, plan: &Plan, stdin: &Output) -> Op
         "sort" | "uniq" | "head" | "tail" | "tac" | "shuf" => Filter::Some,
         "tr" if command.words.first().is_some_and(|from| from.text == r"\n") => return Some(stdin.clone()),
         "grep" | "egrep" | "fgrep" | "rg" => {
-            let patterns =
+            let dialect = match program {
+                _ if program == "fgrep" || option("-F").is_some() => Dialect::Fixed,
+                "grep" if option("-E").or(option("-P")).is_none() => Dialect::Basic("(){}|+?"),
+                _ => Dialect::Extended,
+            };
+            let given =
                 command.options.iter().filter(|option| option.is("-e")).filter_map(|option| option.value.as_ref());
-            let pattern = joined(patterns.chain(command.words.first()), "|");
-            let (inverted, ignore_case) = (option("-v").is_some(), option("-i").is_some());
-            let filter = pattern.value().and_then(|regex| Filter::regex(regex, inverted, ignore_case));
-            filter.or(inverted.then_some(Filter::Some))?
+            let each =
+                given.chain(command.words.first()).map(|word| regex(word.value()?, dialect, option("-i").is_some()));
+            let any = each
+                .take(limits::DEPTH)
+                .collect::<Option<Vec<_>>>()
+                .filter(|all| (1..limits::DEPTH).contains(&all.len()));
+            let (any, inverted) = (any?.join("|"), option("-v").is_some());
+            let whole = if option("-x").is_some() { format!("^(?:{any})$") } else { any };
+            Filter::Matching { regex: Rc::new(Regex::unparsed(&whole)), inverted }
         }
         _ => return None,
     };

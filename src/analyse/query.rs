@@ -1,8 +1,15 @@
 //! Which files a search takes: the tests of `find` and `fd`, and the filters after them in a pipeline.
 
-use super::limits;
-use super::wildcard::{Wildcard, push_literal};
+use std::rc::Rc;
+
+use super::wildcard::Wildcard;
 use crate::model::{StatKind, path};
+use crate::pattern::Regex;
+
+/// Longer regular expressions are not worth compiling.
+const MAX_REGEX: usize = 256;
+/// The work of compiling one, in the units of `limits`.
+const REGEX_COST: usize = 1 << 19;
 
 /// What a later stage of a pipeline lets through.
 #[derive(Clone, Debug)]
@@ -10,7 +17,7 @@ pub enum Filter {
     /// Which ones is not known.
     Some,
     Matching {
-        any_of: Vec<Wildcard>,
+        regex: Rc<Regex>,
         inverted: bool,
     },
 }
@@ -30,6 +37,8 @@ pub enum Test {
     /// With the pattern as written.
     Name(Wildcard, String),
     Path(Wildcard),
+    NameRegex(Regex),
+    PathRegex(Regex),
     /// The letters of `find -type`.
     Kind(String),
     Empty,
@@ -52,49 +61,57 @@ pub struct Candidate<'c> {
 }
 
 impl Filter {
-    /// A regular expression, if it is simple enough to be a pattern.
-    pub fn regex(regex: &str, inverted: bool, ignore_case: bool) -> Option<Self> {
-        Some(Self::Matching {
-            any_of: wildcards(regex, ignore_case)?.into_iter().map(|(one, _)| one).collect(),
-            inverted,
-        })
-    }
-
     pub fn passes(&self, name: &str) -> bool {
         match self {
             Self::Some => true,
-            Self::Matching { any_of, inverted } => any_of.iter().any(|one| one.matches(name)) != *inverted,
+            Self::Matching { regex, inverted } => is_found(regex, name) != Some(*inverted),
         }
+    }
+
+    /// The work of using it for the first time.
+    pub fn setup_cost(&self) -> usize {
+        if matches!(self, Self::Some) { 0 } else { REGEX_COST }
     }
 }
 
-/// A pattern, and its text, for each alternative of a simple regular expression.
-pub fn wildcards(regex: &str, ignore_case: bool) -> Option<Vec<(Wildcard, String)>> {
-    let translate = |regex: &str| {
-        let (start, regex) = regex.strip_prefix('^').map_or(("*", regex), |rest| ("", rest));
-        let (end, regex) = regex.strip_suffix('$').map_or(("*", regex), |rest| ("", rest));
-        let mut pattern = start.to_owned();
-        let mut chars = regex.chars().peekable();
-        while let Some(next) = chars.next() {
-            match next {
-                '.' => pattern.push(if chars.next_if_eq(&'*').is_some() { '*' } else { '?' }),
-                '\\' => pattern.push(chars.next().filter(|quoted| matches!(quoted, '.' | '/' | '-'))?),
-                '*' | '+' | '?' | '(' | ')' | '[' | '{' => return None,
-                _ => push_literal(&mut pattern, next.encode_utf8(&mut [0; 4])),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Fixed,
+    /// POSIX's, in which these operators need a backslash.
+    Basic(&'static str),
+    Extended,
+}
+
+/// A regular expression in our own dialect.
+pub fn regex(written: &str, dialect: Dialect, ignore_case: bool) -> Option<String> {
+    let written = Some(written).filter(|written| written.len() <= MAX_REGEX)?;
+    let mut regex = String::from(if ignore_case { "(?i)" } else { "" });
+    match dialect {
+        Dialect::Fixed => regex.push_str(&regex_syntax::escape(written)),
+        Dialect::Extended => regex.push_str(written),
+        Dialect::Basic(swapped) => {
+            let mut chars = written.chars();
+            while let Some(next) = chars.next() {
+                match (next, (next == '\\').then(|| chars.next()).flatten()) {
+                    (_, Some(operator)) if swapped.contains(operator) => regex.push(operator),
+                    (literal, None) if swapped.contains(literal) => regex.extend(['\\', literal]),
+                    (next, after) => regex.extend(std::iter::once(next).chain(after)),
+                }
             }
         }
-        pattern.push_str(end);
-        Some((Wildcard::new(&pattern, ignore_case)?, pattern))
-    };
+    }
     Some(regex)
-        .filter(|regex| regex.len() <= limits::PATH_BYTES)?
-        .replace(r"\|", "|")
-        .split('|')
-        .map(translate)
-        .collect()
+}
+
+fn is_found(regex: &Regex, text: &str) -> Option<bool> {
+    regex.find_at(text, 0).ok().map(|found| found.is_some())
 }
 
 impl Test {
+    pub fn name(pattern: &str, ignore_case: bool) -> Option<Self> {
+        Some(Self::Name(Wildcard::new(pattern, ignore_case)?, pattern.to_owned()))
+    }
+
     /// Whether the test holds; `None` is perhaps. `certain` says whether it is certain to be reached.
     pub fn holds(&self, candidate: &mut Candidate, certain: bool) -> Option<bool> {
         let entry = candidate.entry;
@@ -104,6 +121,8 @@ impl Test {
             Self::Name(_, written) if written == "*" => Some(true),
             Self::Name(name, _) => entry.map(|(shown, _)| name.matches(path::file_name(shown))),
             Self::Path(pattern) => entry.map(|(shown, _)| pattern.matches(shown)),
+            Self::NameRegex(regex) => is_found(regex, path::file_name(entry?.0)),
+            Self::PathRegex(regex) => is_found(regex, entry?.0),
             Self::Kind(letters) => Some(match entry.map_or(&StatKind::File, |(_, kind)| kind) {
                 StatKind::File => letters.contains('f'),
                 StatKind::Dir => letters.contains('d'),
@@ -144,25 +163,37 @@ impl Test {
         }
     }
 
-    pub fn size(&self) -> usize {
+    /// The work of trying it on one file, and of using it for the first time.
+    pub fn cost(&self) -> (usize, usize) {
         match self {
-            Self::Not(test) => test.size(),
-            Self::All(tests) | Self::Any(tests) => tests.iter().map(Self::size).sum(),
-            _ => 1,
+            Self::Not(test) => test.cost(),
+            Self::All(tests) | Self::Any(tests) => {
+                tests.iter().map(Self::cost).fold((1, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1))
+            }
+            Self::Name(_, written) => (8 + written.len(), 0),
+            Self::NameRegex(_) | Self::PathRegex(_) => (32, REGEX_COST),
+            _ => (8, 0),
         }
     }
 
     /// The name patterns that lead to the action.
-    pub fn names(&self, action: usize) -> Vec<&str> {
+    pub fn names(&self, action: usize) -> Vec<String> {
         let is_own = |test: &Self| matches!(test, Self::Action(own) if *own == action);
         let is_other = |test: &Self| matches!(test, Self::Prune | Self::Action(_));
         match self {
-            Self::Name(_, written) if written != "*" && !written.contains('/') => vec![written],
+            Self::Name(_, written) if written != "*" && !written.contains('/') => vec![written.clone()],
+            Self::NameRegex(regex) => plain_name(regex.source()).into_iter().collect(),
             Self::All(_) if self.any(&is_other) && !self.any(&is_own) => Vec::new(),
             Self::All(tests) | Self::Any(tests) => tests.iter().flat_map(|test| test.names(action)).collect(),
             _ => Vec::new(),
         }
     }
+}
+
+/// The name that a regular expression such as `^\.env$` is after, if it is that plain.
+fn plain_name(regex: &str) -> Option<String> {
+    let name = regex.trim_start_matches("(?i)").trim_matches(['^', '$']).replace(r"\.", ".");
+    name.chars().all(|next| next.is_alphanumeric() || "._-".contains(next)).then_some(name)
 }
 
 impl Query {

@@ -50,6 +50,9 @@ impl Analysis<'_> {
                 let here = [Word::known(".")];
                 let operands = if operands.is_empty() { &here } else { operands.as_slice() };
                 let mut names: Vec<Word> = operands.iter().flat_map(|one| self.ls(one, *all, *itself, site)).collect();
+                if !self.spend(listing.filters.iter().map(Filter::setup_cost).sum()) {
+                    return Vec::new();
+                }
                 names.retain(|name| !name.known || listing.filters.iter().all(|filter| filter.passes(&name.text)));
                 names
             }
@@ -68,6 +71,12 @@ impl Analysis<'_> {
             Some(_) => vec![derived(operand, &operand.text)],
             None => vec![unknown()],
         }
+    }
+
+    /// The word that stands for every file under `root` whose name matches a pattern.
+    pub fn named_under(&mut self, root: &Word, name: &str, site: Site) -> Vec<Word> {
+        let test = Test::All(vec![Test::name(name, false).unwrap_or_default(), Test::Action(0)]);
+        self.search(root, &Rc::new(Query { test, min_depth: 1, max_depth: None }), 0, &[], site)
     }
 
     /// Notes a search, and returns the words that stand for its results.
@@ -126,9 +135,10 @@ impl Analysis<'_> {
         let Query { test, min_depth, max_depth } = &*search.query;
         let (mut found, mut complete) = (Vec::new(), true);
         let mut pending = VecDeque::from([(search.root.clone(), search.shown.clone(), 0)]);
-        let tests = test.size() + search.filters.len();
+        let (tests, setup) = test.cost();
+        self.spend(setup + search.filters.iter().map(Filter::setup_cost).sum::<usize>());
         while let Some((file, shown, depth)) = pending.pop_front() {
-            if !self.has_work_to_spare() || !self.spend(tests * 8) {
+            if !self.has_work_to_spare() || !self.spend(tests + search.filters.len() * limits::WORD_COST) {
                 return (found, false);
             }
             let is_root_folder = depth == 0 && self.disk.is_dir(&file);

@@ -15,8 +15,8 @@ impl Analysis<'_> {
         let input = event.tool_input();
         let part = |edit: &Value| Content::Part { old: text(&edit["old_string"]), new: text(&edit["new_string"]) };
         match tool {
-            "Read" => drop(self.tool_access(Role::Read, &input["file_path"], Content::Unknown)),
-            "Delete" => drop(self.tool_access(Role::Delete, &input["file_path"], Content::Unknown)),
+            "Read" => _ = self.tool_access(Role::Read, &input["file_path"], Content::Unknown),
+            "Delete" => _ = self.tool_access(Role::Delete, &input["file_path"], Content::Unknown),
             "Grep" => self.grep(input),
             "Write" => {
                 let index = self.tool_access(Role::Write, &input["file_path"], Content::Whole(text(&input["content"])));

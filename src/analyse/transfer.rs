@@ -26,14 +26,14 @@ impl Analysis<'_> {
         let collisions = replaced.map(|to| self.collisions(from.as_deref(), &path::join("/", to)));
         let is_dir = how != Role::Link && from.as_ref().is_some_and(|from| self.disk.is_dir(from));
         match how {
-            Role::Move if is_stream(&destination.text) => drop(self.access(Role::Delete, source, site)),
+            Role::Move if is_stream(&destination.text) => _ = self.access(Role::Delete, source, site),
             Role::Move => {
                 // Gathering a folder's content in a subfolder of its own takes nothing out of it.
                 let stays = from.as_deref().and_then(path::parent).zip(site.path(destination));
                 let stays = stays.is_some_and(|(folder, to)| path::is_within(&to, folder) && !path::is_root(folder));
                 self.access(how, &Word { sweeps_folder: source.sweeps_folder && !stays, ..source.clone() }, site);
             }
-            Role::Copy => drop(self.access(Role::Read, source, site)),
+            Role::Copy => _ = self.access(Role::Read, source, site),
             _ => {}
         }
         if onto == Role::Mirror {
@@ -41,10 +41,10 @@ impl Analysis<'_> {
             return;
         }
         match (to, collisions) {
-            (Some(folder), Some(None)) => drop(self.access_path(Role::Edit, &folder, site)),
+            (Some(folder), Some(None)) => _ = self.access_path(Role::Edit, &folder, site),
             (Some(_), Some(Some(files))) => files.iter().for_each(|file| self.land(file, how, false, None, site)),
             (Some(to), None) => self.land(&to, how, is_dir, left, site),
-            (None, _) => drop(self.access(Role::Write, &landing, site)),
+            (None, _) => _ = self.access(Role::Write, &landing, site),
         }
     }
 
@@ -114,6 +114,9 @@ impl Analysis<'_> {
         let file = &mut self.actions.files[index];
         if file.zone == Zone::Device {
             file.op = Op::Overwrite;
+        }
+        if let Some(Change::File(content)) = &left {
+            return self.wrote(index, Role::Write, content);
         }
         self.disk.apply(&real, left.unwrap_or_else(|| Change::File(Default::default())));
     }

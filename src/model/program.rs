@@ -104,6 +104,7 @@ roles! {
     Read = "read",
     AtRead = "@read",
     RevisionRead = "rev:read",
+    ReadNames = "read-names",
     Write = "write",
     Append = "append",
     Edit = "edit",

@@ -223,6 +223,12 @@ impl Shell<'_, '_> {
             None => None,
         };
         let target = target.unwrap_or_default();
+        if self.state.context.remote {
+            let folder = Site::new(&self.state.context, None).remote_path(&target.text);
+            let is_usable = !target.text.is_empty() && folder.len() <= limits::PATH_BYTES;
+            self.state.context.remote_cwd = is_usable.then_some(folder);
+            return false;
+        }
         let before = self.state.context.cwd.clone();
         if builtin == "pushd" && self.state.pushed.len() < limits::DEPTH {
             self.state.pushed.push(before.clone());

@@ -96,9 +96,9 @@ impl Shell<'_, '_> {
             Node::For { name, words, body } => self.hidden(|shell| shell.for_loop(name, words.as_deref(), body, stdin)),
             Node::While { condition, body } => self.hidden(|shell| shell.while_loop(condition, body, stdin)),
             Node::Case { subject, arms } => self.hidden(|shell| {
-                subject.iter().for_each(|word| drop(shell.expand_text(word, Quoting::None)));
+                subject.iter().for_each(|word| _ = shell.expand_text(word, Quoting::None));
                 let mut ends = vec![shell.state.clone()];
-                arms.iter().for_each(|arm| drop(shell.branch(arm, stdin, &mut ends)));
+                arms.iter().for_each(|arm| _ = shell.branch(arm, stdin, &mut ends));
                 shell.join(ends);
                 Flow::default()
             }),
@@ -157,6 +157,11 @@ impl Shell<'_, '_> {
         let mut flow = Flow::default();
         let mut first_succeeded = None;
         let mut previous: Range<usize> = 0..0;
+        let outer_start = self.analysis.pipeline_start;
+        // A loop that a pipe feeds runs its own commands in turn.
+        if stages.iter().all(|stage| matches!(stage.node, Node::Simple(_))) {
+            self.analysis.pipeline_start = Some(self.analysis.actions.files.len());
+        }
         for (index, stage) in stages.iter().enumerate() {
             self.state.context.reveals = match (self.state.pipefail, index + 1 == stages.len()) {
                 (true, _) => reveals.min(Reveals::Success),
@@ -177,7 +182,7 @@ impl Shell<'_, '_> {
             }
             previous = own;
         }
-        self.state.context.reveals = reveals;
+        (self.state.context.reveals, self.analysis.pipeline_start) = (reveals, outer_start);
         // Of several that have succeeded, the first does the work and the others trim its output.
         Flow { succeeded: if self.state.pipefail { first_succeeded } else { flow.succeeded }, certain: false, ..flow }
     }

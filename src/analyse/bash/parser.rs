@@ -90,7 +90,9 @@ impl<'s> Lowering<'s> {
             ast::Command::Compound(compound) => self.compound(compound),
             ast::Command::Function(function) => {
                 let name = function.header.entries.first().map_or("", |entry| self.text(entry.word.span));
-                Node::Function { name, body: self.text(function.body.span) }
+                let redirects = function.body.redirects.iter().map(|redirect| redirect.span);
+                let whole = redirects.fold(function.span, ast::Span::merge);
+                Node::Function { name, body: self.between(function.header.span().end, whole.end) }
             }
             ast::Command::AnonymousFunction(function) => Node::Group(vec![self.statement(&function.body)]),
         };

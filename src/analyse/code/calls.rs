@@ -29,6 +29,16 @@ pub enum Effect {
     Import,
     /// Yields the files that its pattern matches.
     Glob,
+    /// The same, at any depth.
+    DeepGlob,
+    /// Yields the paths in a folder, or only their names.
+    List {
+        names: bool,
+    },
+    /// Yields the words of a string.
+    Split,
+    /// Gives each item of its receiver to a function.
+    Each,
 }
 
 /// A name with a dot needs that qualifier, a name after a dot any receiver, a name after `^` none; others take either.
@@ -36,7 +46,7 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Python, Open, "open"),
     (Python, File(Read), ".read_text .read_bytes dotenv_values"),
     (Python, File(Write), ".write_text .write_bytes os.truncate"),
-    (Python, File(Delete), "os.remove unlink rmdir removedirs"),
+    (Python, File(Delete), "os.remove ^remove unlink rmdir removedirs"),
     (Python, File(Mkdir), "mkdir makedirs"),
     (Python, DeleteTree, "rmtree remove_tree"),
     (Python, Transfer(Role::Copy), "shutil.copy copy2 copyfile copytree"),
@@ -54,6 +64,10 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Python, Variable, "environ environ.get getenv"),
     (Python, Import, "__import__ import_module"),
     (Python, Glob, "glob iglob"),
+    (Python, DeepGlob, ".rglob"),
+    (Python, List { names: false }, ".iterdir"),
+    (Python, List { names: true }, "listdir"),
+    (Python, Split, ".split"),
     (JavaScript, File(Read), "readFileSync readFile createReadStream readTextFile readTextFileSync Bun.file"),
     (
         JavaScript,
@@ -77,6 +91,8 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (JavaScript, Cwd, "process.cwd Deno.cwd"),
     (JavaScript, Temp, "mkdtempSync mkdtemp"),
     (JavaScript, Variable, "process.env env.get"),
+    (JavaScript, List { names: true }, "readdirSync"),
+    (JavaScript, Each, ".forEach .map"),
     (JavaScript, Import, "^require ^import"),
     (Ruby, Open, "File.open File.new ^open"),
     (Ruby, File(Read), "File.read IO.read binread readlines File.foreach IO.foreach load_file"),
@@ -92,7 +108,8 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Ruby, Cwd, "Dir.pwd"),
     (Ruby, Temp, "mktmpdir"),
     (Ruby, Variable, "ENV ENV.fetch"),
-    (Ruby, Glob, "Dir.glob"),
+    (Ruby, Glob, "Dir.glob ^Dir"),
+    (Ruby, Each, ".each .map"),
     (Perl, Open, "^open"),
     (Perl, File(Read), "read_file read_text"),
     (Perl, File(Delete), "^unlink ^rmdir"),

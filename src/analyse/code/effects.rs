@@ -2,11 +2,11 @@
 
 use super::calls::Effect;
 use super::reader::{Reader, Value};
-use crate::analyse::analysis::{cost, derived, joined};
+use crate::analyse::analysis::{cost, derived, joined, piece};
 use crate::analyse::files::Site;
 use crate::analyse::invoke::Call;
 use crate::analyse::output::Output;
-use crate::model::{Reveals, Role, Word};
+use crate::model::{Reveals, Role, Word, path};
 
 impl Reader<'_, '_, '_> {
     /// `recursive` says whether the arguments mention that word.
@@ -18,6 +18,13 @@ impl Reader<'_, '_, '_> {
         let context = self.call.context;
         let site = Site::new(context, Some(self.command));
         match effect {
+            Effect::File(_)
+            | Effect::DeleteTree
+            | Effect::Remove
+            | Effect::Open
+            | Effect::Transfer(_)
+            | Effect::Run
+                if self.is_rehearsal => {}
             Effect::File(Role::Delete) if self.language == Role::Perl => {
                 operands.iter().for_each(|files| self.access(Role::Delete, files, site));
             }
@@ -37,41 +44,61 @@ impl Reader<'_, '_, '_> {
                 }
             }
             Effect::Run => self.run(&operands),
-            Effect::Join => {
-                let parts: Vec<Word> = operands.iter().map(|part| self.at_home(&part.word())).collect();
-                let last_absolute = parts.iter().rposition(|part| part.text.starts_with('/'));
-                let start = last_absolute.filter(|_| self.language == Role::Python).unwrap_or(0);
-                return match first {
-                    Value::List(_) if operands.len() == 1 => (*first).clone(),
-                    _ if self.analysis.spend(cost(&parts)) => Value::Text(joined(&parts[start..], "/")),
-                    _ => Value::default(),
-                };
+            Effect::Join => return self.join(&operands),
+            Effect::Split => {
+                let Value::Text(text) = first else { return Value::default() };
+                let words = shlex::split(&text.text).filter(|_| operands.len() == 1);
+                return words.map_or_else(Value::default, |words| {
+                    Value::List(words.iter().map(|word| piece(text, word)).collect())
+                });
             }
             Effect::Variable => {
                 let name = if let Value::Other(name) = first { name.clone() } else { first.word().text };
                 return self.variable(&name);
             }
             Effect::Import => return Value::Other(first.word().text.trim_start_matches("node:").to_owned()),
-            Effect::Glob => {
-                let pattern = self.at_home(&joined(
-                    &operands
-                        .iter()
-                        .take(2)
-                        .filter(|part| matches!(part, Value::Text(_)))
-                        .map(|part| part.word())
-                        .collect::<Vec<_>>(),
-                    "/",
-                ));
-                let is_plain = matches!(first, Value::Text(_)) && !context.remote;
-                return if is_plain {
-                    Value::List(self.analysis.glob(&pattern, &pattern.text, site.cwd))
-                } else {
-                    Value::default()
-                };
+            Effect::Glob | Effect::DeepGlob | Effect::List { .. }
+                if matches!(first, Value::Text(_)) && !context.remote =>
+            {
+                return Value::List(self.matches(effect, &operands, site));
             }
+            Effect::Glob | Effect::DeepGlob | Effect::List { .. } | Effect::Each => {}
             Effect::Home | Effect::Cwd | Effect::Temp => return self.constant(effect),
         }
         Value::default()
+    }
+
+    /// One path, or one for each item if the last part is a list.
+    fn join(&mut self, operands: &[&Value]) -> Value {
+        let Some((last, leading)) = operands.split_last() else { return Value::default() };
+        let leading: Vec<Word> = leading.iter().map(|part| self.at_home(&part.word())).collect();
+        let mut paths = Vec::new();
+        for last in last.words() {
+            if !self.analysis.spend(cost(&leading) + last.text.len()) {
+                return Value::default();
+            }
+            let restarts = self.language == Role::Python && last.text.starts_with('/');
+            paths.push(joined(leading.iter().filter(|_| !restarts).chain([&self.at_home(&last)]), "/"));
+        }
+        if matches!(last, Value::List(_)) { Value::List(paths) } else { Value::Text(paths.remove(0)) }
+    }
+
+    /// The files that a glob or a listing yields.
+    fn matches(&mut self, effect: Effect, operands: &[&Value], site: Site) -> Vec<Word> {
+        let texts = operands.iter().take(2).filter(|part| matches!(part, Value::Text(_)));
+        let mut parts: Vec<Word> = texts.map(|part| self.at_home(&part.word())).collect();
+        match effect {
+            Effect::DeepGlob => parts.insert(1, Word::known("**")),
+            Effect::List { .. } => parts.splice(1.., [Word::known("*")]).for_each(drop),
+            _ => {}
+        }
+        let pattern = joined(&parts, "/");
+        if let Some((root, name)) = pattern.text.split_once("**/").filter(|(_, name)| !name.contains('/')) {
+            return self.analysis.named_under(&derived(&pattern, if root.is_empty() { "." } else { root }), name, site);
+        }
+        let found = self.analysis.glob(&pattern, &pattern.text, site.cwd);
+        let name = |file: Word| derived(&file, path::file_name(&file.text));
+        if effect == (Effect::List { names: true }) { found.into_iter().map(name).collect() } else { found }
     }
 
     fn constant(&self, effect: Effect) -> Value {
@@ -149,7 +176,10 @@ impl Reader<'_, '_, '_> {
             [Value::Text(program), _, ..] if lists_arguments && !program.text.contains(' ') => {
                 operands.iter().map(|word| word.word()).collect()
             }
-            [Value::Text(line), ..] => return drop(self.analysis.shell(line, &[], call)),
+            [Value::Text(line), ..] => {
+                self.analysis.shell(line, &[], call);
+                return;
+            }
             _ => return,
         };
         match words.as_slice() {

@@ -22,6 +22,7 @@ pub struct Literal<'c> {
     pub interpolates: Option<&'static str>,
 }
 
+#[derive(Clone)]
 pub struct Lexer<'c> {
     code: &'c str,
     language: Role,

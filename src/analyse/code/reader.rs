@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::calls::{Effect, effect};
 use super::lex::{Lexer, Literal, Token};
-use crate::analyse::analysis::{Analysis, cost, joined};
+use crate::analyse::analysis::{Analysis, cost};
 use crate::analyse::escapes::unescape;
 use crate::analyse::invoke::Call;
 use crate::analyse::limits;
@@ -60,6 +60,8 @@ pub struct Reader<'r, 'c, 'a> {
     variables: BTreeMap<&'c str, Value>,
     /// How many times the word `recursive` has come up.
     recursives: usize,
+    /// Only the variables of loops are being gathered.
+    pub is_rehearsal: bool,
     depth: usize,
 }
 
@@ -83,13 +85,33 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             has_holes: !code.known,
             variables,
             recursives: 0,
+            is_rehearsal: false,
             depth: 0,
         }
     }
 
     pub fn read(mut self) {
+        // A comprehension uses its variable before the `for` that gives it a value.
+        if self.language == Role::Python {
+            let start = (self.lexer.clone(), self.next.clone());
+            self.is_rehearsal = true;
+            self.read_to_end();
+            ((*self.lexer, self.next), self.is_rehearsal) = (start, false);
+            self.variables.retain(|_, value| matches!(value, Value::List(_)));
+        }
+        self.read_to_end();
+    }
+
+    fn read_to_end(&mut self) {
         while self.next.is_some() {
             self.expression();
+        }
+    }
+
+    /// Gives `value` to the name that comes next, as in `… as name` or `.each { |name|`.
+    fn bind_next_name(&mut self, value: &Value) {
+        if let Some(Token::Name(name)) = self.next.clone().filter(|_| self.analysis.spend(value.cost())) {
+            self.variables.insert(name, value.clone());
         }
     }
 
@@ -111,6 +133,7 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     /// Always takes at least one token, if there is one.
     fn expression(&mut self) -> Value {
         if self.depth == limits::DEPTH {
+            self.analysis.pass(limits::Limit::Depth);
             self.take();
             return Value::default();
         }
@@ -139,6 +162,10 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
         }
         if self.language == Role::Awk && self.take_mark(b"|").is_some() && self.next == Some(Token::Name("getline")) {
             self.apply(Effect::Run, None, &[value.clone()], false);
+        }
+        if self.language == Role::Python && self.next == Some(Token::Name("as")) {
+            self.take();
+            self.bind_next_name(&value);
         }
         self.depth -= 1;
         value
@@ -183,6 +210,7 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
                 return Value::default();
             }
             let value = self.expression();
+            self.analysis.spend(value.cost());
             let items = !is_loop_variable || matches!(value, Value::List(_));
             self.variables.insert(name, if items { value.clone() } else { Value::default() });
             return value;
@@ -201,13 +229,20 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
         let qualifier =
             receiver.as_ref().map(|receiver| if let Value::Other(last) = receiver { last.as_str() } else { "" });
         let effect = effect(self.language, qualifier, name);
+        if let (Some(Effect::Each), Some(list @ Value::List(_))) = (effect, &receiver) {
+            while self.take_mark(b"({|").is_some()
+                || (matches!(self.next, Some(Token::Name("do" | "function"))) && self.take().is_some())
+            {}
+            self.bind_next_name(list);
+            return Value::default();
+        }
         let recursives = self.recursives;
         let takes_bare_arguments = matches!(self.language, Role::Ruby | Role::Perl)
             && matches!(self.next, Some(Token::Text(_) | Token::Name(_)))
             && !matches!(self.next, Some(Token::Name("if" | "unless" | "for" | "do" | "or" | "and")));
         let arguments = match effect {
             _ if self.take_mark(b"(").is_some() => self.arguments(b')'),
-            Some(Effect::Variable) if self.take_mark(b"[").is_some() => self.arguments(b']'),
+            Some(Effect::Variable | Effect::Glob) if self.take_mark(b"[").is_some() => self.arguments(b']'),
             Some(Effect::Variable) if self.take_mark(b"{").is_some() => self.arguments(b'}'),
             Some(Effect::Variable) if self.language == Role::JavaScript && self.take_mark(b".").is_some() => {
                 let Some(Token::Name(variable)) = self.take() else { return Value::default() };
@@ -304,7 +339,7 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     fn interpolated(&mut self, inside: &str) -> Word {
         let variable = self.variables.get(inside).or_else(|| self.variables.get(format!("${inside}").as_str()));
         match variable {
-            Some(Value::List(words)) if words.len() == 1 => joined(words, ""),
+            Some(Value::List(words)) if words.len() == 1 => words[0].clone(),
             Some(value) => value.word(),
             None if ["HOME", "homedir()", "home()", "Dir.home"].iter().any(|home| inside.contains(home))
                 && !inside.contains("_HOME") =>

@@ -23,6 +23,10 @@ fn redirects_and_programs_touch_their_files() {
         tar czf t.tgz -C src deep; tar xf t.tgz ⇒ create t.tgz, read -r src/deep, read t.tgz
         chmod -R 700 src; chmod -x a.txt ⇒ edit -r src, edit a.txt
         sort a.txt > t && mv t a.txt ⇒ create t, read a.txt, move t, edit a.txt
+        sort -o a.txt a.txt; sort -o b.txt x ⇒ edit a.txt, read a.txt, overwrite b.txt, read x
+        cat a.txt | sort | tee a.txt ⇒ read a.txt, overwrite a.txt
+        rg -g '.env*' -g '!x' key; rg -l -g .env key ⇒ read **/.env*
+        f() { a; } > a.txt; f ⇒ overwrite a.txt
         sort a.txt > a.txt ⇒ overwrite a.txt, read a.txt
         cat a.txt; echo x > a.txt ⇒ read a.txt, overwrite a.txt
         "#,
@@ -70,6 +74,7 @@ fn paths_follow_the_shell_s_folder() {
         cd "$X" && rm x ⇒ delete ?x
         if a; then cd src; fi; rm x ⇒ delete src/x, delete x
         env -C src rm x; git -C out rm y ⇒ delete src/x, delete out/y
+        ssh host 'cd /tmp && rm x; cd ~/y; rm z' ⇒ delete remote:/tmp/x, delete remote:~/y/z
         ssh host 'rm -r ~/x *' ⇒ delete -r remote:~/x, delete -r remote:*
         "#,
         files,
@@ -113,6 +118,10 @@ fn a_search_changes_what_it_would_really_find() {
         rm $(find . -name '*.py') ⇒ delete src/main.py
         find . -name '*.py' -exec sh -c 'rm "$1"' _ {} \; ⇒ delete src/main.py
         ls | grep -v '^s' | xargs rm -r ⇒ delete a.txt, delete b.txt, delete -r out
+        find . -regex '.*\.\(py\|rb\)' -delete ⇒ delete src/main.py
+        find . -type f -size 0 -delete ⇒
+        find src -type f | grep -vE '\.(pyc|o)$' | xargs rm ⇒ delete src/main.py
+        fd '^x\.' -X rm; fd -H '^\.env$' -x cat ⇒ delete src/deep/x.pyc, read **/.env
         fd -e py -x rm ⇒ delete src/main.py
         find "$X" -delete; find "$X" -name y -delete ⇒ delete -r ?$X, delete ?$X/**/y
         "#,
@@ -128,6 +137,12 @@ fn plain_calls_in_other_languages_are_seen() {
         python - <<'E'⏎p = Path.home() / "notes"⏎for n in ["x", "y"]:⏎  os.remove(n)⏎print((p / "n.md").read_text())⏎E ⇒ delete x, delete y, read ~/notes/n.md
         python -c 'd = "src"; s = open(f"{d}/main.py").read(); open(d + "/main.py", "w").write(s)' ⇒ read src/main.py, edit src/main.py
         python -c 'print("shutil.rmtree(\"/\")"); names.remove("a.txt") # os.system("rm x")' ⇒
+        python -c '[shutil.rmtree(p) for p in Path(".").rglob("deep")]' ⇒ delete -r src/deep
+        python -c 'for n in os.listdir("out"): os.remove(os.path.join("out", n))' ⇒ delete out/o
+        python -c 'with tempfile.TemporaryDirectory() as d: shutil.rmtree(d)' ⇒ delete -r /tmp/tmp.XXXXXX
+        python -c 'subprocess.run("rm -r src".split())' ⇒ delete -r src
+        node -e '["out", "src"].forEach((d) => fs.rmSync(d, { recursive: true }))' ⇒ delete -r out, delete -r src
+        ruby -e 'Dir["*.txt"].each { |f| File.delete f }' ⇒ delete a.txt, delete b.txt
         python -c 'shutil.rmtree(sys.argv[1])' ⇒ delete -r ?${value}
         python -c "__import__('os').system('rm -r src')" ⇒ delete -r src
         node -e 'require("fs").rmSync(process.env.HOME + "/notes", { recursive: true })' ⇒ delete -r ~/notes
@@ -152,6 +167,7 @@ fn known_text_becomes_the_content() {
         cat >> a.txt <<E⏎$EDITOR⏎E ⇒ Part { old: "", new: "vi\n" }
         printf a | sudo tee x > /dev/null ⇒ Whole("a")
         { echo a; echo b; } > x ⇒ Whole("a\nb\n")
+        cp /dev/null a.txt ⇒ Whole("")
         a > x ⇒ Unknown
         echo a 2> x ⇒ Unknown
         "#,

@@ -2,6 +2,9 @@
 
 mod commands;
 mod files;
+mod fuzz;
+mod limits;
+mod properties;
 
 use std::sync::{Arc, LazyLock};
 

@@ -1,0 +1,72 @@
+//! Huge, deep and explosive lines: what they run is seen, or they are reported as unreadable.
+
+use hookrules::model::{Actions, EventKind, Zone};
+use serde_json::json;
+
+use super::{analyse, event, files, shell, world};
+
+const GUARDED: &str = "rm -r /srv";
+
+fn sees_it(actions: &Actions) -> bool {
+    actions.files.iter().any(|file| file.path == "/srv")
+}
+
+fn reports_it(actions: &Actions) -> bool {
+    actions.unreadable.iter().any(|unreadable| unreadable.text.contains(GUARDED))
+}
+
+#[test]
+fn a_command_is_seen_behind_anything_of_a_sane_size() {
+    for before in [
+        format!("cat > big <<E\n{}E\n", "some $x text\n".repeat(40_000)),
+        format!("cat <<'E' | tee big\n{}E\n", "some text\n".repeat(500_000)),
+        "true\n".repeat(5_000),
+        "true && ".repeat(900),
+        "for i in {1..999}; do for j in {1..999}; do a $i $j; done; done; ".to_owned(),
+        "a {1..999999999}; ".to_owned(),
+    ] {
+        let actions = shell(&format!("{before}{GUARDED}"));
+        assert!(sees_it(&actions) && actions.unreadable.is_empty(), "{}", &before[..15]);
+    }
+}
+
+#[test]
+fn past_a_limit_the_line_is_reported() {
+    let nested = |open: &str, close: &str| format!("{}{GUARDED}{}", open.repeat(10_000), close.repeat(10_000));
+    let calls: String = (0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect();
+    for line in [
+        nested("( ", " )"),
+        nested("{ ", "; }"),
+        nested("a $(", ")"),
+        nested("a \"$(", ")\""),
+        nested("a <(", ")"),
+        nested("if a; then ", "; fi"),
+        nested("sudo ", ""),
+        nested("eval ", ""),
+        nested("! ", ""),
+        format!("a {}$({GUARDED}){}", "${x:-".repeat(10_000), "}".repeat(10_000)),
+        format!("find . {} -exec {GUARDED} \\;", "\\( ".repeat(10_000)),
+        format!("{}{GUARDED}", "true && ".repeat(5_000)),
+        format!("{}{GUARDED}", "a | ".repeat(5_000)),
+        format!("x=ab; {}{GUARDED}", "x=$x$x; ".repeat(64)),
+        format!("a {}; {GUARDED}", "{a,b}".repeat(64)),
+        format!("{calls} f0; {GUARDED}"),
+        format!("python -c '{}os.system(\"{GUARDED}\")'", "f([".repeat(10_000)),
+        format!("git -c alias.x=x x; {GUARDED}"),
+        format!("{GUARDED} #{}", " ".repeat(17 << 20)),
+    ] {
+        let actions = shell(&line);
+        assert!(sees_it(&actions) || reports_it(&actions), "{}", &line[..20]);
+    }
+}
+
+#[test]
+fn what_lies_past_the_limit_on_a_folder_is_unknown() {
+    let world = world();
+    for number in 0..21_000 {
+        world.add_file(&format!("/srv/{number}.log"), "");
+    }
+    let run = |line: &str| analyse(&event(EventKind::PreToolUse, "Bash", json!({ "command": line })), &world);
+    assert_eq!(run("rm /srv/9999*.log").files.last().unwrap().zone, Zone::Unknown);
+    assert_eq!(files(&run("find /srv -name '9999.log' -delete")), "delete -r /srv/**/9999.log");
+}
