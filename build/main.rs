@@ -1,5 +1,7 @@
 //! Compiles the built-in packs, so that no event ever parses their TOML, and chooses how the executable is linked.
 
+#![expect(clippy::print_stdout, reason = "that is how a build script speaks to cargo")]
+
 use std::error::Error;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};

@@ -1,10 +1,16 @@
 //! Declarative rules for the hook events of coding agents.
 //!
-//! Each module imports only those listed after it; `docs/architecture.md` shows how an event flows through them.
+//! `docs/architecture.md` shows how an event flows through the modules, and which may import which.
 
 pub mod analyse;
+pub mod cli;
+pub mod engine;
 pub mod host;
 pub mod language;
 pub mod model;
 pub mod pattern;
+pub mod policy;
+pub mod redact;
+pub mod runner;
 pub mod system;
+pub mod template;

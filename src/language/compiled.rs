@@ -21,6 +21,10 @@ pub struct Pack<'a> {
     pub breakage: Option<Breakage>,
     /// The events that any of its rules is tried on or watches.
     pub events: EventSet,
+    pub watched_events: EventSet,
+    /// Some rule of it needs to know when this session's calls ran, or what this turn's were.
+    pub needs_spans: bool,
+    pub needs_turn: bool,
     /// The hash under which its `[program]` tables are trusted; empty if it has none.
     pub programs_part: &'a str,
     pub config: Config,
@@ -42,8 +46,8 @@ pub struct Row<'a> {
     /// `Block` or `Ask`, if it is a guard.
     pub level: Option<Level>,
     pub exempts: bool,
-    pub needs_spans: bool,
-    pub needs_turn: bool,
+    /// Its `earlier` conditions ask only about other rules, so an event on which none fired is nothing to it.
+    pub watches_rules_only: bool,
     pub needs_trust: bool,
     /// The hash under which it is trusted; empty if trust makes no difference to it.
     pub part: &'a str,
@@ -59,7 +63,7 @@ const INDEX_ENTRY: usize = 12;
 
 pub fn compile(name: &str, source: Source) -> Result<Vec<u8>, Failure> {
     let mut bodies = Bodies::default();
-    let (mut rows, mut events) = (Vec::new(), EventSet::default());
+    let (mut rows, mut events, mut watched_events) = (Vec::new(), EventSet::default(), EventSet::default());
     for entry in &source.rules {
         let rule = &entry.value;
         let gate = Gate::of(&rule.when);
@@ -74,13 +78,12 @@ pub fn compile(name: &str, source: Source) -> Result<Vec<u8>, Failure> {
                 .objection()
                 .map(|_| if rule.effects.block.is_some() { Level::Block } else { Level::Ask }),
             exempts: !rule.effects.exempt.is_empty(),
-            needs_spans: rule.needs_spans(),
-            needs_turn: rule.mentions.turn,
+            watches_rules_only: rule.earlier().all(|earlier| !earlier.rule.is_empty() && earlier.since.is_empty()),
             needs_trust: rule.needs_trust(),
             part: &part,
             body: bodies.push(rule)?,
         };
-        events = events.union(row.events).union(row.watched_events);
+        (events, watched_events) = (events.union(row.events), watched_events.union(row.watched_events));
         rows.extend(encode(&row)?);
     }
     let programs_part = Part::programs(&source.programs).map(|part| part.hash(name)).unwrap_or_default();
@@ -91,7 +94,10 @@ pub fn compile(name: &str, source: Source) -> Result<Vec<u8>, Failure> {
         on_by_default: source.about.default,
         sealed: source.about.sealed,
         breakage: source.breakage,
-        events,
+        events: events.union(watched_events),
+        watched_events,
+        needs_spans: source.rules.iter().any(|rule| rule.value.needs_spans()),
+        needs_turn: source.rules.iter().any(|rule| rule.value.mentions.turn),
         programs_part: &programs_part,
         config: source.config,
         doc: bodies.push(&source.about.doc)?,

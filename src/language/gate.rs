@@ -35,7 +35,7 @@ impl Gate<String> {
     }
 }
 
-impl Gate<&str> {
+impl<'a> Gate<&'a str> {
     pub fn admits_tool(&self, event: &Event) -> bool {
         self.tools.is_empty() || event.tool_names().any(|tool| self.tools.split('\n').any(|entry| fits(entry, tool)))
     }
@@ -49,10 +49,9 @@ impl Gate<&str> {
             || (!self.commands.is_empty() && actions.commands.iter().any(|command| self.admits_command(command)))
     }
 
-    /// It names this program, and does not merely let every program through.
-    pub fn names_program(&self, program: &str) -> bool {
-        let mut named = self.commands.split('\n').filter_map(|entry| entry.split(' ').next());
-        named.any(|entry| entry != "*" && fits(entry, program))
+    /// The programs that it names; one that ends in `*` is a prefix.
+    pub fn programs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.commands.split('\n').filter_map(|entry| entry.split(' ').next()).filter(|name| !matches!(*name, "" | "*"))
     }
 
     pub fn ops(&self) -> OpSet {

@@ -31,4 +31,4 @@ pub use read::{MAX_FILE_BYTES, read};
 pub use rule::{Mentions, Rule};
 pub use shapes::{Json, Many, Short};
 pub use source::{About, Breakage, Config, Entry, Level, Setting, Source};
-pub use text::{Expression, Text, is_template, parse_duration};
+pub use text::{Expression, Text, is_template, parse_duration, parse_size};

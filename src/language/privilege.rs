@@ -99,7 +99,8 @@ pub(super) fn mentions(rule: &Value, settings: &[Entry<Setting>]) -> Mentions {
         env: has("env"),
         disk: DISK_FUNCTIONS.into_iter().any(has),
         turn: has("turn"),
-        earlier_calls: earlier("files") || earlier("calls"),
+        earlier_files: earlier("files"),
+        earlier_calls: earlier("calls"),
         earlier_last: earlier("last"),
         unsaved: has("file.unsaved"),
     }

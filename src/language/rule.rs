@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::condition::{Conditions, Earlier, OpSet};
 use super::effect::{Effects, Per};
 use super::problem::ProblemKind;
-use super::text::{Text, parse_duration};
+use super::text::{Text, parse_duration, parse_size};
 use crate::model::{Answer, EventKind, EventSet, Host};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,7 +25,8 @@ pub struct Mentions {
     /// `exists`, `read` or another function that looks at the disk.
     pub disk: bool,
     pub turn: bool,
-    /// `earlier.files` or `earlier.calls`, which mean reading the history and not just a count.
+    /// Each of these means keeping and reading records, and not just a count.
+    pub earlier_files: bool,
     pub earlier_calls: bool,
     pub earlier_last: bool,
     pub unsaved: bool,
@@ -132,6 +133,8 @@ impl Rule {
             .iter()
             .filter_map(|(key, text)| Some((*key, parse_duration(literal((*text)?)?).err()?)))
             .collect();
+        let size = effects.log.as_ref().and_then(|log| literal(&log.max_size));
+        errors.extend(size.and_then(|size| parse_size(size).err()).map(|error| ("log", error)));
         if let Some(limit) = &effects.limit {
             errors.extend(literal(&limit.per).and_then(|per| Per::parse(per).err()).map(|error| ("limit", error)));
             if literal(&limit.times).is_some_and(|times| !times.parse().is_ok_and(|times: u32| times > 0)) {

@@ -126,3 +126,14 @@ pub fn parse_duration(text: &str) -> Result<Seconds, String> {
             .map_err(|_| format!("{BAD_DURATION}`{text}` is neither seconds nor a text such as `20m` or `7d`")),
     }
 }
+
+/// A number of bytes, or a text such as `500KB` or `10MB`. A kilobyte is 1,024 bytes.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let units = [["", "b"], ["kb", "kib"], ["mb", "mib"], ["gb", "gib"]];
+    let power = units.iter().position(|names| names.iter().any(|name| name.eq_ignore_ascii_case(unit.trim())));
+    match (number.trim().parse::<f64>(), power) {
+        (Ok(number), Some(power)) if number > 0.0 => Ok((number * 1024f64.powi(power as i32)) as u64),
+        _ => Err(format!("`{text}` is neither bytes nor a size such as `10MB`")),
+    }
+}

@@ -81,6 +81,14 @@ pub struct Command {
     pub reveals: Reveals,
 }
 
+impl Command {
+    /// Its program, operands and the values of its options.
+    pub fn all_words(&self) -> impl Iterator<Item = &Word> {
+        let values = self.options.iter().filter_map(|option| option.value.as_ref());
+        std::iter::once(&self.program).chain(&self.words).chain(values)
+    }
+}
+
 /// What the exit status of the whole line says about one command's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reveals {
@@ -130,6 +138,14 @@ pub struct FileOperation {
     /// The command that does it, as an index into [`Actions::commands`].
     pub command: Option<usize>,
     pub content: Content,
+}
+
+impl FileOperation {
+    /// On one file, by no command, with nothing more known.
+    pub fn plain(op: Op, path: String, zone: Zone) -> Self {
+        let (real_path, project_path, command, content) = Default::default();
+        Self { op, path, real_path, project_path, zone, kind: FileKind::File, recursive: false, command, content }
+    }
 }
 
 /// What is known of the text that an operation writes.

@@ -43,3 +43,17 @@ pub struct Reply {
     /// The whole rewritten tool input, with Claude Code's field names.
     pub input: Option<Value>,
 }
+
+/// Something that did not work as its author meant. It is told once a session, and kept in the log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    /// A rule's id, a file, or a part of hookrules.
+    pub source: String,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(source: impl Into<String>, message: impl ToString) -> Self {
+        Self { source: source.into(), message: message.to_string() }
+    }
+}

@@ -73,8 +73,8 @@ pub trait World: Send + Sync {
     /// Everything that differs from the last commit, ignored paths too.
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure>;
 
-    /// The files in each commit that was made in this checkout since a time, with the time of that commit.
-    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<(Seconds, String)>, Failure>;
+    /// The files in each commit that was made in this checkout since a time.
+    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure>;
 
     /// Runs a rule's `check`. `None` in a world that runs no programs.
     fn check(&self, argv: &[String], cwd: &str, input: &str, timeout: Seconds) -> Result<Option<CheckResult>, Failure>;

@@ -204,10 +204,10 @@ impl World for MemoryWorld {
         Ok(lock(&self.0).differences.iter().filter_map(entry).collect())
     }
 
-    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<(Seconds, String)>, Failure> {
+    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
         let state = lock(&self.0);
         let recent = state.committed.iter().filter(|(time, _)| *time >= since);
-        Ok(recent.filter_map(|(time, file)| Some((*time, path::relative(file, root)?.to_owned()))).collect())
+        Ok(recent.filter_map(|(_, file)| Some(path::relative(file, root)?.to_owned())).collect())
     }
 
     fn check(&self, _: &[String], _: &str, _: &str, _: Seconds) -> Result<Option<CheckResult>, Failure> {

@@ -1,3 +1,16 @@
-//! The world outside the process: disk, clock, git, programs, and what is stored between events.
+//! The real machine: its clock, disk, git and programs, where rules and state are kept, and performing effects.
 
+pub mod background;
+pub mod cache;
+pub mod clock;
+pub mod decisions;
+pub mod effects;
+pub mod files;
+pub mod folders;
+pub mod git;
+pub mod layers;
 pub mod memory;
+pub mod process;
+pub mod store;
+pub mod trust;
+pub mod world;

@@ -1,0 +1,102 @@
+//! The command line, one file for each command.
+
+mod explain;
+mod hook;
+mod output;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::system::background;
+use crate::system::folders::to_text;
+use output::ERROR;
+
+/// Nothing is wrong.
+const SUCCESS: u8 = 0;
+/// The command ran, and found something wrong.
+const FINDINGS: u8 = 1;
+/// The command could not do its work.
+const MISUSE: u8 = 2;
+
+/// Declarative rules for every hook event of Claude Code and its peers
+#[derive(Parser)]
+#[command(name = "hookrules", version, max_term_width = 100, arg_required_else_help = true)]
+#[command(after_help = "Examples:\n  hookrules install\n  hookrules explain 'git reset --hard'\n  hookrules lint")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Explain(explain::Args),
+    Hook(hook::Args),
+    /// Print a script that completes our commands in a shell
+    #[command(after_help = "Example:\n  hookrules completions zsh > ~/.zfunc/_hookrules")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// `--rules`, for the commands that load rules.
+#[derive(clap::Args, Default)]
+struct RuleFolders {
+    /// Also load the rule files in this folder, as a trusted project layer
+    #[arg(long = "rules", value_name = "DIR")]
+    folders: Vec<PathBuf>,
+}
+
+impl RuleFolders {
+    fn absolute(&self) -> anyhow::Result<Vec<String>> {
+        let absolute = |folder: &PathBuf| {
+            anyhow::ensure!(folder.is_dir(), "--rules: {} is not a folder", folder.display());
+            Ok(to_text(&std::path::absolute(folder)?))
+        };
+        self.folders.iter().map(absolute).collect()
+    }
+}
+
+/// Returns the exit status.
+///
+/// The hook is chosen before clap is built: that is slow, and its status for a usage error means "block" to a host.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    let is_help = |argument: &OsString| argument == "--help" || argument == "-h";
+    match arguments.split_first() {
+        None if !io::stdin().is_terminal() => hook::run(&[]),
+        Some((first, rest)) if first == "hook" && !rest.iter().any(is_help) => hook::run(rest),
+        Some((first, [job])) if first == background::WORKER => {
+            background::work(&job.to_string_lossy());
+            SUCCESS
+        }
+        _ => dispatch(arguments).unwrap_or_else(|error| {
+            let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
+            if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_closed_pipe) {
+                return SUCCESS;
+            }
+            drop(writeln!(anstream::stderr(), "{ERROR}error:{ERROR:#} {error:#}"));
+            MISUSE
+        }),
+    }
+}
+
+fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
+    let cli = match Cli::try_parse_from(std::iter::once("hookrules".into()).chain(arguments)) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            usage.print()?;
+            return Ok(if usage.use_stderr() { MISUSE } else { SUCCESS });
+        }
+    };
+    match cli.command {
+        Command::Explain(args) => explain::run(&args),
+        Command::Hook(_) => unreachable!("the hook is chosen before the arguments are parsed"),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hookrules", &mut script);
+            Ok(io::stdout().write_all(&script).map(|()| SUCCESS)?)
+        }
+    }
+}

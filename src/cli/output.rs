@@ -1,0 +1,41 @@
+//! How commands print. `anstream` drops the colours for a pipe and for `NO_COLOR`.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::redact;
+
+pub const HEADING: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+
+/// The colour of a verdict or level, by its name.
+pub fn style_of(verdict: &str) -> Style {
+    match verdict {
+        "block" | "fault" => ERROR,
+        "ask" | "warn" => WARNING,
+        "allow" | "approve" => GOOD,
+        "off" | "shadow" => DIM,
+        _ => Style::new(),
+    }
+}
+
+/// Text from an event or a rule file, on one line, masked, and harmless to a terminal.
+pub fn plain(text: &str) -> String {
+    redact::escape_controls(&redact::mask(text), &[]).into_owned()
+}
+
+/// Like [`plain`], but each further line is indented.
+pub fn indented(text: &str, indent: usize) -> String {
+    let lines: Vec<Cow<str>> = text.lines().map(|line| redact::escape_controls(line, &['\t'])).collect();
+    redact::mask(&lines.join(&format!("\n{:indent$}", ""))).into_owned()
+}
+
+pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+}

@@ -1,0 +1,71 @@
+//! What is known about one event, each part worked out when a rule first needs it.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use minijinja::Value;
+
+use super::Request;
+use super::session::Session;
+use crate::analyse;
+use crate::model::{Actions, Seconds, path};
+use crate::policy::{ProgramView, Rank};
+
+pub struct Facts {
+    request: Request,
+    pub now: Seconds,
+    pub session: Session,
+    /// By pack, authority, trust and name.
+    pub settings: Mutex<BTreeMap<(usize, Rank, bool, String), Value>>,
+    has_one_view: bool,
+    actions: [OnceLock<Arc<Actions>>; ProgramView::COUNT],
+}
+
+impl Deref for Facts {
+    type Target = Request;
+
+    fn deref(&self) -> &Request {
+        &self.request
+    }
+}
+
+impl Facts {
+    pub fn new(request: Request) -> Arc<Self> {
+        let now = request.world.now();
+        let session = Session::during(request.store.clone(), &request.event, now);
+        let has_one_view = request.policy.programs(Rank::Managed).index() == 0;
+        Arc::new(Self { request, now, session, has_one_view, settings: Mutex::default(), actions: Default::default() })
+    }
+
+    /// What the call would do, as far as the layers that may speak for a rule of this authority know.
+    pub fn actions(&self, authority: Rank) -> &Arc<Actions> {
+        let programs = self.policy.programs(if self.has_one_view { Rank::BuiltIn } else { authority });
+        self.actions[programs.index()].get_or_init(|| match self.event.kind.has_call() {
+            true => analyse::actions(&self.event, &self.places, &programs, &*self.world).into(),
+            false => Arc::default(),
+        })
+    }
+
+    /// Whether this holds in any layer's view of the call.
+    pub fn any_actions(&self, test: impl Fn(&Actions) -> bool) -> bool {
+        let views: &[Rank] =
+            if self.has_one_view { &[Rank::BuiltIn] } else { &[Rank::BuiltIn, Rank::User, Rank::Managed] };
+        views.iter().any(|view| test(self.actions(*view)))
+    }
+
+    /// A path as people would write it: from the project root, or from home.
+    pub fn display(&self, absolute: &str) -> String {
+        let from_home = || path::relative(absolute, self.places.home.as_deref().filter(|home| !path::is_root(home))?);
+        match (
+            path::relative(absolute, &self.places.project).filter(|_| !path::is_root(&self.places.project)),
+            from_home(),
+        ) {
+            (_, Some("")) => "~".to_owned(),
+            (Some(""), _) => ".".to_owned(),
+            (Some(relative), _) => relative.to_owned(),
+            (None, Some(relative)) => format!("~/{relative}"),
+            (None, None) => absolute.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Asking the user when a guard may have missed something: its file is broken, or the line cannot be analysed.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::facts::Facts;
+use super::firing::Found;
+use crate::analyse;
+use crate::language::{Gate, Level};
+use crate::model::{Command, Event, EventKind, Op, Programs, path};
+use crate::policy::Rank;
+
+/// These, with reads and edits to rule files, are what it takes to find and mend a broken file.
+const LOOKING_TOOLS: &[&str] = &[
+    "Read",
+    "Grep",
+    "Glob",
+    "WebFetch",
+    "WebSearch",
+    "Agent",
+    "Skill",
+    "ToolSearch",
+    "AskUserQuestion",
+    "ExitPlanMode",
+    "TodoWrite",
+    "TaskCreate",
+    "TaskUpdate",
+    "TaskList",
+    "TaskGet",
+];
+const LOOKING_COMMANDS: &[&str] = &[
+    "cat",
+    "cd",
+    "echo",
+    "grep",
+    "head",
+    "ls",
+    "pwd",
+    "rg",
+    "tail",
+    "wc",
+    "git diff",
+    "git log",
+    "git show",
+    "git status",
+    "hookrules doctor",
+    "hookrules explain",
+    "hookrules lint",
+    "hookrules list",
+];
+
+pub fn add_objections(facts: &Facts, found: &mut Found) {
+    if !facts.event.kind.is_before_call() {
+        return;
+    }
+    if let Some(broken) = facts.policy.broken_guard().filter(|_| !only_looks_or_mends(facts)) {
+        let (file, why) =
+            (broken.file().unwrap_or_default(), broken.pack.breakage.as_ref().map_or("", |it| &it.summary));
+        let message = format!("{file} is broken and may hold a guard: {why}. Run `hookrules lint`, and mend the file.");
+        found.doubt("hookrules/broken-rules", crate::redact::mask(&message).into_owned());
+    }
+    for unreadable in &facts.actions(Rank::User).unreadable {
+        if let Some(program) = guarded_program(facts, &unreadable.text) {
+            let why = crate::redact::mask(&unreadable.why);
+            let message = format!("This line holds `{program}` and cannot be analysed: {why}. Write it more simply.");
+            return found.doubt("hookrules/unreadable", message);
+        }
+    }
+}
+
+fn only_looks_or_mends(facts: &Facts) -> bool {
+    let actions = facts.actions(Rank::Managed);
+    let is_rule_file = |file: &str| {
+        file.ends_with(".toml") && facts.policy.packs.iter().any(|pack| path::parent(file) == Some(&pack.origin.folder))
+    };
+    let only_looks = |command: &Command| {
+        let with_word = command.words.first().map(|word| format!("{} {}", command.program.text, word.text));
+        LOOKING_COMMANDS.iter().any(|name| *name == command.program.text || Some(*name) == with_word.as_deref())
+    };
+    if actions.commands.is_empty() && actions.files.is_empty() {
+        return facts.event.tool().is_some_and(|tool| LOOKING_TOOLS.contains(&tool));
+    }
+    let mends = |index| actions.files.iter().any(|file| file.command == Some(index) && file.op != Op::Read);
+    actions.unreadable.is_empty()
+        && actions.files.iter().all(|file| file.op == Op::Read || is_rule_file(&file.path))
+        && actions.commands.iter().enumerate().all(|(index, command)| only_looks(command) || mends(index))
+}
+
+/// A word of the text that a guard names, or that names a program whose file operations a guard asks about.
+fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
+    let policy = &facts.policy;
+    let guards = policy.rules_for(facts.event.kind).filter(|rule| policy.standing(rule).level >= Some(Level::Ask));
+    let gates: Vec<Gate<&str>> = guards.map(|guard| guard.row.gate).collect();
+    let named: BTreeSet<&str> = gates.iter().flat_map(Gate::programs).collect();
+    let prefixes: Vec<&str> = named.iter().filter_map(|name| name.strip_suffix('*')).collect();
+    let programs = policy.programs(Rank::User);
+    let touches_guarded_files = |program: &str| {
+        let trial = json!({ "tool_name": "Bash", "tool_input": { "command": format!("{program} one two") } });
+        let actions =
+            analyse::actions(&Event::new(EventKind::PreToolUse, trial), &facts.places, &programs, &*facts.world);
+        actions.files.iter().any(|file| gates.iter().any(|gate| gate.ops().contains(file.op)))
+    };
+    let mut tried = BTreeSet::new();
+    text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).find(|word| {
+        let lower = word.to_ascii_lowercase();
+        named.contains(word)
+            || prefixes.iter().any(|prefix| word.starts_with(prefix))
+            || [*word, &lower].into_iter().any(|name| {
+                programs.get(name).is_some() && tried.insert(name.to_owned()) && touches_guarded_files(name)
+            })
+    })
+}

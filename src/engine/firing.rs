@@ -1,0 +1,208 @@
+//! Finding the rules whose conditions hold.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::condition::{self, Holds, Reason, Stance, Trial};
+use super::facts::Facts;
+use super::outcome::{Hit, Miss};
+use super::scope::{Scope, Subject};
+use crate::language::{Level, Rule};
+use crate::model::{Answer, Failure, Fault};
+use crate::policy::{Candidate, Rank, Standing, key_matches};
+use crate::template::{self, Exposure};
+
+/// A rule, with each subject for which it holds.
+pub struct Firing {
+    pub id: String,
+    pub rule: Arc<Rule>,
+    pub level: Option<Level>,
+    pub scopes: Vec<Scope>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub firings: Vec<Firing>,
+    /// Asks that no rule's conditions led to: we could not be sure that the call is safe.
+    pub doubts: Vec<Hit>,
+    pub misses: Vec<Miss>,
+    pub faults: Vec<Fault>,
+}
+
+impl Found {
+    pub fn doubt(&mut self, rule: &str, message: String) {
+        self.doubts.push(Hit { rule: rule.to_owned(), level: Some(Level::Ask), message });
+    }
+
+    /// Guards fail closed, all else fails open, and nothing fails silently.
+    pub fn fail(&mut self, facts: &Facts, id: &str, level: Option<Level>, failure: &Failure) {
+        if level >= Some(Level::Ask) && facts.event.kind.is_before_call() {
+            let why = crate::redact::mask(&failure.0);
+            self.doubt(id, format!("This guard could not tell whether the call is safe: {why}."));
+        }
+        self.faults.push(Fault::new(id, failure));
+    }
+
+    pub fn miss(&mut self, facts: &Facts, id: &str, why: impl Into<String>) {
+        if facts.explain {
+            self.misses.push(Miss { rule: id.to_owned(), why: why.into(), awaits_check: false });
+        }
+    }
+
+    pub fn keep_rewriters_and_add(&mut self, mut later: Self) {
+        self.firings.retain(|firing| !firing.rule.effects.rewrite.is_empty());
+        later.firings.splice(0..0, self.firings.drain(..));
+        later.faults.append(&mut self.faults);
+        *self = later;
+    }
+}
+
+pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
+    let mut found = Found::default();
+    let admitted: Vec<_> = facts.policy.rules_for(facts.event.kind).filter(|it| is_admitted(facts, it)).collect();
+    for candidate in &admitted {
+        let standing = facts.policy.standing(candidate);
+        if standing.level == Some(Level::Off) && !facts.explain {
+            continue;
+        }
+        let attempt = facts.policy.rule(candidate).and_then(|rule| match wanted(&rule) {
+            true => attempt(facts, candidate, rule, standing, &admitted, &mut found),
+            false => Ok(()),
+        });
+        if let Err(failure) = attempt {
+            found.fail(facts, &candidate.id(), standing.level, &failure);
+        }
+    }
+    found
+}
+
+fn is_admitted(facts: &Facts, candidate: &Candidate) -> bool {
+    let row = &candidate.row;
+    let admits = || {
+        row.gate.admits_tool(&facts.event)
+            && (!row.gate.needs_actions() || facts.any_actions(|it| row.gate.admits_actions(it)))
+    };
+    row.events.contains(facts.event.kind) && (facts.explain || admits())
+}
+
+fn attempt(
+    facts: &Arc<Facts>,
+    candidate: &Candidate,
+    rule: Arc<Rule>,
+    standing: Standing,
+    admitted: &[Candidate],
+    found: &mut Found,
+) -> Result<(), Failure> {
+    if rule.conditions_need_trust() && !candidate.is_trusted() {
+        return Ok(());
+    }
+    let stance = match &rule.effects {
+        effects if effects.approve.is_some() => Stance::Approving,
+        effects if !effects.exempt.is_empty() => Stance::Excusing,
+        _ => Stance::Accusing,
+    };
+    let (mut scopes, nearest) = holding(&rule, Scope::new(facts, candidate, &rule, standing.authority), stance)?;
+    if scopes.is_empty() {
+        found.misses.extend(
+            nearest.filter(|_| facts.explain || nearest == Some(Holds::Maybe)).map(|it| miss(candidate.id(), it)),
+        );
+        return Ok(());
+    }
+    let id = candidate.id();
+    if standing.level == Some(Level::Off) {
+        found.miss(facts, &id, "it matched, but its level is `off`");
+        return Ok(());
+    }
+    for exempter in admitted.iter().filter(|other| other.row.exempts && other.pack.origin.rank >= standing.authority) {
+        match exempted(facts, exempter, &id, standing.authority) {
+            Ok(subjects) => scopes.retain(|scope| !subjects.iter().any(|subject| subject.covers(scope.subject))),
+            Err(failure) => found.faults.push(Fault::new(exempter.id(), failure)),
+        }
+        if scopes.is_empty() {
+            found.miss(facts, &id, format!("it matched, but `{}` exempts that", exempter.id()));
+            return Ok(());
+        }
+    }
+    found.firings.push(Firing { id, rule, level: standing.level, scopes });
+    Ok(())
+}
+
+/// The scopes in which the rule holds, and the nearest that it came in the others.
+fn holding(rule: &Rule, scope: Scope, stance: Stance) -> Result<(Vec<Scope>, Option<Holds>), Failure> {
+    let (mut scopes, mut nearest) = (Vec::new(), None);
+    for subject in condition::subjects(&rule.when, &scope) {
+        match Trial::run(&rule.when, scope.about(subject), stance)? {
+            (Holds::Yes, scope) => scopes.push(scope),
+            (Holds::No(Reason { near: false, .. }), _) => {}
+            (near, _) => nearest = nearest.filter(|nearest| *nearest == Holds::Maybe).or(Some(near)),
+        }
+    }
+    Ok((scopes, nearest))
+}
+
+/// The subjects that `exempter` lets past a rule, in that rule's own view of the call.
+fn exempted(facts: &Arc<Facts>, exempter: &Candidate, id: &str, authority: Rank) -> Result<Vec<Subject>, Failure> {
+    let (rule, standing) = (facts.policy.rule(exempter)?, facts.policy.standing(exempter));
+    let names_rule = rule.effects.exempt.iter().any(|key| key_matches(key, exempter.pack.pack.name, id));
+    if !names_rule || !exempter.is_trusted() || standing.level.is_some() {
+        return Ok(Vec::new());
+    }
+    let scope = Scope { view: authority, ..Scope::new(facts, exempter, &rule, standing.authority.max(authority)) };
+    Ok(holding(&rule, scope, Stance::Excusing)?.0.iter().map(|scope| scope.subject).collect())
+}
+
+fn miss(rule: String, holds: Holds) -> Miss {
+    let why = match holds {
+        Holds::No(Reason { key: "unless", .. }) => "it matched, but `unless` excuses that".to_owned(),
+        Holds::No(Reason { key: "approve", .. }) => {
+            "the command has a path, assignment, wrapper or unknown word that the rule does not name".to_owned()
+        }
+        Holds::No(Reason { key, .. }) => format!("`{key}` does not hold"),
+        Holds::Yes | Holds::Maybe => "all else holds, and its `check` was not run".to_owned(),
+    };
+    Miss { rule, why, awaits_check: holds == Holds::Maybe }
+}
+
+/// The tool's input with every rewrite applied, if that changes it. Rewrites that disagree are put to the user.
+pub fn rewritten_input(facts: &Facts, found: &mut Found) -> Option<Value> {
+    let mut fields: Vec<(&str, Value, &str)> = Vec::new();
+    let mut faults = Vec::new();
+    let mut conflict = None;
+    for firing in
+        found.firings.iter().filter(|firing| firing.level.is_none() && !firing.rule.effects.rewrite.is_empty())
+    {
+        for (scope, (field, tree)) in
+            firing.scopes.iter().flat_map(|it| firing.rule.effects.rewrite.iter().map(move |each| (it, each)))
+        {
+            if !scope.trusted {
+                break;
+            }
+            let value = template::evaluate_tree(&tree.value(), &scope.context(Exposure::Raw), Exposure::Raw);
+            match (value.and_then(|value| template::to_json(&value)), fields.iter().find(|(other, ..)| other == field))
+            {
+                (Err(failure), _) => faults.push(Fault::new(&firing.id, failure)),
+                (Ok(Value::Null), _) => faults.push(Fault::new(&firing.id, format!("`rewrite.{field}` has no value"))),
+                (Ok(value), Some((_, other, rule))) if value != *other => {
+                    conflict =
+                        Some((firing.id.clone(), format!("This rule and `{rule}` rewrite `{field}` differently.")));
+                }
+                (Ok(value), _) => fields.push((field, value, &firing.id)),
+            }
+        }
+    }
+    let mut input = (!fields.is_empty()).then(|| facts.event.tool_input().clone()).filter(Value::is_object);
+    for (field, value, rule) in fields {
+        if !facts.event.host.carries(facts.event.kind, Answer::Rewrite) {
+            faults.push(Fault::new(rule, format!("{} cannot rewrite this call", facts.event.host.title())));
+            input = None;
+        }
+        input.iter_mut().for_each(|input| input[field] = value.clone());
+    }
+    found.faults.extend(faults);
+    if let Some((rule, message)) = conflict {
+        found.doubt(&rule, message);
+        return None;
+    }
+    input.filter(|input| input != facts.event.tool_input())
+}

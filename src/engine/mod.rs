@@ -1,0 +1,60 @@
+//! The one evaluator: from an event and the rules in force to an [`Outcome`].
+//!
+//! It writes nothing and does no I/O of its own. The clock, the disk, git and programs reach it through
+//! [`World`], and the session's history through a [`Store`], which [`Outcome::commit`] then updates.
+
+mod approval;
+mod condition;
+mod effect;
+mod facts;
+mod fail_closed;
+mod firing;
+mod limit;
+mod outcome;
+mod scope;
+mod session;
+mod settings;
+mod values;
+mod verdict;
+mod watch;
+
+use std::sync::Arc;
+
+pub use effect::{Action, Effect, GitEffect, LogEffect, RunEffect, Target, Verdict, WriteEffect};
+pub use outcome::{Hit, Miss, Outcome};
+pub use session::{Committed, Session};
+pub use settings::setting_value;
+
+use crate::model::{Event, Places, Store, World};
+use crate::policy::Policy;
+use facts::Facts;
+
+#[derive(Clone)]
+pub struct Request {
+    pub policy: Arc<Policy>,
+    pub event: Arc<Event>,
+    pub places: Arc<Places>,
+    pub world: Arc<dyn World>,
+    /// `None` if the event names no session.
+    pub store: Option<Arc<dyn Store>>,
+    /// Also say which rules nearly fired, and what the call would do. This tries every rule, past its gate.
+    pub explain: bool,
+}
+
+pub fn evaluate(request: &Request) -> Outcome {
+    let mut facts = Facts::new(request.clone());
+    let mut found = firing::find(&facts, |_| true);
+    let mut input = None;
+    if let Some(rewritten) = firing::rewritten_input(&facts, &mut found) {
+        let mut event = (*request.event).clone();
+        event.payload["tool_input"] = rewritten.clone();
+        // The original call will never run, so only the rules that rewrote it keep their say on it.
+        facts = Facts::new(Request { event: event.into(), ..request.clone() });
+        found.keep_rewriters_and_add(firing::find(&facts, |rule| rule.effects.rewrite.is_empty()));
+        input = Some(rewritten);
+    }
+    fail_closed::add_objections(&facts, &mut found);
+    let mut outcome = verdict::decide(&facts, found, input);
+    watch::record(&facts, &mut outcome);
+    outcome
+}

@@ -1,0 +1,50 @@
+//! Everything that evaluating one event yields.
+
+use std::sync::Arc;
+
+use super::effect::Effect;
+use super::session::{Change, Committed, Session};
+use crate::language::Level;
+use crate::model::{Actions, Failure, Fault, Reply, Store};
+
+#[derive(Default)]
+pub struct Outcome {
+    pub reply: Reply,
+    /// In the order of the layers, packs and rules.
+    pub hits: Vec<Hit>,
+    /// Only if the request asked to explain.
+    pub misses: Vec<Miss>,
+    /// What the call would do; only if the request asked to explain.
+    pub actions: Option<Arc<Actions>>,
+    pub faults: Vec<Fault>,
+    /// In the order in which to perform them.
+    pub effects: Vec<Effect>,
+    pub(super) changes: Vec<Change>,
+}
+
+/// A rule that fired.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    /// `pack/id`. Where we fail closed with no rule to name, the pack is `hookrules`.
+    pub rule: String,
+    /// `None` for a rule that is no guard.
+    pub level: Option<Level>,
+    /// What it said, masked; empty if it only acts.
+    pub message: String,
+}
+
+/// A rule that nearly fired.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Miss {
+    pub rule: String,
+    pub why: String,
+    /// It might have fired, had its `check` been run.
+    pub awaits_check: bool,
+}
+
+impl Outcome {
+    /// Adds the event to its session's history, and spends the limits of what was delivered.
+    pub fn commit(&self, store: &Arc<dyn Store>) -> Result<Committed, Failure> {
+        Session::commit(&**store, &self.changes)
+    }
+}

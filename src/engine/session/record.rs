@@ -1,0 +1,49 @@
+//! One past event, kept because a rule will want to speak of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Event, EventKind, Seconds};
+use crate::redact;
+
+/// How many characters are kept of a prompt, and of any other text.
+const PROMPT_LENGTH: usize = 100_000;
+const TEXT_LENGTH: usize = 2000;
+/// A tool's result that is still larger than this when its texts are cut is left out.
+const MAX_RESPONSE_BYTES: usize = 16_384;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub time: Seconds,
+    pub ok: Option<bool>,
+    /// The `earlier` conditions that count it, each with the files that it matched.
+    pub watches: BTreeMap<String, Vec<String>>,
+    /// Masked, and cut.
+    pub payload: Value,
+}
+
+impl Record {
+    /// With `whole` false, only what `earlier.files` needs is kept.
+    pub fn new(event: &Event, time: Seconds, watches: BTreeMap<String, Vec<String>>, whole: bool) -> Self {
+        let length = if event.kind == EventKind::UserPromptSubmit { PROMPT_LENGTH } else { TEXT_LENGTH };
+        let mut payload = if whole { redact::mask_json(&event.payload, length) } else { Value::Null };
+        if payload["tool_response"].to_string().len() > MAX_RESPONSE_BYTES {
+            payload["tool_response"] = Value::Null;
+        }
+        Self { time, ok: event.succeeded, watches, payload }
+    }
+
+    pub fn kind(&self) -> Option<EventKind> {
+        EventKind::from_name(self.payload["hook_event_name"].as_str()?)
+    }
+
+    /// As templates see a call: its payload, with `time` and `ok`.
+    pub fn into_value(self) -> Value {
+        let mut value = self.payload;
+        value["time"] = self.time.into();
+        value["ok"] = self.ok.into();
+        value
+    }
+}

@@ -1,0 +1,143 @@
+//! The summary of a session that events read. Its size depends on the rules, not on the session's length.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::language::Within;
+use crate::model::{Event, EventKind, Seconds};
+
+/// How the prompts begin that the host writes itself.
+const MACHINE_PROMPTS: [&str; 2] = ["<task-notification>", "<teammate-message"];
+const MAX_PROMPT_IDS: usize = 64;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    /// The time of the first SessionStart.
+    pub started: Option<Seconds>,
+    pub turn: Turn,
+    /// How often each agent's context was compacted; the main agent is the empty name.
+    pub compactions: BTreeMap<String, u32>,
+    pub status: String,
+    /// This replaced a summary that was damaged.
+    pub has_lost_history: bool,
+    tallies: BTreeMap<String, Tally>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Turn {
+    /// Zero until a person's prompt has been seen.
+    pub number: u64,
+    pub started: Option<Seconds>,
+    /// Where its first record lies.
+    pub offset: Option<u64>,
+    /// Of the person's prompt, and of the notifications that followed it.
+    pub prompt_ids: Vec<String>,
+}
+
+/// What one `earlier` condition has seen since its `since` last held.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub count: u32,
+    /// Where the records of its first and last match lie.
+    pub first: Option<u64>,
+    pub last: Option<u64>,
+    pub last_at: Seconds,
+    pub reset_at: Option<Seconds>,
+    pub turn: u64,
+}
+
+/// What one event means to one tally.
+pub struct Watch {
+    pub key: String,
+    pub within: Within,
+    pub resets: bool,
+    pub counts: bool,
+}
+
+/// An event that moves the session on, whatever the rules.
+#[derive(Clone, Debug)]
+pub enum Step {
+    Start { time: Seconds, is_compacted: bool },
+    Prompt { time: Seconds, id: Option<String>, by_person: bool },
+    Compaction { agent: String },
+}
+
+impl Step {
+    pub fn of(event: &Event, time: Seconds) -> Option<Self> {
+        match event.kind {
+            EventKind::SessionStart => {
+                Some(Self::Start { time, is_compacted: matches!(event.text("source"), Some("compact" | "clear")) })
+            }
+            EventKind::UserPromptSubmit => {
+                let prompt = event.text("prompt").unwrap_or_default().trim_start();
+                let by_person = !MACHINE_PROMPTS.iter().any(|start| prompt.starts_with(start));
+                Some(Self::Prompt { time, id: event.text("prompt_id").map(str::to_owned), by_person })
+            }
+            EventKind::PostCompact => {
+                Some(Self::Compaction { agent: event.text("agent_id").unwrap_or_default().into() })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl State {
+    pub(super) fn parse(bytes: &[u8]) -> Self {
+        if bytes.is_empty() {
+            return Self::default();
+        }
+        serde_json::from_slice(bytes).unwrap_or(Self { has_lost_history: true, ..Self::default() })
+    }
+
+    pub(super) fn advance(&mut self, step: &Step) {
+        match step {
+            Step::Start { time, is_compacted } => {
+                self.started.get_or_insert(*time);
+                if *is_compacted {
+                    self.advance(&Step::Compaction { agent: String::new() });
+                }
+            }
+            Step::Prompt { time, id, by_person: true } => {
+                let prompt_ids = Vec::from_iter(id.clone());
+                self.turn = Turn { number: self.turn.number + 1, started: Some(*time), offset: None, prompt_ids };
+            }
+            Step::Prompt { id, .. } if (1..MAX_PROMPT_IDS).contains(&self.turn.prompt_ids.len()) => {
+                self.turn.prompt_ids.extend(id.clone());
+            }
+            Step::Prompt { .. } => self.turn.prompt_ids.clear(),
+            Step::Compaction { agent } => *self.compactions.entry(agent.clone()).or_default() += 1,
+        }
+    }
+
+    pub fn tally(&self, key: &str, within: Within) -> Tally {
+        let tally = self.tallies.get(key).filter(|tally| within == Within::Session || tally.turn == self.turn.number);
+        tally.cloned().unwrap_or_default()
+    }
+
+    /// Something that the tally should count may have been lost.
+    pub fn has_gap(&self, tally: &Tally, within: Within) -> bool {
+        self.has_lost_history && tally.reset_at.is_none() && !(within == Within::Turn && self.turn.number > 0)
+    }
+
+    /// `offset` is where the event's record lies, if it has one.
+    pub(super) fn observe(&mut self, time: Seconds, watches: &[Watch], offset: Option<u64>) {
+        self.turn.offset = self.turn.offset.or(offset);
+        for watch in watches {
+            let mut tally = self.tally(&watch.key, watch.within);
+            if watch.resets {
+                tally = Tally { reset_at: Some(time), ..Tally::default() };
+            }
+            if watch.counts {
+                tally = Tally {
+                    count: tally.count + 1,
+                    first: tally.first.or(offset),
+                    last: offset,
+                    last_at: time,
+                    ..tally
+                };
+            }
+            self.tallies.insert(watch.key.clone(), Tally { turn: self.turn.number, ..tally });
+        }
+    }
+}

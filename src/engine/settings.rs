@@ -1,0 +1,52 @@
+//! The value of a pack's setting for one event.
+
+use std::sync::PoisonError;
+
+use minijinja::Value;
+
+use super::Request;
+use super::condition::json_matches;
+use super::facts::Facts;
+use super::scope::Scope;
+use crate::model::Failure;
+use crate::template::{self, Exposure};
+
+/// A setting as the rules of `policy.packs[pack]` see it; `None` if there is no such setting.
+pub fn setting_value(request: &Request, pack: usize, name: &str) -> Result<Option<serde_json::Value>, Failure> {
+    let loaded = &request.policy.packs[pack];
+    let trusted = loaded.origin.trust != crate::policy::Trust::None;
+    let scope = Scope::of_pack(&Facts::new(request.clone()), pack, loaded.authority(), trusted);
+    resolve(&scope, name)?.as_ref().map(template::to_json).transpose()
+}
+
+pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
+    // Inside a setting's own value, its name means the value that it overrides, so that a list can be extended.
+    let depth = scope.resolving.iter().filter(|outer| *outer == name).count();
+    let memo = || scope.facts.settings.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (scope.pack, scope.authority, scope.trusted, name.to_owned());
+    if let Some(value) = memo().get(&key).filter(|_| depth == 0) {
+        return Ok(Some(value.clone()));
+    }
+    let pack = &scope.loaded_pack().pack;
+    let Some(setting) = pack.setting(name) else { return Ok(None) };
+    let mut values = scope.facts.policy.overrides(pack.name, name, scope.authority);
+    values.push(&setting.default);
+    let written = values.get(depth).ok_or_else(|| Failure(format!("the setting `{name}` is defined by itself")))?;
+
+    let mut inner = Scope::of_pack(&scope.facts, scope.pack, scope.authority, scope.trusted);
+    inner.resolving = [&scope.resolving[..], &[name.to_owned()]].concat();
+    let value = template::evaluate_tree(&written.value(), &inner.fixed_context(), Exposure::Raw)?;
+    if let Some(must) = setting.must.as_ref().filter(|_| depth == 0) {
+        for item in template::items(&value) {
+            let item = template::to_json(&item)?;
+            if !json_matches(must, &item, &inner)? {
+                let doc = if setting.doc.is_empty() { String::new() } else { format!(" ({})", setting.doc) };
+                return Err(Failure(format!("the setting `{name}` of `{}` cannot be {item}{doc}", pack.name)));
+            }
+        }
+    }
+    if scope.resolving.is_empty() {
+        memo().insert(key, value.clone());
+    }
+    Ok(Some(value))
+}

@@ -1,0 +1,81 @@
+//! What the `[level]` tables make of one rule.
+
+use super::{Candidate, LoadedPack, Rank};
+use crate::language::{Level, Part};
+use crate::pattern::glob_matches;
+
+pub(super) struct Entry {
+    key: String,
+    /// The pack whose file holds the entry.
+    pack: &'static str,
+    level: Level,
+    rank: Rank,
+    trusted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Standing {
+    /// `None` for a rule that is on and is no guard.
+    pub level: Option<Level>,
+    /// The rank below which no layer can lift it.
+    pub authority: Rank,
+}
+
+pub(super) fn entries(packs: &[LoadedPack]) -> Vec<Entry> {
+    let of_file = |file: &LoadedPack| -> Vec<Entry> {
+        let entry = |(key, &level): (&String, _)| Entry {
+            key: key.clone(),
+            pack: file.pack.name,
+            level,
+            rank: file.origin.rank,
+            trusted: file.trusts(|| Part::level(key, level)),
+        };
+        file.pack.config.levels.iter().map(entry).collect()
+    };
+    packs.iter().filter(|file| file.on).flat_map(of_file).collect()
+}
+
+/// Whether a key of `[level]`, `exempt` or `earlier.rule`, written in `own_pack`, names the rule with this full id.
+/// Without a slash, it is a pack's name or the id of a rule in the same file.
+pub fn key_matches(key: &str, own_pack: &str, id: &str) -> bool {
+    let (pack, rule) = id.split_once('/').unwrap_or((id, ""));
+    glob_matches(key, id, false) || key == pack || (pack == own_pack && glob_matches(key, rule, false))
+}
+
+/// Within a layer the most specific key wins. A lower layer can then only be stricter.
+pub(super) fn standing(entries: &[Entry], rule: &Candidate) -> Standing {
+    let (declared, mut authority) = (rule.row.level, rule.pack.authority());
+    if entries.is_empty() {
+        return Standing { level: declared, authority };
+    }
+    let (id, mut chosen) = (rule.id(), None);
+    for rank in [Rank::Managed, Rank::User, Rank::Project] {
+        let may_apply = |entry: &&Entry| {
+            let raises = declared.is_some() && Some(entry.level) > chosen.or(declared);
+            entry.rank == rank
+                && (raises || (entry.trusted && rank >= authority))
+                && key_matches(&entry.key, entry.pack, &id)
+        };
+        if let Some(entry) =
+            entries.iter().filter(may_apply).max_by_key(|entry| (specificity(entry, rule), entry.level))
+        {
+            chosen = chosen.max(Some(entry.level));
+            if entry.level >= Level::Ask {
+                authority = authority.max(rank);
+            }
+        }
+    }
+    let level = if declared.is_some() { chosen.or(declared) } else { chosen.filter(|level| *level < Level::Warn) };
+    Standing { level, authority }
+}
+
+/// How much of the full id a key spells out.
+fn specificity(entry: &Entry, rule: &Candidate) -> (bool, usize) {
+    let key = entry.key.as_str();
+    let literal = key.chars().filter(|letter| !"*?".contains(*letter)).count();
+    match (key.contains('/'), key == rule.pack.pack.name) {
+        (false, true) => (false, literal + 1),
+        (false, false) if literal > 0 => (literal == key.chars().count(), literal + entry.pack.len() + 1),
+        _ => (literal == key.chars().count(), literal),
+    }
+}

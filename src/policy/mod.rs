@@ -1,0 +1,217 @@
+//! The rules in force: compiled packs from every layer, with trust, levels and settings applied.
+//!
+//! A layer may lift its own rules and built-in ones, never a higher layer's. That is decided in one place: each rule
+//! gets an *authority*, and only layers of at least that rank can change its level, settings, programs or exemptions.
+
+mod layer;
+mod level;
+mod programs;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use layer::{BUILT_IN_TEXTS, Layer, Origin, Rank, Trust};
+pub use level::{Standing, key_matches};
+pub use programs::ProgramView;
+
+use crate::language::{Json, Level, Pack, Part, Row, Rule};
+use crate::model::{EventKind, Failure, Fault};
+
+pub struct Policy {
+    /// Highest layer first, and by name within a layer.
+    pub packs: Vec<LoadedPack>,
+    levels: Vec<level::Entry>,
+    rules: Mutex<BTreeMap<RuleKey, Arc<Rule>>>,
+    programs: programs::Memo,
+}
+
+pub struct LoadedPack {
+    pub pack: Pack<'static>,
+    pub origin: Arc<Origin>,
+    pub on: bool,
+}
+
+/// The index of a pack, and of a rule in it.
+type RuleKey = (usize, usize);
+
+/// A rule that has not been decoded.
+#[derive(Clone, Copy)]
+pub struct Candidate<'p> {
+    pub pack: &'p LoadedPack,
+    pub row: Row<'static>,
+    key: RuleKey,
+}
+
+impl Candidate<'_> {
+    pub fn id(&self) -> String {
+        [self.pack.pack.name, "/", self.row.id].concat()
+    }
+
+    /// Into [`Policy::packs`].
+    pub fn pack_index(&self) -> usize {
+        self.key.0
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.pack.origin.trust.covers_hash(self.row.part)
+    }
+}
+
+impl LoadedPack {
+    /// Its file, or `None` if it is built in.
+    pub fn file(&self) -> Option<String> {
+        (self.origin.rank != Rank::BuiltIn).then(|| format!("{}/{}.toml", self.origin.folder, self.pack.name))
+    }
+
+    fn trusts(&self, part: impl FnOnce() -> Part) -> bool {
+        self.origin.trust == Trust::Full || self.origin.trust.covers_hash(&part().hash(self.pack.name))
+    }
+
+    /// The rank below which nothing lifts its rules.
+    pub fn authority(&self) -> Rank {
+        if self.pack.sealed && self.origin.rank == Rank::BuiltIn { Rank::User } else { self.origin.rank }
+    }
+
+    /// What it asks for that is not trusted.
+    pub fn suspended(&self) -> Vec<String> {
+        if self.origin.trust == Trust::Full {
+            return Vec::new();
+        }
+        let config = &self.pack.config;
+        let lifts = config.levels.iter().filter(|(_, level)| **level < Level::Ask);
+        let mut parts: Vec<_> = lifts.map(|(key, level)| Part::level(key, *level)).collect();
+        for (name, settings) in &config.packs {
+            parts.push(Part::pack(name));
+            parts.extend(settings.iter().map(|(setting, value)| Part::pack_setting(name, setting, value)));
+        }
+        let is_suspended = |hash: &str| !self.origin.trust.covers_hash(hash);
+        let parts = parts.into_iter().filter(|part| is_suspended(&part.hash(self.pack.name)));
+        let rules = self.pack.rows().filter(|row| row.needs_trust && is_suspended(row.part));
+        let programs =
+            (!self.pack.programs_part.is_empty() && is_suspended(self.pack.programs_part)).then_some("[program]");
+        let labels = parts.map(|part| part.label).chain(programs.map(str::to_owned));
+        labels.chain(rules.map(|row| format!("[[rule]] {}", row.id))).collect()
+    }
+}
+
+impl Policy {
+    /// Among layers of one rank, the earlier wins.
+    pub fn new(mut layers: Vec<Layer>) -> Self {
+        layers.sort_by_key(|layer| std::cmp::Reverse(layer.origin.rank));
+        let mut packs = Vec::with_capacity(layers.iter().map(|layer| layer.packs.len()).sum());
+        for Layer { origin, packs: own } in layers {
+            let origin = Arc::new(origin);
+            packs.extend(own.into_iter().map(|pack| {
+                let on = pack.on_by_default.unwrap_or(origin.rank != Rank::BuiltIn);
+                LoadedPack { pack, origin: origin.clone(), on }
+            }));
+        }
+        let mut policy = Self { packs, levels: Vec::new(), rules: Mutex::default(), programs: Default::default() };
+        for index in 0..policy.packs.len() {
+            let pack = &policy.packs[index];
+            let is_on = pack.on || policy.configuring(pack.pack.name, pack.authority()).next().is_some();
+            policy.packs[index].on = is_on;
+        }
+        policy.levels = level::entries(&policy.packs);
+        policy
+    }
+
+    /// The files with a trusted `[pack.NAME]` table.
+    fn configuring(&self, name: &str, authority: Rank) -> impl Iterator<Item = &LoadedPack> {
+        self.packs.iter().filter(move |file| {
+            file.origin.rank >= authority
+                && file.pack.config.packs.contains_key(name)
+                && file.trusts(|| Part::pack(name))
+        })
+    }
+
+    /// Every rule of every pack, on or off.
+    pub fn all_rules(&self) -> impl Iterator<Item = Candidate<'_>> {
+        self.rules_of(|_| true)
+    }
+
+    /// The rules of the packs that are on.
+    pub fn rules(&self) -> impl Iterator<Item = Candidate<'_>> {
+        self.rules_of(|pack| pack.on)
+    }
+
+    /// Those of them that may have to do with this event.
+    pub fn rules_for(&self, kind: EventKind) -> impl Iterator<Item = Candidate<'_>> {
+        self.rules_of(move |pack| pack.on && pack.pack.events.contains(kind))
+    }
+
+    fn rules_of(&self, wanted: impl Fn(&LoadedPack) -> bool) -> impl Iterator<Item = Candidate<'_>> {
+        self.packs.iter().enumerate().filter(move |(_, pack)| wanted(pack)).flat_map(|(index, pack)| {
+            pack.pack.rows().enumerate().map(move |(position, row)| Candidate { pack, row, key: (index, position) })
+        })
+    }
+
+    /// Decoded once, so that its regexes are compiled once.
+    pub fn rule(&self, candidate: &Candidate) -> Result<Arc<Rule>, Failure> {
+        let mut rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rule) = rules.get(&candidate.key) {
+            return Ok(rule.clone());
+        }
+        let rule = Arc::new(candidate.pack.pack.rule(&candidate.row)?);
+        rules.insert(candidate.key, rule.clone());
+        Ok(rule)
+    }
+
+    pub fn standing(&self, candidate: &Candidate) -> Standing {
+        level::standing(&self.levels, candidate)
+    }
+
+    /// The values that `[pack.NAME]` tables give a setting, the winning one first: managed, project, then user.
+    pub fn overrides(&self, pack: &str, setting: &str, authority: Rank) -> Vec<&Json> {
+        let mut found: Vec<_> = self
+            .configuring(pack, authority)
+            .filter_map(|file| Some((file, file.pack.config.packs.get(pack)?.get(setting)?)))
+            .filter(|(file, value)| file.trusts(|| Part::pack_setting(pack, setting, value)))
+            .collect();
+        found.sort_by_key(|(file, _)| (file.origin.rank != Rank::Managed, file.origin.rank != Rank::Project));
+        found.into_iter().map(|(_, value)| value).collect()
+    }
+
+    /// What is known of programs by the layers that may speak for a rule of this authority.
+    pub fn programs(&self, authority: Rank) -> ProgramView<'_> {
+        ProgramView::new(self, authority)
+    }
+
+    /// A broken file that may hide a guard and has nothing to stand in for it. One that was never trusted is skipped.
+    pub fn broken_guard(&self) -> Option<&LoadedPack> {
+        self.packs.iter().find(|file| {
+            let hides_guard = file.pack.breakage.as_ref().is_some_and(|it| it.may_hide_guard && !it.has_stand_in);
+            hides_guard && file.origin.trust != Trust::None
+        })
+    }
+
+    /// Whatever keeps part of a rule file from working.
+    pub fn faults(&self) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for pack in self.packs.iter().filter(|pack| pack.origin.rank != Rank::BuiltIn) {
+            let mut fault = |message| faults.push(Fault { source: pack.file().unwrap_or_default(), message });
+            if let Some(breakage) = &pack.pack.breakage {
+                let state = if breakage.has_stand_in {
+                    "Its last good version stays in force"
+                } else {
+                    "That part is not in force"
+                };
+                fault(format!("{}. {state}; run `hookrules lint`", breakage.summary));
+            }
+            let suspended = pack.suspended();
+            if !suspended.is_empty() {
+                fault(format!("not in force until the user runs `hookrules trust`: {}", suspended.join(", ")));
+            }
+            for (name, settings) in &pack.pack.config.packs {
+                let named: Vec<_> = self.packs.iter().filter(|other| other.pack.name == name).collect();
+                let is_unknown = |setting: &&String| named.iter().all(|other| other.pack.setting(setting).is_none());
+                if named.is_empty() {
+                    fault(format!("there is no pack `{name}`; run `hookrules lint`"));
+                } else if let Some(setting) = settings.keys().find(is_unknown) {
+                    fault(format!("the pack `{name}` has no setting `{setting}`; run `hookrules lint`"));
+                }
+            }
+        }
+        faults
+    }
+}

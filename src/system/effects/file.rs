@@ -1,0 +1,102 @@
+//! The `write` and `log` effects.
+
+use std::fs;
+
+use crate::engine::{LogEffect, Request, Target, WriteEffect};
+use crate::model::{Failure, StatKind, World, path};
+use crate::system::files::{self, Appender, Readers, failure};
+use crate::system::folders::to_text;
+use crate::system::git;
+
+/// Whether there was anything to write.
+pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
+    let world = &*request.world;
+    let path = checked_path(&write.target.path, &write.target, world)?;
+    let is_new = world.stat(&path).is_none();
+    let written = match &write.text {
+        None => files::make_folder(path.as_ref(), Readers::Usual),
+        Some(text) if write.append && text.is_empty() => return Ok(false),
+        Some(text) if write.append => Appender::open(&path, Readers::Usual).and_then(|file| file.add_text(text)),
+        Some(text) => files::replace(&path, text.as_bytes(), Readers::Usual),
+    };
+    written.map_err(failure("write", &path))?;
+    if is_new || !write.append {
+        remove_old(&write.target, world)?;
+    }
+    Ok(true)
+}
+
+pub fn log(request: &Request, log: &LogEffect, record: &str) -> Result<(), Failure> {
+    let world = &*request.world;
+    let path = checked_path(&log.target.path, &log.target, world)?;
+    if let Some(root) = world.git_root(&path) {
+        keep_out_of_git(&path, &root, &log.target.pattern()?)?;
+    }
+    let line = format!("{record}\n");
+    let rotate = || fs::rename(&path, format!("{path}.1"));
+    let file = Appender::open_within(&path, line.len(), log.max_size.unwrap_or(u64::MAX), rotate)
+        .map_err(failure("write", &path))?;
+    let is_new = file.length == 0;
+    file.add_lines(&line).map_err(failure("write", &path))?;
+    if is_new { remove_old(&log.target, world) } else { Ok(()) }
+}
+
+/// Where a path of this target really lies.
+fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String, Failure> {
+    let real = path::real(world, path);
+    match &target.inside {
+        Some(folder) if !path::is_within(&real, &path::real(world, folder)) => {
+            Err(Failure(format!("{path} leads out of {folder}, so nothing was written")))
+        }
+        // Opening a pipe would never return.
+        _ if world.stat(&real).is_some_and(|stat| stat.kind == StatKind::Other) => {
+            Err(Failure(format!("{real} is not a regular file")))
+        }
+        _ => Ok(real),
+    }
+}
+
+/// Git is asked whether the log is tracked only when the index has changed since the log last grew.
+fn keep_out_of_git(log: &str, root: &str, pattern: &str) -> Result<(), Failure> {
+    let relative = path::relative(log, root).unwrap_or(log);
+    let modified = |path: &str| fs::metadata(path).and_then(|found| found.modified()).ok();
+    let (index, grew) = (modified(&path::join(&git::own_folder(root), "index")), modified(log));
+    let exclude = path::join(&git::shared_folder(root), "info/exclude");
+    let pattern = path::relative(pattern, &glob::Pattern::escape(root));
+    // A pattern spares a line for each day or session, but must not hide the user's own files.
+    let pattern = pattern
+        .filter(|pattern| !pattern.contains("?*") && glob::Pattern::new(pattern).is_ok_and(|it| it.matches(relative)));
+    let line =
+        format!("/{}", pattern.map_or_else(|| glob::Pattern::escape(relative), str::to_owned).replace('\\', r"\\"));
+    let is_excluded = || fs::read_to_string(&exclude).is_ok_and(|text| text.lines().any(|other| other == line));
+    let was_excluded = is_excluded();
+    if index.is_some()
+        && (index >= grew || !was_excluded)
+        && !git::query(root, &["ls-files", "--", relative])?.is_empty()
+    {
+        return Err(Failure(format!("{log} is tracked by git, and a log never is")));
+    }
+    if was_excluded {
+        return Ok(());
+    }
+    let add = |file: Appender| if is_excluded() { Ok(()) } else { file.add_lines(&format!("{line}\n{line}.1\n")) };
+    Appender::open(&exclude, Readers::Usual).and_then(add).map_err(failure("write", &exclude))
+}
+
+fn remove_old(target: &Target, world: &dyn World) -> Result<(), Failure> {
+    let Some(age) = target.keep else { return Ok(()) };
+    let pattern = target.pattern()?;
+    for found in [format!("{pattern}.1"), pattern].iter().filter_map(|it| glob::glob(it).ok()).flatten().flatten() {
+        let found = to_text(&found);
+        let is_old =
+            world.stat(&found).is_some_and(|stat| stat.kind == StatKind::File && stat.modified < world.now() - age);
+        if is_old && found != target.path && checked_path(&found, target, world).is_ok() {
+            match fs::remove_file(&found) {
+                // Another hook may have removed it first.
+                Err(error) if !files::is_missing(&error) => return Err(failure("remove", &found)(error)),
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Where things are kept on this machine.
+
+use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::model::{Failure, Places, path};
+
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub places: Places,
+    /// Claude Code's folder for the user's settings.
+    pub config: Option<String>,
+    state: Option<String>,
+    pub cache: Option<String>,
+}
+
+/// The folder of Claude Code's `managed-settings.json`.
+pub const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    "C:/Program Files/ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
+
+impl Folders {
+    /// Each of `project` and `cwd` stands in for the other, and the process's own folder for both.
+    pub fn new(project: Option<&str>, cwd: Option<&str>) -> Self {
+        let cwd = cwd.filter(|cwd| path::is_absolute(cwd)).or(project).map_or_else(current, path::from_native);
+        let project = project.map_or_else(|| cwd.clone(), path::from_native);
+        let home = variable("HOME").or_else(|| variable("USERPROFILE"));
+        let under_home = |folder| home.as_ref().map(|home| path::join(home, folder));
+        // A project's settings can set our environment, and must not supply their own trust or cache that way.
+        let holds_home = home.as_ref().is_some_and(|home| path::is_within(home, &project));
+        let chosen = |name| variable(name).filter(|folder| holds_home || !path::is_within(folder, &project));
+        let own =
+            |name, usual| chosen(name).or_else(|| under_home(usual)).map(|folder| path::join(&folder, "hookrules"));
+        Self {
+            config: variable("CLAUDE_CONFIG_DIR").or_else(|| under_home(".claude")),
+            state: own("XDG_STATE_HOME", ".local/state"),
+            cache: own("XDG_CACHE_HOME", ".cache"),
+            places: Places { project, cwd, home, ignore_case: cfg!(any(target_os = "macos", windows)) },
+        }
+    }
+
+    /// For a command that a person, or an agent's shell, runs in some folder of a project.
+    pub fn here() -> Self {
+        let cwd = current();
+        let project = variable("CLAUDE_PROJECT_DIR").filter(|project| path::is_within(&cwd, project));
+        Self::new(project.as_deref(), Some(&cwd))
+    }
+
+    /// A path in the folder of what must outlive the cache: history, trust, the log.
+    pub fn state(&self, name: &str) -> Result<String, Failure> {
+        let state =
+            self.state.as_ref().ok_or_else(|| Failure("there is nowhere to keep state: HOME is not set".into()))?;
+        Ok(path::join(state, name))
+    }
+
+    pub fn user_rules(&self) -> Option<String> {
+        self.config.as_ref().map(|config| path::join(config, "rules"))
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|folder| path::from_native(&folder)).filter(|folder| path::is_absolute(folder))
+}
+
+fn current() -> String {
+    std::env::current_dir().map_or_else(|_| "/".to_owned(), |folder| to_text(&folder))
+}
+
+pub fn to_text(native: &Path) -> String {
+    path::from_native(&native.to_string_lossy())
+}
+
+/// A file name that stands for any text, such as a session's id or a folder's path.
+pub fn name_for(text: &str) -> String {
+    format!("{:032x}", xxh3_128(text.as_bytes()))
+}

@@ -1,0 +1,58 @@
+//! Finding the folders of rule files, and loading the policy that they make.
+
+use std::fs;
+
+use super::folders::{Folders, MANAGED};
+use super::{cache, trust};
+use crate::model::path;
+use crate::policy::{Layer, Origin, Policy, Rank};
+
+pub const PROJECT_RULES: &str = ".claude/rules";
+
+/// `extra` are further folders, given by `--rules`, which count as trusted project layers.
+pub fn load(folders: &Folders, extra: &[String]) -> Policy {
+    let mut layers = vec![Layer::built_in()];
+    for (rank, folder) in rule_folders(folders, extra) {
+        let packs = cache::packs(folders, &folder);
+        if !packs.is_empty() {
+            layers.push(Layer { origin: origin(folders, rank, folder, extra), packs });
+        }
+    }
+    Policy::new(layers)
+}
+
+pub fn origin(folders: &Folders, rank: Rank, folder: String, extra: &[String]) -> Origin {
+    let base = folder.strip_suffix(PROJECT_RULES).filter(|_| rank == Rank::Project).map(path::from_native);
+    if rank != Rank::Project || extra.contains(&folder) {
+        return Origin { base, ..Origin::trusted(rank, folder) };
+    }
+    Origin { rank, trust: trust::of(folders, &folder), folder, base }
+}
+
+/// Highest first. The managed and the user's folder need not exist.
+pub fn rule_folders(folders: &Folders, extra: &[String]) -> Vec<(Rank, String)> {
+    let mut found = vec![(Rank::Managed, path::join(MANAGED, "rules"))];
+    found.extend(folders.user_rules().map(|folder| (Rank::User, folder)));
+    for folder in extra.iter().cloned().chain(project_folders(folders)) {
+        if found.iter().all(|(_, other)| *other != folder) {
+            found.push((Rank::Project, folder));
+        }
+    }
+    found
+}
+
+/// Each one from the launch folder up to its git root, nearest first; without git, only the nearest.
+pub fn project_folders(folders: &Folders) -> Vec<String> {
+    let (exists, mut found) = (|path: &str| fs::metadata(path).is_ok(), Vec::new());
+    for folder in path::ancestors(&folders.places.project) {
+        // What lies in the home folder is the user's.
+        if folders.places.home.as_deref() != Some(folder) {
+            found.extend(Some(path::join(folder, PROJECT_RULES)).filter(|rules| exists(rules)));
+        }
+        if exists(&path::join(folder, ".git")) {
+            return found;
+        }
+    }
+    found.truncate(1);
+    found
+}

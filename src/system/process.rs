@@ -1,0 +1,114 @@
+//! Running a program: no shell, none of our streams, a timeout, and the whole group ended if that passes.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+use crate::model::{Failure, Seconds};
+
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+/// How long a program has to remove its lock files once it is asked to end.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub struct Finished {
+    pub ok: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` is not installed")]
+    Missing(String),
+    #[error("`{0}` was stopped after {1} seconds")]
+    TimedOut(String, Seconds),
+    #[error("cannot run `{0}`: {1}")]
+    Io(String, io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl Finished {
+    /// Its output if it succeeded, and otherwise the end of what it said.
+    pub fn checked(self, what: &str) -> Result<String, Failure> {
+        if self.ok {
+            return Ok(self.stdout);
+        }
+        let said = crate::redact::mask(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr });
+        Err(Failure(format!("`{what}` failed: {}", crate::redact::mask_and_cut(said.trim(), 500, "…"))))
+    }
+}
+
+/// A program with a relative path, such as `./check.sh`, is looked for under `cwd`.
+pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
+    let (program, arguments) = argv.split_first().ok_or_else(|| Failure("`argv` came out empty".into()))?;
+    let mut command =
+        Command::new(if program.contains('/') { crate::model::path::join(cwd, program) } else { program.clone() });
+    command.args(arguments).current_dir(cwd);
+    Ok(command)
+}
+
+/// Its streams are files, so that neither a full pipe nor a child that it leaves behind can hold us up.
+pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finished, Error> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let io_error = |error| Error::Io(name.clone(), error);
+    let (mut stdout, mut stderr) = (scratch("").map_err(io_error)?, scratch("").map_err(io_error)?);
+    command.stdin(if input.is_empty() { Stdio::null() } else { scratch(input).map_err(io_error)?.into() });
+    command.stdout(stdout.try_clone().map_err(io_error)?).stderr(stderr.try_clone().map_err(io_error)?);
+    let mut command = CommandWrap::from(command);
+    #[cfg(unix)]
+    command.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(process_wrap::std::JobObject);
+    let mut child = command.spawn().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Error::Missing(name.clone()),
+        _ => io_error(error),
+    })?;
+    let Some(ok) =
+        wait(&mut *child, Duration::try_from_secs_f64(timeout).unwrap_or(Duration::MAX)).map_err(io_error)?
+    else {
+        #[cfg(unix)]
+        drop(child.signal(libc::SIGTERM).and_then(|()| wait(&mut *child, GRACE)));
+        drop(child.kill());
+        return Err(Error::TimedOut(name, timeout));
+    };
+    Ok(Finished {
+        ok,
+        stdout: written(&mut stdout).map_err(io_error)?,
+        stderr: written(&mut stderr).map_err(io_error)?,
+    })
+}
+
+fn wait(child: &mut dyn ChildWrapper, timeout: Duration) -> io::Result<Option<bool>> {
+    let start = Instant::now();
+    loop {
+        std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_micros(300), Duration::from_millis(20)));
+        match child.try_wait()? {
+            None if start.elapsed() < timeout => {}
+            status => return Ok(status.map(|status| status.success())),
+        }
+    }
+}
+
+fn scratch(content: &str) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(content.as_bytes())?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn written(file: &mut File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    if file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)? as u64 == MAX_OUTPUT_BYTES {
+        return Err(io::Error::other(format!("it printed more than {} MB", MAX_OUTPUT_BYTES >> 20)));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

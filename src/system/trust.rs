@@ -1,0 +1,59 @@
+//! Which parts of which projects' rule files the user has trusted.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde::{Deserialize, Serialize};
+
+use super::files::{self, Readers, failure};
+use super::folders::{Folders, name_for};
+use crate::model::{Failure, path};
+use crate::policy::Trust;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    folder: String,
+    parts: BTreeSet<String>,
+}
+
+fn file(folders: &Folders, rules: &str) -> Result<String, Failure> {
+    folders.state(&format!("trust/{}.json", name_for(rules)))
+}
+
+/// `rules` is a project's folder of rule files. A record that cannot be read trusts nothing.
+pub fn of(folders: &Folders, rules: &str) -> Trust {
+    let read = |rules: &str| {
+        let record: Record = serde_json::from_slice(&fs::read(file(folders, rules).ok()?).ok()?).ok()?;
+        (record.folder == rules).then_some(Trust::Parts(record.parts))
+    };
+    read(rules).or_else(|| read(&usual_name(rules))).or_else(|| read(&in_main_checkout(rules)?)).unwrap_or(Trust::None)
+}
+
+/// A host may reach the project through a link.
+fn usual_name(rules: &str) -> String {
+    let project = path::ancestors(rules).nth(2).and_then(|project| fs::canonicalize(project).ok());
+    project.map_or_else(|| rules.to_owned(), |project| path::join(&super::folders::to_text(&project), ".claude/rules"))
+}
+
+/// The same parts are as trusted in a worktree as in the checkout that it was added to.
+fn in_main_checkout(rules: &str) -> Option<String> {
+    let root = path::ancestors(rules).find(|folder| fs::exists(path::join(folder, ".git")).unwrap_or(false))?;
+    // Only the repository's own word counts, since any folder can claim to be its worktree.
+    let claimed = fs::read_to_string(path::join(&super::git::own_folder(root), "gitdir")).ok()?;
+    let shared = super::git::shared_folder(root);
+    let is_registered = path::parent(&path::from_native(claimed.trim())) == Some(root)
+        && path::is_within(&super::git::own_folder(root), &path::join(&shared, "worktrees"));
+    Some(path::join(path::parent(&shared).filter(|_| is_registered)?, path::relative(rules, root)?))
+}
+
+/// Replaces what is trusted in this folder with the parts that have these hashes.
+pub fn record(folders: &Folders, rules: &str, parts: BTreeSet<String>) -> Result<(), Failure> {
+    let folder = usual_name(rules);
+    let path = file(folders, &folder)?;
+    let json = serde_json::to_vec_pretty(&Record { version: VERSION, folder, parts })
+        .map_err(|why| Failure(why.to_string()))?;
+    files::replace(&path, &json, Readers::Owner).map_err(failure("write", &path))
+}

@@ -1,0 +1,111 @@
+//! The real [`World`].
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::{Mutex, PoisonError};
+
+use super::files::{failure, is_missing};
+use super::folders::to_text;
+use super::{clock, git, process};
+use crate::model::{CheckResult, Failure, GitEntry, Seconds, Stat, StatKind, World};
+
+const MAX_READ_BYTES: u64 = 64 << 20;
+
+type Memo<Key, Value> = Mutex<BTreeMap<Key, Result<Value, Failure>>>;
+
+/// It asks git each question, and runs each check, once; so it is good for one event, or for one look at the disk.
+#[derive(Default)]
+pub struct RealWorld {
+    runs_checks: bool,
+    statuses: Memo<String, Vec<GitEntry>>,
+    checks: Memo<Vec<String>, CheckResult>,
+}
+
+impl RealWorld {
+    /// The default one runs none.
+    pub fn running_checks() -> Self {
+        Self { runs_checks: true, ..Self::default() }
+    }
+}
+
+fn remember<Key: Ord, Value: Clone>(
+    memo: &Memo<Key, Value>,
+    key: Key,
+    ask: impl FnOnce() -> Result<Value, Failure>,
+) -> Result<Value, Failure> {
+    memo.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(ask).clone()
+}
+
+impl World for RealWorld {
+    fn now(&self) -> Seconds {
+        clock::now()
+    }
+
+    fn env(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+
+    fn stat(&self, path: &str) -> Option<Stat> {
+        let found = fs::symlink_metadata(path).ok()?;
+        let kind = match found.file_type() {
+            kind if kind.is_file() => StatKind::File,
+            kind if kind.is_dir() => StatKind::Dir,
+            kind if kind.is_symlink() => {
+                let target = fs::read_link(path).ok()?;
+                // Not normalised on Unix, where `..` after another link must be followed on the disk.
+                StatKind::Link(if cfg!(windows) {
+                    to_text(&target).replace('\\', "/")
+                } else {
+                    target.to_string_lossy().into()
+                })
+            }
+            _ => StatKind::Other,
+        };
+        let (modified, born) = (found.modified().map_or(0.0, clock::seconds), found.created().ok().map(clock::seconds));
+        Some(Stat { kind, size: found.len(), modified, born })
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>, Failure> {
+        let names = fs::read_dir(folder).and_then(|entries| {
+            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<Result<Vec<_>, _>>()
+        });
+        let mut names = names
+            .or_else(|error| if is_missing(&error) { Ok(Vec::new()) } else { Err(failure("list", folder)(error)) })?;
+        names.sort();
+        Ok(names)
+    }
+
+    fn read(&self, path: &str) -> Result<Option<String>, Failure> {
+        match fs::metadata(path) {
+            Err(error) if is_missing(&error) => Ok(None),
+            Ok(found) if !found.is_file() => Err(Failure(format!("cannot read {path}: it is not a regular file"))),
+            Ok(found) if found.len() > MAX_READ_BYTES => {
+                Err(Failure(format!("cannot read {path}: it is larger than {} MB", MAX_READ_BYTES >> 20)))
+            }
+            _ => {
+                fs::read(path).map(|bytes| Some(String::from_utf8_lossy(&bytes).into())).map_err(failure("read", path))
+            }
+        }
+    }
+
+    fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
+        git::branch(root)
+    }
+
+    fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {
+        remember(&self.statuses, root.to_owned(), || git::status(root))
+    }
+
+    fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
+        git::committed(root, since)
+    }
+
+    fn check(&self, argv: &[String], cwd: &str, input: &str, timeout: Seconds) -> Result<Option<CheckResult>, Failure> {
+        let run = || {
+            let finished = process::run(process::command(argv, cwd)?, input, timeout)?;
+            Ok(CheckResult { ok: finished.ok, output: (finished.stdout + &finished.stderr).trim_end().to_owned() })
+        };
+        let key = || [argv, &[cwd.to_owned(), super::folders::name_for(input)]].concat();
+        self.runs_checks.then(|| remember(&self.checks, key(), run)).transpose()
+    }
+}
