@@ -56,7 +56,9 @@ impl Analysis<'_> {
     pub fn run(&mut self, call: Call) -> Outcome {
         let Context { via, env, .. } = call.context;
         let copied = cost(call.words) + cost(env.iter().map(|(_, value)| value)) + via.len() * limits::WORD_COST;
-        if call.words.is_empty() || !self.spend(limits::COMMAND_COST + call.text.len() + copied) || !self.enter() {
+        // An option can bear on every other word.
+        let read = call.words.iter().filter(|word| word.text.starts_with('-')).count() * call.words.len();
+        if call.words.is_empty() || !self.spend(limits::COMMAND_COST + call.text.len() + copied + read) || !self.enter() {
             return Outcome::default();
         }
         let outcome = self.run_program(call);

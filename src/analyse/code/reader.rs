@@ -284,7 +284,7 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     /// `getline < "file"`, `print > "file"` and `print | "command"`.
     fn awk_redirect(&mut self, keyword: &str) {
         let marks: &[u8] = if keyword == "getline" { b"<" } else { b">|" };
-        while !matches!(self.next, None | Some(Token::Mark(b';' | b'}' | b')'))) {
+        while !matches!(self.next, None | Some(Token::Mark(b';' | b'}' | b')' | b']'))) {
             let Some(mark) = self.take_mark(marks) else {
                 if self.take_mark(b",").is_none() {
                     self.operand_of_print();

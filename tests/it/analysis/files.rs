@@ -150,6 +150,7 @@ fn plain_calls_in_other_languages_are_seen() {
         ruby -e 'FileUtils.rm_rf "src"; puts `cat .env`, File.read("a.txt")' ⇒ delete -r src, read .env, read a.txt
         perl -e 'open(my $f, "<", "$ENV{HOME}/x"); unlink "a.txt", "b.txt"; system("rm", "-r", "src")' ⇒ read ~/x, delete a.txt, delete b.txt, delete -r src
         awk '/rm x/ && $1 > "5" { while ((getline l < ".env") > 0) print l, 1 > "b.txt"; "cat y" | getline }' ⇒ read .env, overwrite b.txt, read y
+        awk '(print ] system("rm x")' ⇒ delete x
         php -r 'echo file_get_contents(getenv("HOME") . "/x");' ⇒ read ~/x
         printf '#!/usr/bin/env python3\nos.unlink("x")' > s; ./s ⇒ create s, delete x
         "#,
