@@ -42,7 +42,7 @@ fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
         for problem in &source.problems {
             println!("cargo::error={}: {}", file.display(), problem.summary(&text).replace('\n', " "));
         }
-        packs.push(language::compile(&name, source)?);
+        packs.push(language::compile(&name, &source)?);
         writeln!(texts, "({name:?}, include_str!({:?})),", std::path::absolute(&file)?)?;
     }
     fs::write(out.join("packs.bin"), postcard::to_stdvec(&packs)?)?;

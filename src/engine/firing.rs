@@ -77,6 +77,18 @@ pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
     found
 }
 
+pub fn find_alone(facts: &Arc<Facts>, candidate: &Candidate) -> Found {
+    let mut found = Found::default();
+    let standing = Standing { level: candidate.row.level, authority: candidate.pack.authority() };
+    if is_admitted(facts, candidate)
+        && let Err(failure) =
+            facts.policy.rule(candidate).and_then(|rule| attempt(facts, candidate, rule, standing, &[], &mut found))
+    {
+        found.fail(facts, &candidate.id(), standing.level, &failure);
+    }
+    found
+}
+
 fn is_admitted(facts: &Facts, candidate: &Candidate) -> bool {
     let row = &candidate.row;
     let admits = || {

@@ -24,9 +24,10 @@ pub use effect::{Action, Effect, GitEffect, LogEffect, RunEffect, Target, Verdic
 pub use outcome::{Hit, Miss, Outcome};
 pub use session::{Committed, Session};
 pub use settings::setting_value;
+pub use values::{FIXED_NAMES, NAMES};
 
 use crate::model::{Event, Places, Store, World};
-use crate::policy::Policy;
+use crate::policy::{Candidate, Policy};
 use facts::Facts;
 
 #[derive(Clone)]
@@ -57,4 +58,12 @@ pub fn evaluate(request: &Request) -> Outcome {
     let mut outcome = verdict::decide(&facts, found, input);
     watch::record(&facts, &mut outcome);
     outcome
+}
+
+/// What one rule makes of an event as it is written: with no other rule, and whatever its level.
+pub fn evaluate_alone(request: &Request, candidate: &Candidate) -> Outcome {
+    let facts = Facts::new(request.clone());
+    let mut found = firing::find_alone(&facts, candidate);
+    let input = firing::rewritten_input(&facts, &mut found);
+    verdict::decide(&facts, found, input)
 }

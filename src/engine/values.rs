@@ -13,6 +13,45 @@ use super::settings;
 use crate::model::{Command, EventKind, Failure, GitState, Word, path};
 use crate::template::{ACCESS, Exposure, JsonView, format_time, or_error};
 
+/// Each name, with its fields where they are always the same. Lint refuses any other.
+pub const NAMES: &[(&str, Option<&[&str]>)] = &[
+    ("settings", None),
+    ("env", None),
+    ("project", Some(&[])),
+    ("today", Some(&[])),
+    ("now", Some(&[])),
+    ("host", Some(&[])),
+    ("event", None),
+    ("command", Some(&["text", "program", "name", "args", "flags", "options", "unknown", "script", "via", "cwd"])),
+    (
+        "file",
+        Some(&[
+            "path",
+            "absolute",
+            "dir",
+            "name",
+            "stem",
+            "ext",
+            "op",
+            "kind",
+            "zone",
+            "recursive",
+            "exists",
+            "unsaved",
+        ]),
+    ),
+    ("match", None),
+    ("check", Some(&["ok", "output"])),
+    ("earlier", Some(&["count", "files", "last", "calls"])),
+    ("verdict", Some(&["decision", "rules", "done", "failed"])),
+    ("session", Some(&["id", "started", "age"])),
+    ("turn", Some(&["prompt", "calls"])),
+    ("git", Some(&["root", "branch", "staged", "changed", "untracked", "files"])),
+];
+
+/// The names that matchers and settings see.
+pub const FIXED_NAMES: &[&str] = &["settings", "env", "project", "today"];
+
 pub struct Values {
     pub scope: Scope,
     pub exposure: Exposure,

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use crate::model::{Decision, Event, EventKind, Host, Reply, path};
 use call::Tool;
-pub use schema::{event_schema, reply_schema};
+pub use schema::{event_schema, forbid_null, reply_schema};
 pub use unreadable::refuse_unreadable;
 
 /// Some hosts hand a Stop reason back as a prompt. This opening tells it from a person's.

@@ -61,7 +61,7 @@ pub fn reply_schema() -> Value {
 }
 
 /// An optional field is left out, since a `null` would cancel a deny.
-fn forbid_null(schema: &mut Schema) {
+pub fn forbid_null(schema: &mut Schema) {
     for keyword in ["type", "anyOf"] {
         if let Some(Value::Array(choices)) = schema.get_mut(keyword) {
             choices.retain(|choice| choice != "null" && choice["type"] != "null");

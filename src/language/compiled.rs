@@ -61,7 +61,7 @@ struct Span(usize);
 /// An index is a sorted array of these: a name's hash, big-endian, and then where its body lies.
 const INDEX_ENTRY: usize = 12;
 
-pub fn compile(name: &str, source: Source) -> Result<Vec<u8>, Failure> {
+pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
     let mut bodies = Bodies::default();
     let (mut rows, mut events, mut watched_events) = (Vec::new(), EventSet::default(), EventSet::default());
     for entry in &source.rules {
@@ -88,18 +88,18 @@ pub fn compile(name: &str, source: Source) -> Result<Vec<u8>, Failure> {
     }
     let programs_part = Part::programs(&source.programs).map(|part| part.hash(name)).unwrap_or_default();
     let setting_index = bodies.index(source.settings.iter().map(|setting| (&setting.name, &setting.value)))?;
-    let program_index = bodies.index(programs_by_full_name(&source).iter())?;
+    let program_index = bodies.index(programs_by_full_name(source).iter())?;
     encode(&Pack {
         name,
         on_by_default: source.about.default,
         sealed: source.about.sealed,
-        breakage: source.breakage,
+        breakage: source.breakage.clone(),
         events: events.union(watched_events),
         watched_events,
         needs_spans: source.rules.iter().any(|rule| rule.value.needs_spans()),
         needs_turn: source.rules.iter().any(|rule| rule.value.mentions.turn),
         programs_part: &programs_part,
-        config: source.config,
+        config: source.config.clone(),
         doc: bodies.push(&source.about.doc)?,
         rows: &rows,
         program_index: &program_index,

@@ -25,7 +25,7 @@ pub struct Source {
 }
 
 /// One named part of a file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Entry<T> {
     pub name: String,
     pub value: T,
@@ -60,7 +60,7 @@ pub struct Setting {
 }
 
 /// What a file says about other packs and rules.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Config {
     /// `[pack.NAME]`: the packs that it switches on, with their settings.
     pub packs: BTreeMap<String, BTreeMap<String, Json>>,

@@ -140,7 +140,7 @@ impl Policy {
         self.rules_of(move |pack| pack.on && pack.pack.events.contains(kind))
     }
 
-    fn rules_of(&self, wanted: impl Fn(&LoadedPack) -> bool) -> impl Iterator<Item = Candidate<'_>> {
+    pub fn rules_of(&self, wanted: impl Fn(&LoadedPack) -> bool) -> impl Iterator<Item = Candidate<'_>> {
         self.packs.iter().enumerate().filter(move |(_, pack)| wanted(pack)).flat_map(|(index, pack)| {
             pack.pack.rows().enumerate().map(move |(position, row)| Candidate { pack, row, key: (index, position) })
         })

@@ -84,7 +84,7 @@ pub fn packs(folders: &Folders, folder: &str) -> Vec<Pack<'static>> {
     let names = match pack_names(folder) {
         Ok(names) if names.is_empty() => return Vec::new(),
         Ok(names) => names,
-        Err(error) => return Vec::from_iter(Pack::open(compile("*", Source::unreadable(error.to_string()))).ok()),
+        Err(error) => return Vec::from_iter(Pack::open(compile("*", &Source::unreadable(error.to_string()))).ok()),
     };
     let cache_file = folders.cache.as_ref().map(|cache| path::join(cache, &name_for(folder)));
     let cached = cache_file.as_deref().and_then(read_cache).unwrap_or_default();
@@ -128,7 +128,7 @@ fn refresh(folders: &Folders, folder: &str, name: &str, cached: Option<Entry<'st
             {
                 hash = text_hash(Some(text));
             }
-            compile(name, source)
+            compile(name, &source)
         });
     let is_whole = Pack::open(compiled).is_ok_and(|pack| pack.breakage.is_none());
     let stamp =
@@ -136,7 +136,7 @@ fn refresh(folders: &Folders, folder: &str, name: &str, cached: Option<Entry<'st
     Entry { name: name.to_owned().leak(), stamp, text_hash: hash, compiled }
 }
 
-fn compile(name: &str, source: Source) -> &'static [u8] {
+pub fn compile(name: &str, source: &Source) -> &'static [u8] {
     language::compile(name, source).expect("rules are plain data").leak()
 }
 

@@ -18,7 +18,7 @@ const PROJECT: &str = "/home/dev/app";
 static PACKS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rules")).unwrap();
     let texts = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
-    texts.map(|text| language::compile("pack", language::read(&text)).unwrap()).collect()
+    texts.map(|text| language::compile("pack", &language::read(&text)).unwrap()).collect()
 });
 
 struct BuiltIn;
