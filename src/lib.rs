@@ -7,6 +7,7 @@ pub mod cli;
 pub mod engine;
 pub mod host;
 pub mod language;
+pub mod lint;
 pub mod model;
 pub mod pattern;
 pub mod policy;

@@ -2,7 +2,9 @@
 
 mod explain;
 mod hook;
+mod lint;
 mod output;
+mod schema;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -34,6 +36,8 @@ struct Cli {
 enum Command {
     Explain(explain::Args),
     Hook(hook::Args),
+    Lint(lint::Args),
+    Schema(schema::Args),
     /// Print a script that completes our commands in a shell
     #[command(after_help = "Example:\n  hookrules completions zsh > ~/.zfunc/_hookrules")]
     Completions {
@@ -72,14 +76,18 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
             SUCCESS
         }
         _ => dispatch(arguments).unwrap_or_else(|error| {
-            let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
-            if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_closed_pipe) {
+            if is_closed_pipe(&error) {
                 return SUCCESS;
             }
             drop(writeln!(anstream::stderr(), "{ERROR}error:{ERROR:#} {error:#}"));
             MISUSE
         }),
     }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
@@ -92,6 +100,8 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
     };
     match cli.command {
         Command::Explain(args) => explain::run(&args),
+        Command::Lint(args) => lint::run(&args),
+        Command::Schema(args) => schema::run(&args),
         Command::Hook(_) => unreachable!("the hook is chosen before the arguments are parsed"),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,0 +1,59 @@
+//! `hookrules lint`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::output::print_json;
+use super::{FINDINGS, SUCCESS, is_closed_pipe};
+use crate::lint::{self, Report};
+use crate::system::folders::Folders;
+
+/// Find mistakes in rule files, and run their examples and scenarios
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hookrules lint\n  hookrules lint .claude/rules --format github")]
+pub struct Args {
+    /// Rule files and folders. The default is your rules and this project's
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How to print the problems
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// For code scanning
+    Sarif,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<u8> {
+    let report = lint::lint(&args.paths, &Folders::here())?;
+    if report.files.is_empty() {
+        // A path that holds no rules is most likely the wrong one, which must not pass in CI.
+        anyhow::ensure!(args.paths.is_empty(), "nothing to lint: found no file named NAME.toml");
+        writeln!(
+            io::stderr(),
+            "Nothing to lint: no .toml file in ~/.claude/rules or in this project's .claude/rules."
+        )?;
+    }
+    match print(&report, args.format) {
+        // A reader that stops early must not turn findings into success.
+        Err(error) if !is_closed_pipe(&error) => Err(error),
+        _ => Ok(if report.is_clean() { SUCCESS } else { FINDINGS }),
+    }
+}
+
+fn print(report: &Report, format: Format) -> anyhow::Result<()> {
+    match format {
+        Format::Json => print_json(&report.json()),
+        Format::Sarif => print_json(&report.sarif()),
+        _ if report.files.is_empty() => Ok(()),
+        Format::Text => Ok(write!(anstream::stdout(), "{}", report.text())?),
+        Format::Github => Ok(write!(io::stdout(), "{}", report.github())?),
+    }
+}

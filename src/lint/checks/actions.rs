@@ -1,0 +1,144 @@
+//! The `command` and `file` conditions.
+
+use super::conditions::Reach;
+use super::implication::fixed_globs;
+use super::matcher::Subject;
+use super::{Checker, glob};
+use crate::language::{CommandCondition, FileCondition, Matcher};
+use crate::lint::diagnostic::{Code, Mistake};
+use crate::lint::node::Node;
+use crate::lint::vocabulary::Shape;
+use crate::model::{Command, FileKind, Op, Zone};
+use crate::pattern::literal_prefix;
+
+impl Checker<'_> {
+    pub(super) fn command(&mut self, command: &CommandCondition, node: Node, reach: &Reach) {
+        for (key, matcher, subject) in [
+            ("name", &command.name, Subject::Name),
+            ("via", &command.via, Subject::Name),
+            ("flag", &command.flag, Subject::Flag),
+            ("arg", &command.arg, Subject::Arg),
+            ("script", &command.script, Subject::Field(Shape::Prose)),
+            ("text", &command.text, Subject::ANY),
+        ] {
+            self.matcher(matcher.as_ref(), node.get(key), &subject);
+        }
+        for (name, matcher) in &command.option {
+            let node = node.get("option").get(name);
+            self.findings.note(node.key_span(), glob::flag(name));
+            self.matcher(Some(matcher), node, &Subject::ANY);
+        }
+        for (name, matcher) in &command.env {
+            self.matcher(Some(matcher), node.get("env").get(name), &Subject::ANY);
+        }
+        for (key, neighbours) in [("piped_to", &command.piped_to), ("piped_from", &command.piped_from)] {
+            let mut apart = reach.clone();
+            apart.commands = &[];
+            node.get(key).beside(neighbours).for_each(|(neighbour, node)| self.command(neighbour, node, &apart));
+        }
+        self.as_analysed(command, node, reach);
+    }
+
+    /// Writes the names and flags out as shell lines, to see whether the analysis ever gives them back so.
+    fn as_analysed(&mut self, command: &CommandCondition, node: Node, reach: &Reach) {
+        let own = exact_texts(command.name.as_ref());
+        for name in own.iter().flatten() {
+            let at = node.get("name").strings().into_iter().find(|(text, _)| text == name);
+            let mistake = self.wrapper_in_name(name);
+            self.findings.note(at.map_or(node.get("name"), |(_, node)| node).span(), mistake);
+        }
+        let around = || reach.commands.iter().map(|outer| exact_texts(outer.name.as_ref())).collect::<Option<Vec<_>>>();
+        let names = if command.name.is_some() { own } else { around().map(|names| names.concat()) };
+        let flags = node.find("flag").filter(|flag| flag.find("not").is_none()).map(Node::strings).unwrap_or_default();
+        for (flag, node) in flags.into_iter().filter(|(flag, _)| flag.starts_with('-') && is_exact(flag)) {
+            let each = names.iter().flatten().map(|name| self.lost_flag(name, flag, reach.is_excuse));
+            let mistakes: Option<Vec<_>> = each.collect();
+            self.findings.note(node.span(), mistakes.and_then(|mistakes| mistakes.into_iter().next()));
+        }
+    }
+
+    fn wrapper_in_name(&self, name: &str) -> Option<Mistake> {
+        let commands = if name.contains(' ') { self.commands_of(name) } else { return None };
+        let [outer, .., inner] = &commands[..] else { return None };
+        let words = |command: &Command| {
+            let words = std::iter::once(&command.program).chain(&command.words);
+            words.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+        };
+        let is_seen_whole = commands.iter().any(|command| words(command) == name);
+        (!is_seen_whole && !inner.via.is_empty()).then(|| {
+            let message = format!("`{}` and the command under it are matched apart", outer.program.text);
+            let help = format!("write `{{ name = \"{}\", via = \"{}\" }}`", words(inner), inner.via[0]);
+            Code::BadCommand.because(message, help)
+        })
+    }
+
+    fn lost_flag(&self, name: &str, flag: &str, is_excuse: bool) -> Option<Mistake> {
+        let commands = self.commands_of(&format!("{name} {flag}"));
+        let command = commands.first()?;
+        let letters: Vec<_> = flag.chars().skip(1).map(|letter| format!("-{letter}")).collect();
+        let is_found = |flag: &str| commands.iter().flat_map(|it| &it.options).any(|option| option.is(flag));
+        if !is_found(flag) && letters.len() > 1 && letters.iter().all(|letter| is_found(letter)) {
+            let message = format!("`{flag}` is a cluster, and each of its letters is a flag by itself");
+            return Some(Code::BadFlag.because(message, format!("write `flag.all = {letters:?}`")));
+        }
+        (command.inert && !is_excuse && !self.commands_of(name).first()?.inert).then(|| {
+            let message = format!("`{name} {flag}` does nothing, so it matches no `command` condition");
+            Code::NeverHolds.because(message, "to see such lines, match `event.tool_input.command`")
+        })
+    }
+
+    pub(super) fn file(&mut self, file: &FileCondition, node: Node) {
+        self.matcher(file.path.as_ref(), node.get("path"), &Subject::Path);
+        self.matcher(file.added.as_ref(), node.get("added"), &Subject::Line);
+        self.matcher(file.removed.as_ref(), node.get("removed"), &Subject::Line);
+        let except = file.unsaved.as_ref().and_then(|unsaved| unsaved.except.as_ref());
+        self.matcher(except, node.get("unsaved").get("except"), &Subject::Path);
+
+        let asks = |ops: &[Op]| ops.iter().any(|op| file.ops().contains(*op));
+        let is_folder = file.kind == Some(FileKind::Dir);
+        let needs_line = |lines: &Option<Matcher>| lines.as_ref().is_some_and(needs_value);
+        let is_hidden = !file.zone.is_empty() && file.zone.iter().all(|zone| *zone == Zone::Unknown);
+        for (is_impossible, key, message, help) in [
+            (
+                needs_line(&file.added) && (is_folder || !asks(&[Op::Create, Op::Edit, Op::Overwrite])),
+                "added",
+                "only writing a file adds lines",
+                "write `op = \"write\"`, and no `kind`",
+            ),
+            (
+                needs_line(&file.removed) && (is_folder || !asks(&[Op::Edit, Op::Overwrite, Op::Delete])),
+                "removed",
+                "only changing a file that exists removes lines",
+                "write `op = \"change\"`, and no `kind`",
+            ),
+            (
+                is_hidden && file.path.as_ref().is_some_and(needs_value),
+                "path",
+                "in the zone `unknown` the path is hidden, and satisfies no matcher",
+                "leave out `path`, or match the line with `command.text`",
+            ),
+        ] {
+            if is_impossible {
+                self.findings.add(Code::NeverHolds, node.get(key).key_span(), message, help);
+            }
+        }
+    }
+}
+
+/// It never holds for a field that has no value.
+pub fn needs_value(matcher: &Matcher) -> bool {
+    match matcher {
+        Matcher::Present(present) => *present,
+        Matcher::Glob(_) => true,
+        Matcher::Any(each) => each.iter().all(needs_value),
+        Matcher::Table(table) => table.tests_values() || table.all.iter().any(needs_value),
+    }
+}
+
+fn is_exact(glob: &str) -> bool {
+    literal_prefix(glob) == glob && glob.chars().all(|letter| letter.is_alphanumeric() || " -_.:".contains(letter))
+}
+
+fn exact_texts(matcher: Option<&Matcher>) -> Option<Vec<String>> {
+    fixed_globs(matcher?).filter(|globs| globs.iter().all(|glob| is_exact(glob)))
+}

@@ -1,0 +1,170 @@
+//! Globs that are well formed, but cannot match what their author meant.
+
+use super::matcher::Subject;
+use crate::language::did_you_mean;
+use crate::lint::diagnostic::{Code, Mistake, suggest};
+use crate::lint::vocabulary::{Shape, could_name_a_tool, tool_names};
+use crate::pattern::{expand_braces, glob_matches, literal_prefix};
+
+const SHELL_OPERATORS: &[&str] = &["|", "&", ";", ">", "<", "$(", "`"];
+const REGEX_SIGNS: &[&str] = &[r"\b", r"\s", r"\d", r"\w", r"\.", "(?", ".+", " .*", ".*?"];
+
+pub fn mistake(glob: &str, subject: &Subject, ignore_case: bool) -> Option<Mistake> {
+    other_syntax(glob, subject).or_else(|| {
+        expand_braces(glob).iter().find_map(|glob| match subject {
+            Subject::Field(Shape::ToolName) => tool(glob, ignore_case),
+            Subject::Field(Shape::OneOf(values)) => one_of(glob, values, ignore_case),
+            Subject::Field(Shape::Boolean) => one_of(glob, &["true", "false"], ignore_case),
+            Subject::Field(Shape::Prose) | Subject::Line => whole_text(glob),
+            Subject::Name => name(glob),
+            Subject::Flag => flag(glob),
+            Subject::Arg => arg(glob),
+            Subject::Path => path(glob),
+            Subject::Field(_) => None,
+        })
+    })
+}
+
+fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
+    let is_tool = *subject == Subject::Field(Shape::ToolName);
+    let is_identifier = is_tool || matches!(subject, Subject::Flag | Subject::Path | Subject::Field(Shape::OneOf(_)));
+    let bad = |message: &str, help: String| Some(Code::BadGlob.because(format!("`{glob}` {message}"), help));
+    let call = glob.strip_suffix(')').and_then(|call| call.split_once('('));
+    if let Some((tool, inner)) = call.filter(|(tool, _)| tool_names().any(|known| known == *tool)) {
+        let help = match tool {
+            "Bash" | "PowerShell" => format!("write `command = \"{}\"`", inner.trim_end_matches([':', '*', ' '])),
+            "Read" => format!("write `file = {{ op = \"read\", path = \"{inner}\" }}`"),
+            "Write" | "Edit" => format!("write `file = \"{inner}\"`"),
+            _ => format!("write `tool = \"{tool}\"`, and match its input with `event.tool_input.FIELD`"),
+        };
+        return bad("is written like a permission rule", help);
+    }
+    let has_group =
+        glob.split('(').skip(1).filter_map(|rest| rest.split_once(')')).any(|(group, _)| group.contains('|'));
+    let is_regex = (glob.len() > 1 && (glob.starts_with('^') || glob.ends_with('$')))
+        || has_group
+        || REGEX_SIGNS.iter().any(|sign| glob.contains(sign))
+        || (glob.len() > 4 && glob.starts_with(".*") && glob.ends_with(".*") && *subject != Subject::Path)
+        || (is_tool && glob.contains(".*"));
+    if is_regex {
+        return bad("is read as a glob, but looks like a regex", format!("write `{{ regex = '{glob}' }}`"));
+    }
+    let is_packed = glob.contains('|') && (is_identifier || (*subject == Subject::Name && !glob.contains(" |")));
+    if is_packed || (is_tool && glob.contains(',') && !glob.contains('{')) {
+        let items: Vec<_> = glob.split(['|', ',']).map(str::trim).collect();
+        return bad("is one glob, not several", format!("write a list: `{items:?}`"));
+    }
+    match glob.strip_prefix('!') {
+        Some(rest) if is_identifier || *subject == Subject::Name => {
+            bad("does not exclude anything: `!` stands for itself", format!("write `{{ not = \"{rest}\" }}`"))
+        }
+        _ if glob.trim().is_empty() && (is_identifier || *subject == Subject::Name) => {
+            Some(Code::BadGlob.because("an empty glob matches nothing here", "write `\"*\"` to match everything"))
+        }
+        _ => None,
+    }
+}
+
+fn insist(value: &str) -> String {
+    format!("if your host does send this, write `{{ is = \"{value}\" }}`")
+}
+
+fn tool(glob: &str, ignore_case: bool) -> Option<Mistake> {
+    if could_name_a_tool(glob, ignore_case) {
+        return None;
+    }
+    let help = match did_you_mean(glob, tool_names()) {
+        _ if glob == "Task" => "hooks see that tool as `Agent`".to_owned(),
+        _ if glob.starts_with("mcp__") => format!("for every tool of this server, write `{glob}__*`"),
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("use Claude Code's names, such as `Bash` or `mcp__SERVER__TOOL`; {}", insist(glob)),
+    };
+    Some(Code::UnknownTool.because(format!("no tool is called `{glob}`"), help))
+}
+
+fn one_of(glob: &str, values: &[&str], ignore_case: bool) -> Option<Mistake> {
+    (!values.iter().any(|value| glob_matches(glob, value, ignore_case))).then(|| {
+        Code::UnknownValue.because(format!("this field is never `{glob}`"), suggest(glob, values.iter().copied()))
+    })
+}
+
+fn whole_text(glob: &str) -> Option<Mistake> {
+    (!glob.is_empty() && !glob.contains('*')).then(|| {
+        Code::WholeText.because(
+            format!("`{glob}` matches only if it is the whole text"),
+            format!("write `{{ contains = {glob:?} }}` to find it anywhere, or `{{ is = {glob:?} }}` for exactly this"),
+        )
+    })
+}
+
+fn name(glob: &str) -> Option<Mistake> {
+    let bad = |message: String, help: String| Some(Code::BadCommand.because(message, help));
+    let words: Vec<&str> = glob.split_whitespace().collect();
+    let (&program, rest) = words.split_first()?;
+    if let Some(operator) = SHELL_OPERATORS.iter().find(|operator| glob.contains(**operator)) {
+        let help = match *operator {
+            "|" => "name one command, and the next in `piped_to`",
+            ">" | "<" => "a redirect is a file operation: match it with `file`",
+            _ => "name one command, and any that comes before it in `earlier`",
+        };
+        return bad(
+            format!("a name is matched against one simple command, which never holds `{operator}`"),
+            help.into(),
+        );
+    }
+    if let Some(option) = rest.iter().find(|word| word.len() > 1 && word.starts_with('-')) {
+        let name: Vec<_> = words.iter().copied().take_while(|word| !word.starts_with('-')).collect();
+        let help = format!("write `{{ name = \"{}\", flag = \"{option}\" }}`", name.join(" "));
+        return bad(format!("`{option}` is an option, and options are no part of a name"), help);
+    }
+    if let Some((variable, _)) = program.split_once('=') {
+        return bad(format!("`{program}` is no program"), format!("match a variable with `env.{variable}`"));
+    }
+    if let Some((_, bare)) = program.rsplit_once('/') {
+        return bad("a program is matched without its folder".into(), format!("write `{bare}`"));
+    }
+    if let Some(bare) = program.strip_suffix(":*") {
+        return bad(format!("`{program}` is written like a permission rule"), format!("write `{bare}`"));
+    }
+    let is_quoted = glob.contains(['"', '\'']);
+    is_quoted.then(|| Code::BadCommand.because("a name is matched after quotes are removed", "leave the quotes out"))
+}
+
+pub fn flag(glob: &str) -> Option<Mistake> {
+    let bad = |message: &str, help: String| Some(Code::BadFlag.because(format!("`{glob}` {message}"), help));
+    if glob.contains(char::is_whitespace) {
+        let each: Vec<_> = glob.split_whitespace().collect();
+        return bad("is more than one word", format!("write `{{ all = {each:?} }}`, or match a value with `option`"));
+    }
+    match glob.split_once('=') {
+        Some((_, "")) if !glob.starts_with('-') => None,
+        Some((name, value)) => bad("holds a value", format!("write `option.\"{name}\" = \"{value}\"`")),
+        None if glob.starts_with(['-', '+', '/']) || literal_prefix(glob).is_empty() => None,
+        None => {
+            let dashes = if glob.chars().count() == 1 { "-" } else { "--" };
+            bad("has no dash", format!("write `{dashes}{glob}`, or match an operand with `arg`"))
+        }
+    }
+}
+
+fn arg(glob: &str) -> Option<Mistake> {
+    let name = glob.strip_prefix('-')?.trim_start_matches('-');
+    name.starts_with(char::is_alphabetic).then(|| {
+        let help = format!("write `flag = \"{glob}\"`, or `{{ is = \"{glob}\" }}` for an operand after `--`");
+        Code::BadFlag.because(format!("`{glob}` is an option, and `arg` sees only operands"), help)
+    })
+}
+
+fn path(glob: &str) -> Option<Mistake> {
+    let bad = |message: &str, help: String| Some(Code::BadGlob.because(message, help));
+    if glob.contains('\\') {
+        return bad("paths are matched with `/` on every platform", format!("write `{}`", glob.replace('\\', "/")));
+    }
+    if glob.strip_prefix('$').is_some_and(|name| name.starts_with(|first: char| first == '{' || first.is_uppercase())) {
+        let help = "write `~` for home, a relative path for the project, or `{{ env.NAME }}`";
+        return bad("a pattern's shell variables are not expanded", help.into());
+    }
+    let part = glob.split('/').find(|part| part.contains("**") && *part != "**").filter(|_| glob.contains('/'))?;
+    let help = format!("write `**/{}` to look in every folder below", part.replace("**", "*"));
+    bad(&format!("`**` crosses folders only when it stands alone, not in `{part}`"), help)
+}

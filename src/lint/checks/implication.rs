@@ -1,0 +1,114 @@
+//! Whether one condition holds whenever another does. The answer is "no" unless that is certain.
+
+use serde::Serialize;
+
+use crate::language::{CommandCondition, Conditions, Earlier, FileCondition, Matcher, Selector, Short};
+use crate::model::{EventSet, Op};
+use crate::pattern::{expand_braces, glob_matches, literal_prefix};
+
+const OPS: [Op; 6] = [Op::Read, Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete];
+
+/// Tells whether a wide glob matches all that a narrow one does.
+type Covers = fn(&str, &str) -> bool;
+
+/// `unless` holds for everything that `rule` holds for, on these events.
+pub fn cancels(unless: &Conditions, rule: &Conditions, events: EventSet) -> bool {
+    let each_is_cancelled = || !rule.any.is_empty() && rule.any.iter().all(|branch| cancels(unless, branch, events));
+    let is_cancelled = (unless.on.is_empty() || events.iter().all(|kind| unless.on.contains(&kind)))
+        && selects(unless.selector(), rule.selector())
+        && (unless.earlier.is_empty() || same(&unless.earlier, &rule.earlier))
+        && (unless.expression.is_none() || same(&unless.expression, &rule.expression))
+        && (unless.check.is_none() || same(&unless.check, &rule.check))
+        && (unless.any.is_empty() || unless.any.iter().any(|branch| cancels(branch, rule, events)))
+        && unless.unless.is_empty();
+    is_cancelled || each_is_cancelled()
+}
+
+/// Whatever `earlier` finds also restarts it.
+pub fn restarts(since: &Earlier, earlier: &Earlier) -> bool {
+    selects(since.selector(), earlier.selector())
+        && earlier.events().iter().all(|kind| since.events().contains(kind))
+        && (since.ok.is_none() || since.ok == earlier.ok)
+        && (since.rule.is_empty() || same(&since.rule, &earlier.rule))
+        && since.within == earlier.within
+}
+
+pub fn share_an_op(one: &[Short<FileCondition>], other: &[Short<FileCondition>]) -> bool {
+    let asks = |files: &[Short<FileCondition>], op| files.iter().any(|file| file.ops().contains(op));
+    OPS.into_iter().any(|op| asks(one, op) && asks(other, op))
+}
+
+pub fn same(one: &impl Serialize, other: &impl Serialize) -> bool {
+    serde_json::to_value(one).ok() == serde_json::to_value(other).ok()
+}
+
+pub fn covers_word(wide: &str, narrow: &str) -> bool {
+    wide == narrow || wide == "*" || (literal_prefix(narrow) == narrow && glob_matches(wide, narrow, false))
+}
+
+fn covers_name(wide: &str, narrow: &str) -> bool {
+    let mut narrow = narrow.split_whitespace();
+    wide.split_whitespace().all(|wide| narrow.next().is_some_and(|narrow| covers_word(wide, narrow)))
+}
+
+fn covers_path(wide: &str, narrow: &str) -> bool {
+    let is_below = || wide.strip_suffix("/**").is_some_and(|top| narrow.starts_with(&format!("{top}/")));
+    wide == narrow || is_below() || (!wide.contains('/') && !narrow.contains('/') && covers_word(wide, narrow))
+}
+
+fn selects(wide: Selector, narrow: Selector) -> bool {
+    fn each<T>(wide: &[Short<T>], narrow: &[Short<T>], covers: fn(&T, &T) -> bool) -> bool {
+        wide.is_empty()
+            || (!narrow.is_empty() && narrow.iter().all(|narrow| wide.iter().any(|wide| covers(wide, narrow))))
+    }
+    let field = |path: &String| narrow.event.0.iter().find(|(other, _)| other == path).map(|(_, matcher)| matcher);
+    matcher(wide.tool, narrow.tool, covers_word)
+        && wide.event.0.iter().all(|(path, wide)| matcher(Some(wide), field(path), covers_word))
+        && each(wide.command, narrow.command, command)
+        && each(wide.file, narrow.file, file)
+}
+
+fn matcher(wide: Option<&Matcher>, narrow: Option<&Matcher>, covers: Covers) -> bool {
+    let Some(wide) = wide else { return true };
+    let Some(narrow) = narrow else { return false };
+    let by_globs = || {
+        let (wide, narrow) = (fixed_globs(wide)?, fixed_globs(narrow)?);
+        Some(narrow.iter().all(|narrow| wide.iter().any(|wide| covers(wide, narrow))))
+    };
+    by_globs().unwrap_or_else(|| same(wide, narrow))
+}
+
+/// With braces spelt out, if the matcher is made of globs without templates.
+pub fn fixed_globs(matcher: &Matcher) -> Option<Vec<String>> {
+    let globs: Vec<&str> = matcher.globs()?.into_iter().map(|glob| glob.literal()).collect::<Option<_>>()?;
+    Some(globs.into_iter().flat_map(expand_braces).map(String::from).collect())
+}
+
+fn command(wide: &CommandCondition, narrow: &CommandCondition) -> bool {
+    let words = [
+        (&wide.flag, &narrow.flag),
+        (&wide.arg, &narrow.arg),
+        (&wide.script, &narrow.script),
+        (&wide.text, &narrow.text),
+        (&wide.via, &narrow.via),
+    ];
+    matcher(wide.name.as_ref(), narrow.name.as_ref(), covers_name)
+        && words.into_iter().all(|(wide, narrow)| matcher(wide.as_ref(), narrow.as_ref(), covers_word))
+        && [(&wide.option, &narrow.option), (&wide.env, &narrow.env)]
+            .into_iter()
+            .all(|(wide, narrow)| wide.iter().all(|(name, wide)| matcher(Some(wide), narrow.get(name), covers_word)))
+        && (wide.piped_to.is_empty() || same(&wide.piped_to, &narrow.piped_to))
+        && (wide.piped_from.is_empty() || same(&wide.piped_from, &narrow.piped_from))
+}
+
+fn file(wide: &FileCondition, narrow: &FileCondition) -> bool {
+    let in_zone = !narrow.zone.is_empty() && narrow.zone.iter().all(|zone| wide.zone.contains(zone));
+    OPS.into_iter().all(|op| wide.ops().contains(op) || !narrow.ops().contains(op))
+        && matcher(wide.path.as_ref(), narrow.path.as_ref(), covers_path)
+        && (wide.kind.is_none() || wide.kind == narrow.kind)
+        && (wide.zone.is_empty() || in_zone)
+        && (wide.recursive.is_none() || wide.recursive == narrow.recursive)
+        && (wide.unsaved.is_none() || same(&wide.unsaved, &narrow.unsaved))
+        && matcher(wide.added.as_ref(), narrow.added.as_ref(), covers_word)
+        && matcher(wide.removed.as_ref(), narrow.removed.as_ref(), covers_word)
+}

@@ -1,0 +1,258 @@
+//! The values, functions, filters and tests that templates name.
+
+use minijinja::context;
+
+use super::matcher::Subject;
+use super::uses::{self, Use, UseKind};
+use super::{Checker, glob, regex};
+use crate::engine::{FIXED_NAMES, NAMES};
+use crate::language::{Conditions, Rule, is_template, parse_duration};
+use crate::lint::diagnostic::{Code, Mistake, suggest};
+use crate::lint::node::Node;
+use crate::lint::vocabulary::{Shape, Tools, shape};
+use crate::model::EventSet;
+use crate::template::{self, FUNCTIONS};
+
+/// Only for suggestions: minijinja tells whether a name exists, but lists none.
+const FILTERS: &str = "abs batch capitalize default dictsort first float groupby indent int items join last length \
+    lines list lower map max min reject rejectattr replace reverse round select selectattr slice sort split string sum \
+    title tojson trim unique upper";
+const TESTS: &str = "boolean defined endingwith eq ge gt in le lower lt mapping matching ne none number sequence \
+    startingwith string undefined upper";
+
+/// What a template can see.
+#[derive(Clone, Copy)]
+pub enum Sight<'a> {
+    /// A matcher or a setting, which is the same for every event.
+    Fixed,
+    Rule(&'a Bindings),
+}
+
+/// What a rule's conditions provide to one of its templates.
+#[derive(Clone)]
+pub struct Bindings {
+    pub events: EventSet,
+    pub tools: Tools,
+    pub command: bool,
+    pub file: bool,
+    pub groups: Vec<String>,
+    pub check: bool,
+    pub earlier: bool,
+    pub verdict: bool,
+    pub git_files: bool,
+}
+
+impl Bindings {
+    pub fn of(rule: &Rule, node: Node, tools: Tools) -> Self {
+        let any = |has: fn(&Conditions) -> bool| rule.when.tables().into_iter().any(has);
+        let file = any(|table| !table.file.is_empty());
+        Self {
+            events: rule.events(),
+            tools,
+            // A file operation brings the command that does it.
+            command: file || any(|table| !table.command.is_empty()),
+            file,
+            groups: groups_in(node),
+            check: any(|table| table.check.is_some()),
+            earlier: any(|table| !table.earlier.is_empty()),
+            verdict: false,
+            git_files: false,
+        }
+    }
+
+    /// What would provide a value that nothing does.
+    fn lacks(&self, path: &[&str]) -> Option<String> {
+        let needs = |is_bound: bool, what: &str| (!is_bound).then(|| what.to_owned());
+        match path {
+            ["command", ..] => needs(self.command, "add a `command` condition, or use `event.tool_input.command`"),
+            ["file", ..] => needs(self.file, "add a `file` condition; `file = \"*\"` holds for any change"),
+            ["check", ..] => needs(self.check, "only the effects of a rule with a `check` see its result"),
+            ["earlier", ..] => needs(self.earlier, "add an `earlier` condition"),
+            ["verdict", ..] => needs(self.verdict, "only `log.line` and `log.json` see the verdict"),
+            ["git", "files", ..] => needs(self.git_files, "only `git.commit` sees it; did you mean `git.changed`?"),
+            ["match", ..] if self.groups.is_empty() => needs(false, "name a group in a regex, as in `(?<name>…)`"),
+            ["match", group, ..] if !self.groups.iter().any(|name| name == group) => {
+                Some(suggest(group, self.groups.iter().map(String::as_str)))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The named groups of the regexes whose match makes these conditions hold.
+pub fn groups_in(conditions: Node) -> Vec<String> {
+    let entries = conditions.items().into_iter().flat_map(Node::entries);
+    let each = entries.flat_map(|(key, node)| match key {
+        "unless" | "not" | "earlier" | "examples" => Vec::new(),
+        "regex" => {
+            let named = node.strings().into_iter().filter(|(source, _)| source.contains('<'));
+            named.filter_map(|(source, _)| regex::parse(source).ok()).flat_map(|hir| regex::group_names(&hir)).collect()
+        }
+        _ => groups_in(node),
+    });
+    each.collect()
+}
+
+impl Checker<'_> {
+    pub(super) fn templates_in(&mut self, node: Node, sight: Sight) {
+        node.strings().into_iter().for_each(|(text, node)| self.template(text, node, sight));
+    }
+
+    pub(super) fn template(&mut self, text: &str, node: Node, sight: Sight) {
+        if is_template(text) {
+            self.uses(uses::of_template(text), node, sight);
+        } else if let Some((range, name)) = single_braces(text) {
+            let help = format!("write `{{{{ {name} }}}}`");
+            self.findings.add(Code::BadTemplate, node.span_of(range), "single braces are printed as they are", help);
+        }
+    }
+
+    pub(super) fn expression(&mut self, text: &str, node: Node, bindings: &Bindings) {
+        self.uses(uses::of_expression(text), node, Sight::Rule(bindings));
+    }
+
+    fn uses(&mut self, uses: Vec<Use>, node: Node, sight: Sight) {
+        for Use { kind, span } in uses {
+            let mistake = match kind {
+                UseKind::Value { path, equals } => self.value(&path, equals.as_deref(), sight),
+                UseKind::Function(name, texts) => function(name).or_else(|| arguments(name, &texts)),
+                UseKind::Filter(name, texts) => filter(name).or_else(|| arguments(name, &texts)),
+                UseKind::Test(name) => test(name),
+                UseKind::Method(name) => Some(method(name)),
+            };
+            self.findings.note(node.span_of(span), mistake);
+        }
+    }
+
+    fn value(&mut self, path: &[&str], equals: Option<&str>, sight: Sight) -> Option<Mistake> {
+        let (&root, field) = (path.first()?, path.get(1).copied());
+        let Some((_, fields)) = NAMES.iter().find(|(name, _)| *name == root) else {
+            let help = match self.settings.iter().any(|setting| setting == root) {
+                true => format!("did you mean `settings.{root}`?"),
+                false => suggest(root, NAMES.iter().map(|(name, _)| *name).chain(["none", "true", "false"])),
+            };
+            return Some(Code::UnknownName.because(format!("there is no value `{root}`"), help));
+        };
+        if let Some((fields, field)) = fields.zip(field).filter(|(fields, field)| !fields.contains(field)) {
+            let message = format!("`{root}` has no field `{field}`");
+            return Some(Code::UnknownName.because(message, suggest(field, fields.iter().copied())));
+        }
+        if root == "settings" {
+            return self.setting(field);
+        }
+        let Sight::Rule(bindings) = sight else {
+            let help = format!("they see only {}; test the event in `if`", FIXED_NAMES.join(", "));
+            let message = format!("matchers and settings cannot see `{root}`");
+            return (!FIXED_NAMES.contains(&root)).then(|| Code::UnboundName.because(message, help));
+        };
+        if let Some(help) = bindings.lacks(path) {
+            return Some(Code::UnboundName.because(format!("nothing provides `{}` here", path.join(".")), help));
+        }
+        match shape(path.strip_prefix(&["event"])?, bindings.events, &bindings.tools) {
+            Ok(shape @ (Shape::ToolName | Shape::OneOf(_))) => {
+                glob::mistake(equals.filter(|text| !text.is_empty())?, &Subject::Field(shape), false)
+            }
+            Ok(Shape::Boolean) => equals.map(|text| {
+                Code::UnknownValue
+                    .because(format!("this is a boolean, never the text `{text}`"), "test it bare, or with `not`")
+            }),
+            other => other.err(),
+        }
+    }
+
+    fn setting(&mut self, name: Option<&str>) -> Option<Mistake> {
+        let Some(name) = name else {
+            self.settings_read.extend(self.settings.clone());
+            return None;
+        };
+        self.settings_read.insert(name.to_owned());
+        let help = match self.settings.is_empty() {
+            true => "declare it under `[settings]`".to_owned(),
+            false => suggest(name, self.settings.iter().map(String::as_str)),
+        };
+        let is_known = self.settings.iter().any(|setting| setting == name);
+        (!is_known).then(|| Code::UnknownSetting.because(format!("there is no setting `{name}`"), help))
+    }
+}
+
+/// Such as `{file.path}`: where it is, and the name inside.
+fn single_braces(text: &str) -> Option<(std::ops::Range<usize>, &str)> {
+    text.match_indices('{').find_map(|(at, _)| {
+        let inner = text[at + 1..].split(|letter: char| !letter.is_alphanumeric() && !"._ ".contains(letter)).next()?;
+        let (root, _) = inner.trim().split_once('.')?;
+        let is_ours = text[at + 1 + inner.len()..].starts_with('}') && NAMES.iter().any(|(name, _)| *name == root);
+        is_ours.then(|| (at..at + inner.len() + 2, inner.trim()))
+    })
+}
+
+fn is_known(kind: &str, name: &str) -> bool {
+    let question = format!("name is {kind}");
+    let answer = template::environment().compile_expression(&question).and_then(|it| it.eval(context!(name)));
+    answer.is_ok_and(|answer| answer.is_true())
+}
+
+fn function(name: &str) -> Option<Mistake> {
+    let functions = || template::environment().globals().map(|(name, _)| name);
+    if functions().any(|known| known == name) {
+        return None;
+    }
+    let help = match name {
+        "len" => "write `VALUE | length`".to_owned(),
+        _ if is_known("filter", name) => format!("it is a filter: write `VALUE | {name}`"),
+        _ => suggest(name, functions()),
+    };
+    Some(Code::UnknownName.because(format!("there is no function `{name}`"), help))
+}
+
+fn filter(name: &str) -> Option<Mistake> {
+    (!is_known("filter", name)).then(|| {
+        let help = suggest(name, FILTERS.split_whitespace().chain(FUNCTIONS.iter().copied()));
+        Code::UnknownName.because(format!("there is no filter `{name}`"), help)
+    })
+}
+
+fn test(name: &str) -> Option<Mistake> {
+    (!is_known("test", name)).then(|| {
+        Code::UnknownName.because(format!("there is no test `{name}`"), suggest(name, TESTS.split_whitespace()))
+    })
+}
+
+fn method(name: &str) -> Mistake {
+    let help = match name {
+        "startswith" | "startsWith" | "starts_with" => "write `TEXT is startingwith('…')`".to_owned(),
+        "endswith" | "endsWith" | "ends_with" => "write `TEXT is endingwith('…')`".to_owned(),
+        "contains" | "includes" => "write `'…' in VALUE`".to_owned(),
+        "strip" => "write `TEXT | trim`".to_owned(),
+        _ if is_known("filter", name) => format!("it is a filter: write `VALUE | {name}`"),
+        _ => "use a filter, as in `TEXT | lower`".to_owned(),
+    };
+    Code::UnknownName.because(format!("values have no methods, so `.{name}()` fails"), help)
+}
+
+/// The constant arguments that name something or have a syntax of their own.
+fn arguments(name: &str, texts: &[Option<String>]) -> Option<Mistake> {
+    let text = |at: usize| texts.get(at)?.as_deref();
+    let in_regex = |source: &str| match source.contains('\u{8}') {
+        true => Some(Code::ControlCharacter.because(r"in a template's string, `\b` is a backspace", r"write `\\b`")),
+        false => regex::mistake(source, false),
+    };
+    match name {
+        "matching" | "capture" => in_regex(text(1)?),
+        "duration" => Some(Code::InvalidValue.because(parse_duration(text(0)?).err()?, "the units are s, m, h and d")),
+        "map" => filter(text(1)?).or_else(|| arguments(text(1)?, &[&[None], texts.get(2..)?].concat())),
+        "select" | "reject" => test(text(1)?).or_else(|| arguments(text(1)?, &[&[None], texts.get(2..)?].concat())),
+        "selectattr" | "rejectattr" => test(text(2)?),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_suggested_name_exists() {
+        assert!(FILTERS.split_whitespace().all(|name| is_known("filter", name)));
+        assert!(TESTS.split_whitespace().all(|name| is_known("test", name)));
+    }
+}

@@ -1,0 +1,240 @@
+//! The names that a template takes from outside itself, read from minijinja's syntax tree.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, Macro, Stmt};
+use minijinja::machinery::{self, Span};
+
+pub struct Use<'s> {
+    pub kind: UseKind<'s>,
+    /// Bytes of the template.
+    pub span: Range<usize>,
+}
+
+pub enum UseKind<'s> {
+    /// Such as `event.tool_name`, with the text that it is compared with. A subscript ends the path.
+    Value {
+        path: Vec<&'s str>,
+        equals: Option<String>,
+    },
+    /// With each positional argument that is a constant text.
+    Function(&'s str, Vec<Option<String>>),
+    /// The same; the filtered value is the first argument.
+    Filter(&'s str, Vec<Option<String>>),
+    Test(&'s str),
+    Method(&'s str),
+}
+
+/// Nothing, for a template that does not parse.
+pub fn of_template(source: &str) -> Vec<Use<'_>> {
+    let mut walk = Walk { source, ..Walk::default() };
+    machinery::parse(source, "", Default::default()).iter().for_each(|template| walk.statement(template));
+    walk.uses
+}
+
+pub fn of_expression(source: &str) -> Vec<Use<'_>> {
+    let mut walk = Walk { source, ..Walk::default() };
+    machinery::parse_expr(source).iter().for_each(|expression| walk.expression(expression));
+    walk.uses
+}
+
+/// What an expression is whatever happens, if it is made of constants alone.
+pub fn constant_truth(source: &str) -> Option<bool> {
+    Some(machinery::parse_expr(source).ok()?.as_const()?.is_true())
+}
+
+#[derive(Default)]
+struct Walk<'s> {
+    source: &'s str,
+    uses: Vec<Use<'s>>,
+    locals: BTreeSet<&'s str>,
+}
+
+impl<'s> Walk<'s> {
+    fn body(&mut self, statements: &[Stmt<'s>]) {
+        statements.iter().for_each(|statement| self.statement(statement));
+    }
+
+    /// What `inside` defines is gone after it.
+    fn scoped(&mut self, inside: impl FnOnce(&mut Self)) {
+        let outer = self.locals.clone();
+        inside(self);
+        self.locals = outer;
+    }
+
+    fn statement(&mut self, statement: &Stmt<'s>) {
+        match statement {
+            Stmt::Template(template) => self.body(&template.children),
+            Stmt::EmitExpr(emit) => self.expression(&emit.expr),
+            Stmt::ForLoop(each) => {
+                self.expression(&each.iter);
+                self.scoped(|walk| {
+                    walk.define(&each.target);
+                    walk.locals.insert("loop");
+                    walk.expressions(&each.filter_expr);
+                    walk.body(&each.body);
+                });
+                self.body(&each.else_body);
+            }
+            Stmt::IfCond(choice) => {
+                self.expression(&choice.expr);
+                self.body(&choice.true_body);
+                self.body(&choice.false_body);
+            }
+            Stmt::WithBlock(with) => self.scoped(|walk| {
+                for (target, value) in &with.assignments {
+                    walk.expression(value);
+                    walk.define(target);
+                }
+                walk.body(&with.body);
+            }),
+            Stmt::Set(set) => {
+                self.expression(&set.expr);
+                self.define(&set.target);
+            }
+            Stmt::SetBlock(set) => {
+                self.body(&set.body);
+                self.expressions(&set.filter);
+                self.define(&set.target);
+            }
+            Stmt::AutoEscape(block) => self.body(&block.body),
+            Stmt::FilterBlock(block) => {
+                self.expression(&block.filter);
+                self.body(&block.body);
+            }
+            Stmt::Macro(declared) => self.declare(declared),
+            Stmt::CallBlock(block) => {
+                self.call(&block.call);
+                self.declare(&block.macro_decl);
+            }
+            Stmt::Do(action) => self.call(&action.call),
+            Stmt::EmitRaw(_) | Stmt::Continue(_) | Stmt::Break(_) => {}
+        }
+    }
+
+    fn declare(&mut self, declared: &Macro<'s>) {
+        self.locals.insert(declared.name);
+        self.expressions(&declared.defaults);
+        self.scoped(|walk| {
+            declared.args.iter().for_each(|argument| walk.define(argument));
+            walk.locals.insert("caller");
+            walk.body(&declared.body);
+        });
+    }
+
+    fn define(&mut self, target: &Expr<'s>) {
+        match target {
+            Expr::Var(variable) => drop(self.locals.insert(variable.id)),
+            Expr::List(list) => list.items.iter().for_each(|item| self.define(item)),
+            Expr::Tuple(tuple) => tuple.items.iter().for_each(|item| self.define(item)),
+            other => self.expression(other),
+        }
+    }
+
+    fn expressions<'e>(&mut self, each: impl IntoIterator<Item = &'e Expr<'s>>)
+    where
+        's: 'e,
+    {
+        each.into_iter().for_each(|expression| self.expression(expression));
+    }
+
+    fn expression(&mut self, expression: &Expr<'s>) {
+        match expression {
+            Expr::Var(_) | Expr::GetAttr(_) => self.value(expression, None),
+            Expr::Const(_) => {}
+            Expr::Slice(slice) => {
+                self.expression(&slice.expr);
+                self.expressions([&slice.start, &slice.stop, &slice.step].into_iter().flatten());
+            }
+            Expr::UnaryOp(unary) => self.expression(&unary.expr),
+            Expr::BinOp(binary) => match (&binary.op, constant_text(&binary.right)) {
+                (BinOpKind::Eq | BinOpKind::Ne, text @ Some(_)) => self.value(&binary.left, text),
+                _ => self.expressions([&binary.left, &binary.right]),
+            },
+            Expr::Compare(chain) => {
+                self.expression(&chain.expr);
+                self.expressions(chain.ops.iter().map(|step| &step.expr));
+            }
+            Expr::IfExpr(choice) => {
+                self.expressions([&choice.true_expr, &choice.test_expr].into_iter().chain(&choice.false_expr));
+            }
+            Expr::Filter(filter) => {
+                self.expressions(&filter.expr);
+                let mut texts = vec![filter.expr.as_ref().and_then(constant_text)];
+                texts.extend(self.arguments(&filter.args));
+                self.named(UseKind::Filter(filter.name, texts), filter.name, filter.span());
+            }
+            Expr::Test(test) => {
+                self.expression(&test.expr);
+                self.arguments(&test.args);
+                self.named(UseKind::Test(test.name), test.name, test.span());
+            }
+            Expr::GetItem(item) => self.expressions([&item.expr, &item.subscript_expr]),
+            Expr::Call(call) => self.call(call),
+            Expr::List(list) => self.expressions(&list.items),
+            Expr::Tuple(tuple) => self.expressions(&tuple.items),
+            Expr::Map(map) => self.expressions(map.keys.iter().chain(&map.values)),
+        }
+    }
+
+    fn value(&mut self, whole: &Expr<'s>, equals: Option<String>) {
+        let (mut path, mut base) = (Vec::new(), whole);
+        while let Expr::GetAttr(attribute) = base {
+            path.insert(0, attribute.name);
+            base = &attribute.expr;
+        }
+        match base {
+            Expr::Var(variable) if self.locals.contains(variable.id) => {}
+            Expr::Var(variable) => {
+                path.insert(0, variable.id);
+                let span = variable.span().start_offset as usize..whole.span().end_offset as usize;
+                self.uses.push(Use { kind: UseKind::Value { path, equals }, span });
+            }
+            other => self.expression(other),
+        }
+    }
+
+    fn call(&mut self, call: &Call<'s>) {
+        let texts = self.arguments(&call.args);
+        let is_local = |callee: &Expr| matches!(callee, Expr::Var(variable) if self.locals.contains(variable.id));
+        match &call.expr {
+            callee if is_local(callee) => {}
+            Expr::Var(function) => self.named(UseKind::Function(function.id, texts), function.id, function.span()),
+            Expr::GetAttr(method) if matches!(&method.expr, Expr::Var(owner) if owner.id == "loop") => {}
+            Expr::GetAttr(method) => {
+                self.expression(&method.expr);
+                self.named(UseKind::Method(method.name), method.name, method.span());
+            }
+            other => self.expression(other),
+        }
+    }
+
+    fn arguments(&mut self, arguments: &[CallArg<'s>]) -> Vec<Option<String>> {
+        let mut texts = Vec::new();
+        for argument in arguments {
+            let (CallArg::Pos(value)
+            | CallArg::Kwarg(_, value)
+            | CallArg::PosSplat(value)
+            | CallArg::KwargSplat(value)) = argument;
+            self.expression(value);
+            if matches!(argument, CallArg::Pos(_)) {
+                texts.push(constant_text(value));
+            }
+        }
+        texts
+    }
+
+    /// Points at the name alone, within the node that holds it.
+    fn named(&mut self, kind: UseKind<'s>, name: &str, node: Span) {
+        let node = node.start_offset as usize..node.end_offset as usize;
+        let found = self.source.get(node.clone()).and_then(|text| text.find(name));
+        let span = found.map_or(node.clone(), |at| node.start + at..node.start + at + name.len());
+        self.uses.push(Use { kind, span });
+    }
+}
+
+fn constant_text(expression: &Expr) -> Option<String> {
+    let Expr::Const(constant) = expression else { return None };
+    constant.value.as_str().map(str::to_owned)
+}

@@ -1,0 +1,139 @@
+//! What lint reports: a stable code, a place, what is wrong and what to do.
+
+use std::ops::Range;
+
+use crate::language::{ProblemKind, did_you_mean};
+
+macro_rules! codes {
+    ($($code:ident = $name:literal: $meaning:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Code { $(#[doc = $meaning] $code,)* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$code,)*];
+
+            /// Users' tools filter on it, so it never changes.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$code => $name,)* }
+            }
+
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$code => $meaning,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    UnreadableFile = "unreadable-file": "The file cannot be read, is not UTF-8 or is too big.",
+    IgnoredFile = "ignored-file": "The file holds rules, but is never loaded because of its name or its place.",
+    Syntax = "syntax": "The file is not valid TOML.",
+    ControlCharacter = "control-character": "A backslash in double quotes made a control character, as in `\"\\b\"`.",
+    UnknownKey = "unknown-key": "The table has no such key.",
+    MisplacedKey = "misplaced-key": "A key fell into the table above it, or stands before any table.",
+    MissingKey = "missing-key": "A required key is missing.",
+    InvalidValue = "invalid-value": "The key does not take this value.",
+    DuplicateId = "duplicate-id": "Two rules of a file have the same id.",
+    UnknownEvent = "unknown-event": "There is no such event.",
+    UnknownTool = "unknown-tool": "No known tool has this name.",
+    UnknownField = "unknown-field": "The rule's events, or its tools, have no such field.",
+    UnknownValue = "unknown-value": "The field never has this value.",
+    BadGlob = "bad-glob": "A glob is malformed, or is written in another syntax.",
+    WholeText = "whole-text": "A glob with no wildcard would have to equal a whole line, script or prompt.",
+    BadRegex = "bad-regex": "A regex is malformed, or can match nothing.",
+    SlowRegex = "slow-regex": "A regex is too big or too slow to compile.",
+    BadSchema = "bad-schema": "The file that a `schema` matcher names is missing or invalid.",
+    BadCommand = "bad-command": "A command's `name` holds more than a program and its subcommands.",
+    BadFlag = "bad-flag": "A `flag`, `option` or `arg` is spelt in a way that no command has.",
+    NeverHolds = "never-holds": "Conditions contradict each other, or ask for what the event or tool never has.",
+    BadTemplate = "bad-template": "A template or expression is malformed.",
+    UnknownName = "unknown-name": "A template uses a value, field, function, filter or test that does not exist.",
+    UnboundName = "unbound-name": "A template uses a value that nothing provides in that place.",
+    NoEffect = "no-effect": "The rule has no effect, or one of its effects never happens.",
+    EffectNotCarried = "effect-not-carried": "The rule's event cannot carry this effect.",
+    NoShell = "no-shell": "An `argv` is written as if a shell would read it.",
+    UnknownRule = "unknown-rule": "`[level]`, `exempt` or `earlier.rule` names no rule.",
+    UnknownPack = "unknown-pack": "`[pack.NAME]` names no pack.",
+    BadLevel = "bad-level": "`warn`, `ask` or `block` is set on rules that neither block nor ask.",
+    CannotLift = "cannot-lift": "The file tries to relax rules of a higher layer or of a sealed pack.",
+    UnknownSetting = "unknown-setting": "The pack has no such setting.",
+    UnusedSetting = "unused-setting": "Nothing reads this setting.",
+    BadSetting = "bad-setting": "A setting's value cannot be computed, or fails its `must`.",
+    BadExample = "bad-example": "An example or scenario is malformed, or does not fit its rule.",
+    ExampleFailed = "example-failed": "A rule does not do what its example says, or fails while trying.",
+    TestFailed = "test-failed": "A step of a scenario does not get the answer that it expects.",
+}
+
+impl From<ProblemKind> for Code {
+    fn from(kind: ProblemKind) -> Self {
+        match kind {
+            ProblemKind::Syntax => Self::Syntax,
+            ProblemKind::UnknownKey => Self::UnknownKey,
+            ProblemKind::MissingKey => Self::MissingKey,
+            ProblemKind::UnknownEvent => Self::UnknownEvent,
+            ProblemKind::InvalidValue => Self::InvalidValue,
+            ProblemKind::BadRegex => Self::BadRegex,
+            ProblemKind::BadGlob => Self::BadGlob,
+            ProblemKind::BadTemplate => Self::BadTemplate,
+            ProblemKind::DuplicateId => Self::DuplicateId,
+            ProblemKind::NoEffect => Self::NoEffect,
+            ProblemKind::EffectNotCarried => Self::EffectNotCarried,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub code: Code,
+    /// Bytes of the file's text.
+    pub span: Range<usize>,
+    pub message: String,
+    pub help: String,
+}
+
+/// A diagnostic that has yet to be given its place.
+#[derive(Debug)]
+pub struct Mistake {
+    pub code: Code,
+    pub message: String,
+    pub help: String,
+}
+
+impl Code {
+    pub(super) fn because(self, message: impl Into<String>, help: impl Into<String>) -> Mistake {
+        Mistake { code: self, message: message.into(), help: help.into() }
+    }
+}
+
+/// The diagnostics of one file.
+#[derive(Debug, Default)]
+pub struct Findings(Vec<Diagnostic>);
+
+impl Findings {
+    pub fn add(&mut self, code: Code, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) {
+        self.note(span, Some(code.because(message, help)));
+    }
+
+    pub fn note(&mut self, span: Range<usize>, mistake: Option<Mistake>) {
+        self.0.extend(mistake.map(|Mistake { code, message, help }| Diagnostic { code, span, message, help }));
+    }
+
+    /// In the order of the file, each once.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.0.sort_by_key(|found| (found.span.start, found.code));
+        self.0.dedup();
+        self.0
+    }
+}
+
+/// The likeliest of the known names, or else all of them.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let mut known: Vec<&str> = known.into_iter().collect();
+    known.sort_unstable();
+    known.dedup();
+    match did_you_mean(name, known.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if known.is_empty() => "there is none to choose from".to_owned(),
+        None => format!("expected one of: {}", known.join(", ")),
+    }
+}

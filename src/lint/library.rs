@@ -1,0 +1,103 @@
+//! Every rule file that one run knows of, and the policies that can be made of them.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::language::{self, Json, Pack, Source};
+use crate::model::{Places, World};
+use crate::policy::{Layer, Origin, Policy, Rank};
+use crate::system::cache::compile;
+
+/// The real machine, on which settings are worked out and schemas are found.
+pub struct Machine {
+    pub world: Arc<dyn World>,
+    pub places: Arc<Places>,
+}
+
+pub struct RuleFile {
+    /// Of its pack.
+    pub name: String,
+    /// Of rank [`Rank::BuiltIn`] if it stands in for the built-in pack of its name.
+    pub origin: Origin,
+    pub text: String,
+    pub source: Source,
+    compiled: &'static [u8],
+    /// Its `[program]` tables alone, if it has any.
+    programs: Option<&'static [u8]>,
+}
+
+impl RuleFile {
+    pub fn new(name: String, origin: Origin, text: String) -> Self {
+        let source = language::read(&text);
+        let compiled = compile(&name, &source);
+        let has_programs = !source.programs.is_empty() && origin.rank != Rank::BuiltIn;
+        let programs =
+            has_programs.then(|| compile("", &Source { programs: source.programs.clone(), ..Source::default() }));
+        Self { name, origin, text, source, compiled, programs }
+    }
+}
+
+/// A broken part is reported once, and must not also make every example ask.
+fn layer(origin: &Origin, compiled: &'static [u8]) -> Layer {
+    let packs = Pack::open(compiled).into_iter().map(|mut pack| {
+        pack.breakage = None;
+        pack
+    });
+    Layer { origin: origin.clone(), packs: packs.collect() }
+}
+
+pub struct Library {
+    pub machine: Machine,
+    pub files: Vec<RuleFile>,
+    /// Of all the files together.
+    pub policy: Policy,
+}
+
+impl Library {
+    pub fn new(machine: Machine, files: Vec<RuleFile>) -> Self {
+        let policy = policy(&files, |_| true, Vec::new());
+        Self { machine, files, policy }
+    }
+
+    /// Part of a pack of this name failed to load.
+    pub fn is_broken(&self, pack: &str) -> bool {
+        self.files.iter().any(|file| file.name == pack && !file.source.problems.is_empty())
+    }
+
+    /// What `file` alone makes of the packs of this name.
+    pub fn with_pack(&self, file: &RuleFile, pack: &str) -> Policy {
+        policy(&self.files, |other| std::ptr::eq(other, file) || (other.name == pack && pack != file.name), Vec::new())
+    }
+
+    /// For examples: `file` switched on with these settings, the built-in packs, and the programs that its folder
+    /// teaches. The file is taken to lie in `folder`.
+    pub fn for_trial(&self, file: &RuleFile, folder: &str, settings: &Map<String, Value>) -> Policy {
+        let mut switch = Source::default();
+        let settings = settings.iter().map(|(name, value)| (name.clone(), Json::new(value)));
+        switch.config.packs.insert(file.name.clone(), settings.collect());
+        let mut layers = vec![layer(&Origin::trusted(Rank::Managed, ""), compile("", &switch))];
+
+        let origin = Origin::trusted(file.origin.rank, folder);
+        if origin.rank != Rank::BuiltIn {
+            let beside = self.files.iter().filter(|it| it.origin.folder == file.origin.folder && it.name != file.name);
+            layers.push(layer(&origin, file.compiled));
+            layers.extend(beside.filter_map(|other| Some(layer(&origin, other.programs?))));
+        }
+        policy(&self.files, |_| false, layers)
+    }
+}
+
+/// The built-in packs or what stands in for them, the wanted files, and further layers.
+fn policy(files: &[RuleFile], is_wanted: impl Fn(&RuleFile) -> bool, mut layers: Vec<Layer>) -> Policy {
+    let (stand_ins, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.origin.rank == Rank::BuiltIn);
+    let mut built_in = Layer::built_in();
+    for pack in &mut built_in.packs {
+        if let Some(file) = stand_ins.iter().find(|file| file.name == pack.name) {
+            layer(&file.origin, file.compiled).packs.into_iter().for_each(|own| *pack = own);
+        }
+    }
+    layers.extend(others.into_iter().filter(|file| is_wanted(file)).map(|file| layer(&file.origin, file.compiled)));
+    layers.push(built_in);
+    Policy::new(layers)
+}

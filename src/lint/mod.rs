@@ -1,0 +1,79 @@
+//! Finds what is wrong with rule files, above all whatever would make a rule do nothing in silence.
+//!
+//! `checks` reads each file, and `trial` runs its examples and scenarios. Neither performs an effect or runs a `check`.
+
+mod checks;
+mod diagnostic;
+mod find;
+mod hints;
+mod library;
+mod node;
+mod report;
+mod schema;
+mod trial;
+mod vocabulary;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+pub use diagnostic::{Code, Diagnostic};
+pub use find::BadPath;
+pub use report::{FileReport, Report};
+pub use schema::rule_schema;
+
+use crate::system::cache::read_text;
+use crate::system::folders::Folders;
+use crate::system::world::RealWorld;
+use diagnostic::{Findings, Mistake};
+use find::Place;
+use library::{Library, Machine, RuleFile};
+use node::Node;
+
+/// Lints these files and folders or, if there are none, the user's and the project's.
+pub fn lint(paths: &[PathBuf], folders: &Folders) -> Result<Report, BadPath> {
+    let found = find::find(paths, folders)?;
+    let mut files: Vec<_> = found.strays.into_iter().map(|(shown, mistake)| refused(shown, mistake)).collect();
+    let (mut loaded, mut linted) = (Vec::new(), Vec::new());
+    for (path, Place { name, origin, shown }) in found.places {
+        match (read_text(&path).map(|text| RuleFile::new(name, origin, text)), shown) {
+            (Ok(file), shown) => {
+                linted.extend(shown.map(|shown| (shown, loaded.len())));
+                loaded.push(file);
+            }
+            (Err(why), Some(shown)) => {
+                let mistake = Code::UnreadableFile
+                    .because(format!("cannot read this file: {why}"), "none of its rules is loaded");
+                files.push(refused(shown, mistake));
+            }
+            (Err(_), None) => {}
+        }
+    }
+    let machine = Machine { world: Arc::new(RealWorld::default()), places: folders.places.clone().into() };
+    let library = Library::new(machine, loaded);
+    files.extend(linted.into_iter().map(|(shown, index)| lint_file(shown, &library.files[index], &library)));
+    Ok(Report { files })
+}
+
+fn refused(path: String, mistake: Mistake) -> FileReport {
+    let mut findings = Findings::default();
+    findings.note(0..0, Some(mistake));
+    FileReport { path, diagnostics: findings.finish(), ..FileReport::default() }
+}
+
+fn lint_file(path: String, file: &RuleFile, library: &Library) -> FileReport {
+    let mut findings = Findings::default();
+    hints::report_problems(&file.source.problems, &file.text, &mut findings);
+    let table = DeTable::parse(&file.text).map(Spanned::into_inner).unwrap_or_default();
+    let document = Spanned::new(0..0, DeValue::Table(table));
+    let root = Node::root(&file.text, &document);
+
+    hints::report_control_characters(root, &mut findings);
+    let schemas = checks::run(file, root, library, &mut findings);
+    let (examples, scenarios) = trial::run(file, root, library, &schemas, &mut findings);
+    let mut diagnostics = findings.finish();
+    hints::explain_misplaced_keys(root, &mut diagnostics);
+    FileReport { path, text: file.text.clone(), diagnostics, rules: root.items_of("rule").len(), examples, scenarios }
+}

@@ -1,0 +1,99 @@
+//! A cursor on a file's TOML, walked beside the typed rule to find where each part of it was written.
+//!
+//! A step that leads nowhere stays where it is, so a shorthand such as `command = "x"` stands for `command[0].name`.
+
+use std::ops::Range;
+
+use toml::Spanned;
+use toml::de::{DeString, DeValue};
+
+#[derive(Clone, Copy)]
+pub struct Node<'t> {
+    text: &'t str,
+    key: Option<&'t Spanned<DeString<'t>>>,
+    pub value: &'t Spanned<DeValue<'t>>,
+}
+
+impl<'t> Node<'t> {
+    pub fn root(text: &'t str, value: &'t Spanned<DeValue<'t>>) -> Self {
+        Self { text, key: None, value }
+    }
+
+    pub fn span(self) -> Range<usize> {
+        self.value.span()
+    }
+
+    pub fn key_span(self) -> Range<usize> {
+        self.key.map_or_else(|| self.span(), Spanned::span)
+    }
+
+    /// Where `part` of this string is written, or the whole string if escapes hide that.
+    pub fn span_of(self, part: Range<usize>) -> Range<usize> {
+        let (span, value) = (self.span(), self.as_str().unwrap_or_default());
+        let found = value.get(part.clone()).and_then(|piece| {
+            let repeats_before = value.match_indices(piece).take_while(|(at, _)| *at < part.start).count();
+            self.written().match_indices(piece).nth(repeats_before).filter(|_| !piece.is_empty())
+        });
+        found.map_or(span.clone(), |(at, piece)| span.start + at..span.start + at + piece.len())
+    }
+
+    pub fn written(self) -> &'t str {
+        self.text.get(self.span()).unwrap_or_default()
+    }
+
+    pub fn as_str(self) -> Option<&'t str> {
+        self.value.get_ref().as_str()
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (&'t str, Self)> {
+        let entries = self.value.get_ref().as_table().into_iter().flatten();
+        entries.map(move |(key, value)| (key.get_ref().as_ref(), Self { key: Some(key), value, ..self }))
+    }
+
+    /// The items of a list; anything else is its own only item.
+    pub fn items(self) -> Vec<Self> {
+        match self.value.get_ref() {
+            DeValue::Array(items) => items.iter().map(|value| Self { value, ..self }).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// Pairs what was read from this list with where it was written.
+    pub fn beside<T>(self, read: &[T]) -> impl Iterator<Item = (&T, Self)> {
+        read.iter().zip(self.items().into_iter().chain(std::iter::repeat(self)))
+    }
+
+    pub fn find(self, name: &str) -> Option<Self> {
+        let (key, value) = self.value.get_ref().as_table()?.get_key_value(name)?;
+        Some(Self { key: Some(key), value, ..self })
+    }
+
+    pub fn get(self, name: &str) -> Self {
+        self.find(name).unwrap_or(self)
+    }
+
+    /// The entries of the table under `name`, if there is one.
+    pub fn entries_of(self, name: &str) -> impl Iterator<Item = (&'t str, Self)> {
+        self.find(name).into_iter().flat_map(Self::entries)
+    }
+
+    /// The items of the list under `name`, if there is one.
+    pub fn items_of(self, name: &str) -> Vec<Self> {
+        self.find(name).map(Self::items).unwrap_or_default()
+    }
+
+    /// Follows a dotted path, any run of which may be one quoted key.
+    pub fn follow(self, path: &str) -> Self {
+        let below = |(key, child): (&str, Self)| Some(child.follow(path.strip_prefix(key)?.strip_prefix('.')?));
+        self.find(path).or_else(|| self.entries().find_map(below)).unwrap_or(self)
+    }
+
+    /// Every string at or below this node.
+    pub fn strings(self) -> Vec<(&'t str, Self)> {
+        match self.value.get_ref() {
+            DeValue::String(text) => vec![(text.as_ref(), self)],
+            DeValue::Array(_) => self.items().into_iter().flat_map(Self::strings).collect(),
+            _ => self.entries().flat_map(|(_, child)| child.strings()).collect(),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The result of a run, and the formats that it is printed in.
+
+use std::fmt::Write as _;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use super::diagnostic::{Code, Diagnostic};
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub files: Vec<FileReport>,
+}
+
+#[derive(Debug, Default)]
+pub struct FileReport {
+    /// As it is shown.
+    pub path: String,
+    pub text: String,
+    pub diagnostics: Vec<Diagnostic>,
+    pub rules: usize,
+    pub examples: usize,
+    pub scenarios: usize,
+}
+
+/// Both count from 1, and a column counts characters.
+struct Position {
+    line: usize,
+    column: usize,
+}
+
+impl FileReport {
+    fn position(&self, offset: usize) -> Position {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        let column = before[line_start..].trim_start_matches('\u{feff}').chars().count() + 1;
+        Position { line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1, column }
+    }
+}
+
+impl Report {
+    pub fn is_clean(&self) -> bool {
+        self.all().next().is_none()
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&FileReport, &Diagnostic)> {
+        self.files.iter().flat_map(|file| file.diagnostics.iter().map(move |found| (file, found)))
+    }
+
+    fn placed(&self) -> impl Iterator<Item = (&FileReport, &Diagnostic, Position, Position)> {
+        self.all().map(|(file, found)| (file, found, file.position(found.span.start), file.position(found.span.end)))
+    }
+
+    /// For people, with ANSI colours.
+    pub fn text(&self) -> String {
+        let mut out = String::new();
+        for (file, found) in self.all() {
+            let span = file.text.floor_char_boundary(found.span.start)..file.text.ceil_char_boundary(found.span.end);
+            let snippet = Snippet::source(&file.text).path(&file.path).annotation(AnnotationKind::Primary.span(span));
+            let title = Level::ERROR.primary_title(&found.message).id(found.code.name());
+            // Unlike a title, a message reaches the terminal as it is.
+            let help = Level::HELP.message(annotate_snippets::normalize_untrusted_str(&found.help));
+            let _ = writeln!(out, "{}\n", Renderer::styled().render(&[title.element(snippet).element(help)]));
+        }
+        out + &self.summary()
+    }
+
+    fn summary(&self) -> String {
+        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let total = |count: fn(&FileReport) -> usize, noun| counted(self.files.iter().map(count).sum(), noun);
+        let problems = if self.is_clean() { "No problems".into() } else { counted(self.all().count(), "problem") };
+        format!(
+            "{problems} in {} ({}, {}, {}).\n",
+            total(|_| 1, "file"),
+            total(|file| file.rules, "rule"),
+            total(|file| file.examples, "example"),
+            total(|file| file.scenarios, "scenario"),
+        )
+    }
+
+    pub fn json(&self) -> Value {
+        let each = self.placed().map(|(file, found, start, end)| {
+            json!({
+                "code": found.code.name(),
+                "message": found.message,
+                "help": found.help,
+                "file": file.path,
+                "line": start.line,
+                "column": start.column,
+                "end_line": end.line,
+                "end_column": end.column,
+            })
+        });
+        each.collect()
+    }
+
+    /// Workflow commands, which GitHub Actions shows beside the lines.
+    pub fn github(&self) -> String {
+        let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let mut out = String::new();
+        for (file, found, start, end) in self.placed() {
+            let path = data(&file.path).replace(':', "%3A").replace(',', "%2C");
+            // GitHub refuses columns on an annotation of several lines.
+            let columns = format!(",col={},endColumn={}", start.column, end.column);
+            let _ = writeln!(
+                out,
+                "::error file={path},line={},endLine={}{},title={}::{}",
+                start.line,
+                end.line,
+                if start.line == end.line { &columns } else { "" },
+                found.code.name(),
+                data(&format!("{}\nhelp: {}", found.message, found.help)),
+            );
+        }
+        out + &self.summary()
+    }
+
+    /// SARIF 2.1.0, for code scanning.
+    pub fn sarif(&self) -> Value {
+        let rules =
+            Code::ALL.iter().map(|code| json!({ "id": code.name(), "shortDescription": { "text": code.meaning() } }));
+        let results = self.placed().map(|(file, found, start, end)| {
+            json!({
+                "ruleId": found.code.name(),
+                "ruleIndex": found.code as usize,
+                "level": "error",
+                "message": { "text": format!("{}\nhelp: {}", found.message, found.help) },
+                "locations": [{ "physicalLocation": {
+                    "artifactLocation": { "uri": uri(&file.path) },
+                    "region": {
+                        "startLine": start.line,
+                        "startColumn": start.column,
+                        "endLine": end.line,
+                        "endColumn": end.column,
+                    },
+                } }],
+            })
+        });
+        json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [{
+                "tool": { "driver": {
+                    "name": env!("CARGO_PKG_NAME"),
+                    "version": env!("CARGO_PKG_VERSION"),
+                    "rules": rules.collect::<Value>(),
+                } },
+                "columnKind": "unicodeCodePoints",
+                "results": results.collect::<Value>(),
+            }],
+        })
+    }
+}
+
+fn uri(path: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
+    let escape = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    let escaped: String = path.bytes().map(escape).collect();
+    if crate::model::path::is_absolute(path) { format!("file:///{}", escaped.trim_start_matches('/')) } else { escaped }
+}

@@ -1,0 +1,69 @@
+//! The JSON Schema of a rule file, by which editors complete and check one.
+
+use std::collections::BTreeMap;
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde_json::Value;
+
+use super::trial::{Examples, Scenario};
+use crate::host::forbid_null;
+use crate::language::{About, Conditions, Effects, Json, Level, Setting};
+use crate::model::Program;
+
+/// A pack of rules, named by its file's stem.
+#[derive(JsonSchema)]
+#[schemars(title = "hookrules rule file", deny_unknown_fields)]
+#[expect(dead_code, reason = "each part of a file is read apart; this type only gathers them")]
+struct File {
+    about: Option<About>,
+    /// This file's own settings, read as `settings.NAME`.
+    settings: Option<BTreeMap<String, SettingOrDefault>>,
+    /// Switches packs on, and gives values to their settings.
+    pack: Option<BTreeMap<String, BTreeMap<String, Json>>>,
+    /// How strict rules are, by `pack/id` or a glob. The most specific key wins.
+    level: Option<BTreeMap<String, Level>>,
+    /// What the words of a program mean, by its name and subcommands.
+    program: Option<BTreeMap<String, Program>>,
+    rule: Option<Vec<Rule>>,
+    /// Scenarios that `hookrules lint` runs.
+    test: Option<Vec<Scenario>>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes")]
+enum SettingOrDefault {
+    Described(Setting),
+    Default(Json),
+}
+
+/// Conditions, all of which must hold, and one or more effects.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[expect(dead_code, reason = "it only describes")]
+struct Rule {
+    /// Its name within this file.
+    id: String,
+    /// What it is for, in a line.
+    doc: Option<String>,
+    #[schemars(flatten)]
+    when: Conditions,
+    #[schemars(flatten)]
+    effects: Effects,
+    /// Events that `hookrules lint` tries it on.
+    examples: Option<Examples>,
+}
+
+/// In draft 7, which is what TOML editors read.
+pub fn rule_schema() -> Value {
+    let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(fit_toml));
+    settings.into_generator().into_root_schema_for::<File>().to_value()
+}
+
+/// TOML has no null, and a key that is left out cannot be written as its Rust default.
+fn fit_toml(schema: &mut Schema) {
+    forbid_null(schema);
+    schema.remove("default");
+}

@@ -1,0 +1,175 @@
+//! The events that a step stands for, as Claude Code would send them.
+
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value, json};
+
+use super::stage::{HOME, PROJECT, Stage};
+use super::step::Step;
+use crate::host::event_schema;
+use crate::lint::diagnostic::{Code, Mistake};
+use crate::lint::vocabulary::{Tools, has_field, shape};
+use crate::model::{Event, EventKind, EventSet, World};
+
+/// Where in a session an event falls.
+#[derive(Default)]
+pub struct Position {
+    pub turn: usize,
+    pub call: usize,
+    pub follows_blocked_stop: bool,
+}
+
+impl Step {
+    pub fn is_call(&self) -> bool {
+        self.calls().contains(&true)
+    }
+
+    fn calls(&self) -> [bool; 6] {
+        [&self.bash, &self.powershell, &self.write, &self.edit, &self.read, &self.tool].map(Option::is_some)
+    }
+
+    fn extra_fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.event.iter().flatten()
+    }
+
+    /// The event that it names, by `on` or in its payload.
+    pub fn named_event(&self) -> Option<EventKind> {
+        self.on.or_else(|| EventKind::from_name(self.event.as_ref()?.get("hook_event_name")?.as_str()?))
+    }
+
+    pub fn has_tool(&self) -> bool {
+        self.is_call() || self.extra_fields().any(|(field, _)| field == "tool_name")
+    }
+
+    /// Its call or its prompt, and the fields that it gives, can travel in this event.
+    pub fn fits(&self, kind: EventKind) -> bool {
+        self.has_tool() == kind.has_call()
+            && (self.prompt.is_none() || has_field(kind, "prompt"))
+            && self.extra_fields().all(|(field, _)| has_field(kind, field))
+            && match kind {
+                EventKind::PostToolUse => self.ok != Some(false),
+                EventKind::PostToolUseFailure => self.ok != Some(true),
+                _ => true,
+            }
+    }
+
+    /// What is wrong with its keys, whatever the rule.
+    pub fn mistake(&self) -> Option<Mistake> {
+        let bad = |message: String, help: &str| Some(Code::BadExample.because(message, help));
+        if self.calls().iter().filter(|given| **given).count() + usize::from(self.prompt.is_some()) > 1 {
+            return bad("this is more than one call or prompt".into(), "give each a table of its own");
+        }
+        let needs = [
+            ("text", self.text.is_some(), "`write`", self.write.is_some()),
+            ("old", self.old.is_some(), "`edit`", self.edit.is_some()),
+            ("new", self.new.is_some(), "`edit`", self.edit.is_some()),
+            ("input", self.input.is_some(), "`tool`", self.tool.is_some()),
+            ("ok", self.ok.is_some(), "a tool call", self.has_tool()),
+            ("changes", !self.changes.is_empty(), "a tool call", self.has_tool()),
+        ];
+        if let Some((key, _, partner, _)) = needs.into_iter().find(|(_, is_given, _, is_met)| *is_given && !is_met) {
+            return bad(format!("`{key}` goes with {partner}"), "add that, or remove this");
+        }
+        let tools = Tools::named(self.tool.as_deref()?);
+        self.input.iter().flatten().find_map(|(field, _)| tools.input_mistake(field))
+    }
+
+    /// A field that it gives, and that none of these events has.
+    pub fn unknown_field(&self, events: EventSet) -> Option<Mistake> {
+        self.extra_fields().find_map(|(field, _)| shape(&[field], events, &Tools::Foreign).err())
+    }
+
+    /// Why this event, one of those that it makes, is none that a host would send.
+    pub fn payload_mistake(&self, event: &Event, all: &[EventKind]) -> Option<Mistake> {
+        static SCHEMA: LazyLock<Option<jsonschema::Validator>> =
+            LazyLock::new(|| jsonschema::validator_for(&event_schema()).ok());
+        // The other keys make only sound payloads, and building the validator takes a while.
+        if self.event.is_none() && self.on.is_none() {
+            return None;
+        }
+        if (self.is_call() && !event.kind.has_call()) || (self.prompt.is_some() && !has_field(event.kind, "prompt")) {
+            let message = format!("{} carries no such call or prompt", event.kind.name());
+            return Some(Code::BadExample.because(message, "leave out `on`"));
+        }
+        self.unknown_field(all.iter().copied().collect()).or_else(|| {
+            let error = SCHEMA.as_ref()?.validate(&event.payload).err()?;
+            let place = error.instance_path().to_string().replace('/', ".");
+            let message = format!("this is no {} event: at `event{place}`, {error}", event.kind.name());
+            Some(Code::BadExample.because(message, "`hookrules schema event` prints what an event holds"))
+        })
+    }
+
+    fn call(&self, stage: &Stage) -> Option<(&str, Value)> {
+        let text = |text: &Option<String>| text.clone().unwrap_or_default();
+        let shell = |tool, line: &Option<String>| Some((tool, json!({ "command": line.as_ref()? })));
+        let on_file = |tool, name: &Option<String>, mut input: Value| {
+            input["file_path"] = stage.resolve(name.as_ref()?).into();
+            Some((tool, input))
+        };
+        shell("Bash", &self.bash)
+            .or_else(|| shell("PowerShell", &self.powershell))
+            .or_else(|| on_file("Write", &self.write, json!({ "content": text(&self.text) })))
+            .or_else(|| {
+                on_file("Edit", &self.edit, json!({ "old_string": text(&self.old), "new_string": text(&self.new) }))
+            })
+            .or_else(|| on_file("Read", &self.read, json!({})))
+            .or_else(|| Some((self.tool.as_deref()?, self.input.clone().unwrap_or_default().into())))
+    }
+
+    /// For an event after a call, the stage is as it was before the call.
+    pub fn event(&self, kind: EventKind, stage: &Stage, position: &Position) -> Event {
+        let mut payload = json!({
+            "session_id": "example",
+            "transcript_path": format!("{HOME}/.claude/projects/project/example.jsonl"),
+            "cwd": PROJECT,
+            "hook_event_name": kind.name(),
+            "permission_mode": "default",
+        });
+        if position.turn > 0 {
+            payload["prompt_id"] = format!("prompt-{}", position.turn).into();
+        }
+        if let Some((tool, input)) = self.call(stage) {
+            overlay(&mut payload, &json!({ "tool_name": tool, "tool_input": input }));
+        }
+        let response = match &self.write {
+            Some(name) => match stage.world.read(&stage.resolve(name)).ok().flatten() {
+                Some(text) => json!({ "type": "update", "originalFile": text }),
+                None => json!({ "type": "create" }),
+            },
+            None if self.bash.is_some() || self.powershell.is_some() => json!({ "stdout": "", "stderr": "" }),
+            None => json!({}),
+        };
+        let usual = match kind {
+            EventKind::PostToolUse => json!({ "tool_response": response, "duration_ms": 1000 }),
+            EventKind::PostToolUseFailure => json!({ "error": "Exit code 1", "duration_ms": 1000 }),
+            EventKind::UserPromptSubmit => json!({ "prompt": "" }),
+            EventKind::Stop | EventKind::SubagentStop => json!({ "stop_hook_active": position.follows_blocked_stop }),
+            EventKind::SessionStart => json!({ "source": "startup" }),
+            EventKind::SessionEnd => json!({ "reason": "other" }),
+            EventKind::PreCompact | EventKind::PostCompact => json!({ "trigger": "auto" }),
+            _ => json!({}),
+        };
+        overlay(&mut payload, &usual);
+        if has_field(kind, "tool_use_id") {
+            payload["tool_use_id"] = format!("call-{}", position.call).into();
+        }
+        if let Some(prompt) = &self.prompt {
+            payload["prompt"] = prompt.as_str().into();
+        }
+        let extra = self.extra_fields().filter(|(field, _)| has_field(kind, field));
+        overlay(
+            &mut payload,
+            &extra.map(|(field, value)| (field.clone(), value.clone())).collect::<Map<_, _>>().into(),
+        );
+        Event::new(kind, payload)
+    }
+}
+
+fn overlay(base: &mut Value, over: &Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            over.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+        }
+        (base, over) => base.clone_from(over),
+    }
+}

@@ -1,0 +1,143 @@
+//! The made-up machine on which an example or a scenario plays.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::step::{FileEntry, Files, GitWord, Values};
+use crate::model::{
+    CheckResult, Content, FileKind, FileOperation, GitState, Op, Places, Seconds, StatKind, World, path,
+};
+use crate::system::memory::MemoryWorld;
+
+pub const HOME: &str = "/home/dev";
+pub const PROJECT: &str = "/home/dev/project";
+const DAY: Seconds = 86_400.0;
+
+pub struct Stage {
+    pub world: Arc<MemoryWorld>,
+    pub places: Places,
+    /// Values for the settings of the file under test.
+    pub settings: Map<String, Value>,
+    pub session_age: Option<Seconds>,
+}
+
+impl Stage {
+    /// Each pair is laid over those before it.
+    pub fn new(given: &[(&Files, &Values)]) -> Self {
+        let places =
+            Places { project: PROJECT.into(), cwd: PROJECT.into(), home: Some(HOME.into()), ignore_case: false };
+        let mut stage = Self { world: Arc::default(), places, settings: Map::new(), session_age: None };
+        let now = given.iter().rev().find_map(|(_, values)| values.now).map_or(MemoryWorld::START, |now| now.0);
+        stage.world.set_now(now - DAY).set_env("HOME", HOME).add_folder("/tmp").set_branch(PROJECT, Some("main"));
+
+        let files: BTreeMap<_, _> = given.iter().flat_map(|(files, _)| *files).collect();
+        for (name, entry) in files.into_iter().filter(|(_, entry)| !entry.is_missing) {
+            stage.place(name, entry, now - entry.age.map_or(DAY, |age| age.0), MemoryWorld::add_file);
+        }
+        stage.world.set_now(now - DAY);
+        given.iter().for_each(|(_, values)| stage.set(values));
+        stage.world.set_now(now);
+        stage
+    }
+
+    pub fn resolve(&self, name: &str) -> String {
+        self.places.resolve(PROJECT, name)
+    }
+
+    pub fn set(&mut self, values: &Values) {
+        if let Some(git) = &values.git {
+            if git.is_missing {
+                self.world.remove(&path::join(PROJECT, ".git"));
+            } else if let Some(branch) = &git.branch {
+                self.world.set_branch(PROJECT, Some(branch.as_str()).filter(|branch| !branch.is_empty()));
+            }
+            for (names, word) in [
+                (&git.changed, GitWord::Modified),
+                (&git.staged, GitWord::Staged),
+                (&git.untracked, GitWord::Untracked),
+            ] {
+                for file in names.iter().map(|name| self.resolve(name)) {
+                    if self.world.stat(&file).is_none() {
+                        self.world.add_file(&file, "");
+                    }
+                    self.world.set_git_state(&file, git_state(word));
+                }
+            }
+        }
+        for (name, value) in &values.env {
+            self.world.set_env(name, value);
+        }
+        if let Some(check) = &values.check {
+            self.world.set_check(CheckResult { ok: check.ok, output: check.output.clone() });
+        }
+        self.settings.extend(values.settings.clone());
+        self.session_age = values.session.as_ref().map(|session| session.age.0).or(self.session_age);
+    }
+
+    /// Changes files as someone else would, in the middle of a scenario.
+    pub fn change(&self, files: &Files) {
+        let now = self.world.now();
+        for (name, entry) in files {
+            if entry.is_missing {
+                self.world.remove(&self.resolve(name));
+            } else {
+                self.place(name, entry, now - entry.age.map_or(0.0, |age| age.0), MemoryWorld::write);
+            }
+        }
+        self.world.set_now(now);
+    }
+
+    /// Leaves the clock at `time`.
+    fn place(
+        &self,
+        name: &str,
+        entry: &FileEntry,
+        time: Seconds,
+        put: for<'w> fn(&'w MemoryWorld, &str, &str) -> &'w MemoryWorld,
+    ) {
+        let (world, file) = (self.world.set_now(time), self.resolve(name));
+        match &entry.link {
+            Some(target) => world.add_link(&file, target),
+            None if name.ends_with('/') => world.add_folder(&file),
+            None => put(world, &file, &entry.text),
+        };
+        if let Some(word) = entry.git {
+            world.set_git_state(&file, git_state(word));
+        }
+    }
+
+    /// Does to the disk what a call was seen to do.
+    pub fn perform(&self, operations: &[FileOperation]) {
+        for operation in operations.iter().filter(|operation| operation.zone.is_local()) {
+            let file = operation.real_path.as_ref().unwrap_or(&operation.path);
+            let is_folder = self.world.stat(file).is_some_and(|stat| stat.kind == StatKind::Dir);
+            match operation.op {
+                Op::Read => continue,
+                Op::Move | Op::Delete => self.world.remove(&operation.path),
+                _ if is_folder || operation.kind == FileKind::Dir => self.world.add_folder(file),
+                _ => {
+                    let before = self.world.read(file).ok().flatten().unwrap_or_default();
+                    let after = match &operation.content {
+                        Content::Unknown => before,
+                        Content::Whole(text) => text.clone(),
+                        Content::Part { old, new } if old.is_empty() => before + new,
+                        Content::Part { old, new } => before.replacen(old, new, 1),
+                    };
+                    self.world.write(file, &after)
+                }
+            };
+        }
+    }
+}
+
+fn git_state(word: GitWord) -> GitState {
+    match word {
+        GitWord::Modified => GitState::Tracked { staged: false, unstaged: true },
+        GitWord::Staged => GitState::Tracked { staged: true, unstaged: false },
+        GitWord::Untracked => GitState::Untracked,
+        GitWord::Ignored => GitState::Ignored,
+        GitWord::Conflicted => GitState::Conflicted,
+    }
+}

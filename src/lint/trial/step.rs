@@ -1,0 +1,224 @@
+//! Examples and scenarios as they are written. `docs/lint.md` describes them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::language::{Many, Short, Shorthand, parse_duration};
+use crate::model::{EventKind, Seconds};
+
+pub type Files = BTreeMap<String, Short<FileEntry>>;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Examples {
+    /// Events on which the rule must fire.
+    #[serde(rename = "match")]
+    pub matching: Many<Short<Step>>,
+    /// Events on which it must not.
+    pub pass: Many<Short<Step>>,
+    /// The files that exist, by path.
+    pub files: Files,
+    pub values: Values,
+}
+
+/// Steps in one session, judged by this file and the built-in packs together.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    pub name: String,
+    /// The files that exist at the start, by path.
+    #[serde(default)]
+    pub files: Files,
+    #[serde(default)]
+    pub values: Values,
+    pub steps: Many<Short<Step>>,
+}
+
+/// An example, or a step of a scenario. A string is short for `{ bash = … }`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Step {
+    /// A shell line.
+    pub bash: Option<String>,
+    /// A PowerShell line.
+    pub powershell: Option<String>,
+    /// The path that the Write tool writes `text` to.
+    pub write: Option<String>,
+    pub text: Option<String>,
+    /// The path in which the Edit tool replaces `old` with `new`.
+    pub edit: Option<String>,
+    pub old: Option<String>,
+    pub new: Option<String>,
+    /// The path that the Read tool reads.
+    pub read: Option<String>,
+    /// Any other tool, called with `input`.
+    pub tool: Option<String>,
+    pub input: Option<Map<String, Value>>,
+    /// A person's prompt.
+    pub prompt: Option<String>,
+    /// The event to send.
+    pub on: Option<EventKind>,
+    /// Further fields of the payload.
+    pub event: Option<Map<String, Value>>,
+    /// `false` for a call that fails.
+    pub ok: Option<bool>,
+    /// Files that the call writes though its words do not show it: path and new text.
+    pub changes: BTreeMap<String, String>,
+    /// Files to put in place first, by path.
+    pub files: Files,
+    pub values: Values,
+    /// Texts that must be in what is said, written, logged or run.
+    pub says: Many<String>,
+    /// In a scenario, moves the clock on first.
+    pub wait: Option<Duration>,
+    /// In a scenario, the strongest thing that the step must bring about.
+    pub expect: Option<Expect>,
+}
+
+impl Shorthand for Step {
+    fn from_text(line: &str) -> Result<Self, String> {
+        Ok(Self { bash: Some(line.to_owned()), ..Self::default() })
+    }
+}
+
+/// Ordered by strength.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Expect {
+    Allow,
+    Notify,
+    Context,
+    Approve,
+    Ask,
+    Block,
+}
+
+impl Expect {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// A string is short for `{ text = … }`, and `false` says that there is no such file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FileEntry {
+    pub text: String,
+    /// Without it, a file in the project is committed.
+    pub git: Option<GitWord>,
+    /// How long ago it was last changed.
+    pub age: Option<Duration>,
+    /// It is a symbolic link to this.
+    pub link: Option<String>,
+    #[serde(skip)]
+    pub is_missing: bool,
+}
+
+impl Shorthand for FileEntry {
+    fn from_text(text: &str) -> Result<Self, String> {
+        Ok(Self { text: text.to_owned(), ..Self::default() })
+    }
+
+    fn from_bool(exists: bool) -> Option<Self> {
+        Some(Self { is_missing: !exists, ..Self::default() })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum GitWord {
+    Modified,
+    Staged,
+    Untracked,
+    Ignored,
+    Conflicted,
+}
+
+/// All that an example sees beside its files.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Values {
+    pub git: Option<Short<GitValues>>,
+    /// Environment variables.
+    pub env: BTreeMap<String, String>,
+    /// Values for this file's settings.
+    pub settings: Map<String, Value>,
+    pub check: Option<CheckValues>,
+    /// The time, such as `2026-03-01T23:50:00Z`. Without a zone it is local time.
+    pub now: Option<Moment>,
+    pub session: Option<SessionValues>,
+}
+
+/// `false` says that the project is not a repository.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GitValues {
+    /// Empty for a detached HEAD.
+    pub branch: Option<String>,
+    /// Files with edits that are not staged.
+    pub changed: Vec<String>,
+    pub staged: Vec<String>,
+    pub untracked: Vec<String>,
+    #[serde(skip)]
+    pub is_missing: bool,
+}
+
+impl Shorthand for GitValues {
+    fn from_text(_: &str) -> Result<Self, String> {
+        Err("`git` is `false` or a table such as `{ branch = \"main\" }`".into())
+    }
+
+    fn from_bool(exists: bool) -> Option<Self> {
+        Some(Self { is_missing: !exists, ..Self::default() })
+    }
+}
+
+/// What any `check` gives.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckValues {
+    pub ok: bool,
+    #[serde(default)]
+    pub output: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SessionValues {
+    /// The session started this long ago.
+    pub age: Duration,
+}
+
+/// Seconds, or a text such as `20m`.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "Value")]
+#[schemars(inline, extend("type" = ["number", "string"]))]
+pub struct Duration(pub Seconds);
+
+impl TryFrom<Value> for Duration {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        parse_duration(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).map(Self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "toml::Value")]
+#[schemars(inline, with = "String")]
+pub struct Moment(pub Seconds);
+
+impl TryFrom<toml::Value> for Moment {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let zoned = text.parse::<chrono::DateTime<chrono::FixedOffset>>().ok().map(|time| time.timestamp());
+        let local = || text.parse::<chrono::NaiveDateTime>().ok()?.and_local_timezone(chrono::Local).earliest();
+        let time = zoned.or_else(|| Some(local()?.timestamp()));
+        time.map(|time| Self(time as Seconds)).ok_or(format!("`{text}` is not a time such as 2026-03-01T23:50:00Z"))
+    }
+}
