@@ -34,7 +34,7 @@ impl<'c> Site<'c> {
         Self { cwd, remote: context.remote, remote_cwd, command, ..Self::default() }
     }
 
-    fn is_remote(&self, text: &str) -> bool {
+    pub fn is_remote(&self, text: &str) -> bool {
         let host = text.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'));
         self.remote || host.is_some_and(|(_, rest)| self.host_paths || rest.starts_with("//"))
     }
@@ -115,7 +115,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn zone(&self, path: &str) -> Zone {
+    pub fn zone(&self, path: &str) -> Zone {
         zone(path, self.places, self.world)
     }
 
@@ -148,6 +148,7 @@ impl Analysis<'_> {
             real_path: None,
             project_path: None,
             zone: if is_remote { Zone::Remote } else { Zone::Unknown },
+            to: None,
             kind,
             recursive: site.recursive,
             command: site.command,
@@ -250,6 +251,7 @@ impl Analysis<'_> {
             path,
             project_path,
             zone,
+            to: None,
             kind,
             recursive: site.recursive && kind == FileKind::Dir,
             command: site.command,

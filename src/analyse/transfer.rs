@@ -25,6 +25,7 @@ impl Analysis<'_> {
         let replaced = to.as_ref().filter(|to| how != Role::Link && self.disk.is_dir(&path::join("/", to)));
         let collisions = replaced.map(|to| self.collisions(from.as_deref(), &path::join("/", to)));
         let is_dir = how != Role::Link && from.as_ref().is_some_and(|from| self.disk.is_dir(from));
+        let first_source = self.actions.files.len();
         match how {
             Role::Move if is_stream(&destination.text) => _ = self.access(Role::Delete, source, site),
             Role::Move => {
@@ -36,6 +37,12 @@ impl Analysis<'_> {
             Role::Copy => _ = self.access(Role::Read, source, site),
             _ => {}
         }
+        let zone = match &to {
+            Some(to) => self.zone(&path::join("/", to)),
+            None if site.is_remote(&landing.text) => Zone::Remote,
+            None => Zone::Unknown,
+        };
+        self.actions.files[first_source..].iter_mut().for_each(|file| file.to = Some(zone));
         if onto == Role::Mirror {
             self.access(Role::Delete, &landing, Site { recursive: true, ..site });
             return;

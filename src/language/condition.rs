@@ -123,8 +123,12 @@ pub struct FileCondition {
     pub path: Option<Matcher>,
     pub kind: Option<FileKind>,
     pub zone: Many<Zone>,
+    /// The zone that it is moved or copied to.
+    pub to: Many<Zone>,
     /// It reaches everything under a folder.
     pub recursive: Option<bool>,
+    /// The call is known to leave nothing but white space in it.
+    pub empty: Option<bool>,
     /// It holds something that git cannot give back, and that this session did not make itself.
     pub unsaved: Option<Short<Unsaved>>,
     /// A line that the change adds.

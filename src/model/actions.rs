@@ -132,6 +132,8 @@ pub struct FileOperation {
     /// The same place under the project root, if `path` lies in another worktree of the project.
     pub project_path: Option<String>,
     pub zone: Zone,
+    /// Where it is taken, if it is the source of a move or a copy.
+    pub to: Option<Zone>,
     pub kind: FileKind,
     /// It reaches everything under a folder.
     pub recursive: bool,
@@ -143,8 +145,8 @@ pub struct FileOperation {
 impl FileOperation {
     /// On one file, by no command, with nothing more known.
     pub fn plain(op: Op, path: String, zone: Zone) -> Self {
-        let (real_path, project_path, command, content) = Default::default();
-        Self { op, path, real_path, project_path, zone, kind: FileKind::File, recursive: false, command, content }
+        let (real_path, project_path, to, command, content) = Default::default();
+        Self { op, path, real_path, project_path, zone, to, kind: FileKind::File, recursive: false, command, content }
     }
 }
 

@@ -12,7 +12,7 @@ use minijinja::{Environment, Error, State, Value};
 use super::{Access, error, is_list, items};
 use crate::language::parse_duration;
 use crate::model::{Failure, Seconds};
-use crate::pattern::{Found, Regex};
+use crate::pattern::{Found, Regex, glob_matches};
 use crate::redact;
 
 macro_rules! functions {
@@ -22,6 +22,7 @@ macro_rules! functions {
         pub(super) fn add_to(environment: &mut Environment) {
             $(environment.add_function(stringify!($name), $name); environment.add_filter(stringify!($name), $name);)*
             environment.add_test("matching", |value: Value, regex: &str| Ok::<_, Error>(matching(value, regex)?.is_true()));
+            environment.add_test("like", like);
         }
     };
 }
@@ -147,6 +148,12 @@ fn matching(value: Value, regex: &str) -> Result<Value, Error> {
         }
     }
     Ok(if is_list(&value) { kept.into() } else { (!kept.is_empty()).into() })
+}
+
+/// Whether a text matches a glob, or one of a list of them.
+fn like(text: Option<&str>, globs: Value) -> bool {
+    let matches = |glob: &Value| text.zip(glob.as_str()).is_some_and(|(text, glob)| glob_matches(glob, text, false));
+    items(&globs).iter().any(matches)
 }
 
 /// The first group of the first match, or all of it. Undefined if there is none.

@@ -28,6 +28,8 @@ impl Trial {
             far(condition.kind.is_none_or(|kind| kind == file.kind), "file.kind"),
             far(condition.recursive.is_none_or(|recursive| recursive == file.recursive), "file.recursive"),
             far(zone_fits, "file.zone"),
+            far(condition.to.is_empty() || file.to.is_some_and(|to| condition.to.contains(&to)), "file.to"),
+            far(condition.empty.is_none_or(|empty| empty == is_emptied(file)), "file.empty"),
             far(condition.path.as_ref().map_or(Ok(true), |it| self.matches(it, &self.path_field(file)))?, "file.path"),
             near(self.lines(condition, file)?, "file.added or file.removed"),
             self.in_round(Round::World, condition.unsaved.as_slice(), |trial, each| trial.unsaved(&each[0], file))?,
@@ -84,6 +86,10 @@ impl Trial {
     }
 }
 
+fn is_emptied(file: &FileOperation) -> bool {
+    matches!(&file.content, Content::Whole(text) if text.trim_start().is_empty())
+}
+
 /// A line that merely moved is neither added nor removed.
 fn lines_only_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
     let mut spare = BTreeMap::<&str, usize>::new();
@@ -103,6 +109,10 @@ pub fn path_matches(pattern: &str, file: &FileOperation, scope: &Scope, stance: 
     };
     let from_remote_home =
         (file.zone == Zone::Remote && file.path.starts_with('~')).then(|| places.resolve("/", &file.path));
+    let has_one_name = file.real_path.is_none() && file.project_path.is_none() && from_remote_home.is_none();
+    if has_one_name && !takes_contents && !PathGlob::could_match(pattern, &file.path, ignore_case) {
+        return false;
+    }
     expand_braces(pattern).iter().any(|pattern| {
         let mut glob = PathGlob::new(pattern, scope.base(), places);
         let as_named = [Some(&file.path), file.project_path.as_ref(), from_remote_home.as_ref()];
