@@ -167,14 +167,15 @@ impl Analysis<'_> {
 
     /// Like [`Self::access`], for the result of [`Site::absolute`].
     pub fn access_path(&mut self, role: Role, absolute: &str, site: Site) -> Option<usize> {
-        if !self.spend(absolute.len() * absolute.matches('/').count() / 4) {
+        if !self.spend(limits::path_cost(absolute)) {
             return None;
         }
         let removes = matches!(role, Role::Delete | Role::Move);
         let path = path::join("/", absolute);
         let real = if removes { self.disk.real_name(absolute) } else { self.disk.real(absolute) };
         let existing = match self.disk.kind(&real) {
-            Some(StatKind::Link(_)) if path::is_within(&self.places.project, &real) => Some(StatKind::Dir),
+            // The link is how the project, or a system folder such as `/bin`, is known.
+            Some(StatKind::Link(_)) if self.stands_for_folder(&real) => Some(StatKind::Dir),
             None if real.starts_with("/dev/") && self.zone(&real) == Zone::Device => Some(StatKind::Other),
             existing => existing,
         };
@@ -187,7 +188,12 @@ impl Analysis<'_> {
             Some(kind) => *kind == StatKind::Dir,
             None => role == Role::Mkdir || absolute.ends_with('/') || (site.recursive && (removes || op == Op::Edit)),
         };
-        if op == Op::Delete && existing == Some(StatKind::Dir) && !site.recursive && !self.disk.is_empty(&real) {
+        if op == Op::Delete
+            && is_dir
+            && !site.recursive
+            && self.disk.kind(&real) == Some(StatKind::Dir)
+            && !self.disk.is_empty(&real)
+        {
             return None;
         }
         if role == Role::Mkdir {
@@ -213,6 +219,10 @@ impl Analysis<'_> {
         Some(index)
     }
 
+    fn stands_for_folder(&self, link: &str) -> bool {
+        path::is_within(&self.places.project, link) || (path::parent(link) == Some("/") && self.disk.is_dir(link))
+    }
+
     /// `sort f > t && mv t f` edits `f`: what it writes comes of what it read. `sort f | tee f` empties it first.
     pub fn note_rewrite(&mut self, index: usize, real: &str) {
         let file = &mut self.actions.files[index];
@@ -227,7 +237,7 @@ impl Analysis<'_> {
             |folder: &&str| !path::is_within(&self.places.project, folder) && self.disk.kind(folder).is_none();
         let missing: Vec<&str> = path::ancestors(path).skip(1).take_while(is_missing).collect();
         for folder in missing.into_iter().rev() {
-            if self.spend(limits::FILE_COST + folder.len() * folder.matches('/').count()) {
+            if self.spend(limits::FILE_COST + limits::path_cost(folder)) {
                 let real = self.disk.real(folder);
                 self.record(Op::Create, folder.to_owned(), &real, FileKind::Dir, site);
                 self.disk.apply(&real, Change::Dir);

@@ -58,7 +58,8 @@ impl Analysis<'_> {
         let copied = cost(call.words) + cost(env.iter().map(|(_, value)| value)) + via.len() * limits::WORD_COST;
         // An option can bear on every other word.
         let read = call.words.iter().filter(|word| word.text.starts_with('-')).count() * call.words.len();
-        if call.words.is_empty() || !self.spend(limits::COMMAND_COST + call.text.len() + copied + read) || !self.enter() {
+        if call.words.is_empty() || !self.spend(limits::COMMAND_COST + call.text.len() + copied + read) || !self.enter()
+        {
             return Outcome::default();
         }
         let outcome = self.run_program(call);

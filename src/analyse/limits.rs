@@ -26,6 +26,11 @@ pub const COMMAND_COST: usize = 512;
 pub const FILE_COST: usize = 256;
 pub const WORD_COST: usize = 32;
 
+/// The work of following a path through its folders.
+pub fn path_cost(path: &str) -> usize {
+    path.len() * path.matches('/').count() / 2
+}
+
 // Past the limits below, the rest is treated as unknown.
 
 /// Turns of one loop, and numbers in one `{1..n}`.

@@ -104,7 +104,7 @@ impl Analysis<'_> {
     /// Records the write at a destination, where the disk will then hold `left`.
     fn land(&mut self, absolute: &str, how: Role, is_dir: bool, left: Option<Change>, site: Site) {
         let path = path::join("/", absolute);
-        if is_stream(&path) || !self.spend(limits::FILE_COST + absolute.len() * absolute.matches('/').count() / 4) {
+        if is_stream(&path) || !self.spend(limits::FILE_COST + limits::path_cost(absolute)) {
             return;
         }
         // A copy writes through a link; a move or a new link replaces it.

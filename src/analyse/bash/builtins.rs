@@ -230,6 +230,9 @@ impl Shell<'_, '_> {
             return false;
         }
         let before = self.state.context.cwd.clone();
+        if !self.analysis.spend(before.iter().map(|cwd| limits::path_cost(cwd)).sum::<usize>() + target.text.len()) {
+            return false;
+        }
         if builtin == "pushd" && self.state.pushed.len() < limits::DEPTH {
             self.state.pushed.push(before.clone());
         }

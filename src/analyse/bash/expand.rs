@@ -118,7 +118,7 @@ impl Shell<'_, '_> {
             return fields.push(word, true, quoting != Quoting::None);
         }
         let Some(parts) = parts(word, quoting) else {
-            self.analysis.unreadable(word, "a quote or a substitution does not end");
+            self.analysis.unreadable(word, super::parser::UNENDED);
             return fields.push(word, false, true);
         };
         for (index, part) in parts.iter().enumerate() {

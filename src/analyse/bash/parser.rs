@@ -14,6 +14,8 @@ use crate::analyse::limits;
 /// The parser spends about one step on each command.
 const MAX_STEPS: usize = 100_000;
 
+pub const UNENDED: &str = "a quote or a substitution does not end, or nests too deeply";
+
 /// Words that make a line more than a program and its arguments.
 const RESERVED: &[&str] = &[
     "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for", "function", "if",
@@ -41,7 +43,9 @@ fn parse_in_full(source: &str) -> (List<'_>, Option<String>) {
     let profile = ShellProfile::native(ShellDialect::Bash);
     let parsed = Parser::with_limits_and_profile(&skeleton, limits::DEPTH, MAX_STEPS, profile).parse();
     let why = |Error::Parse { message, .. }| format!("it does not parse as bash: {message}");
-    let mut lowering = Lowering { source, fault: parsed.is_err().then(|| why(parsed.strict_error())) };
+    let cut_short = (skeleton.len() < source.len()).then(|| UNENDED.to_owned());
+    let fault = cut_short.or_else(|| parsed.is_err().then(|| why(parsed.strict_error())));
+    let mut lowering = Lowering { source, fault };
     (lowering.list(&parsed.file.body), lowering.fault)
 }
 

@@ -6,6 +6,8 @@ use crate::analyse::limits;
 
 /// Bytes that end a word.
 const BOUNDARIES: &[u8] = b" \t\n;&|()<>";
+/// On one line. Bash refuses more.
+const MAX_HEREDOCS: usize = 16;
 
 /// Where the escape, quote or expansion that starts at `at` ends; one byte on if none starts there.
 pub fn construct_end(text: &str, at: usize, depth: usize) -> Option<usize> {
@@ -52,12 +54,15 @@ pub fn parentheses_end(text: &str, open: usize, depth: usize) -> Option<usize> {
 }
 
 /// `source` with everything that is not structure blanked out, byte for byte: `echo "a;b" > $x` is `echo %%%%% > %%`.
+///
+/// It stops short at anything that does not end.
 pub fn skeleton(source: &str) -> String {
     let mut skeleton = source.as_bytes().to_vec();
     let mut scanner = Scanner::new(source, 0, 0);
-    // What does not end is left for the parser to refuse.
     while scanner.at < source.len() && scanner.step(&mut |range, filler| skeleton[range].fill(filler)).is_some() {}
-    String::from_utf8(skeleton).unwrap_or_else(|_| source.to_owned())
+    skeleton.truncate(scanner.at);
+    // Whole characters are blanked, so this cannot fail.
+    String::from_utf8(skeleton).unwrap_or_default()
 }
 
 struct Scanner<'t> {
@@ -160,7 +165,7 @@ impl<'t> Scanner<'t> {
         let written = &self.text[start..end];
         let unquoted = shlex::split(written).filter(|words| words.len() == 1).and_then(|mut words| words.pop());
         self.heredocs.push((unquoted.unwrap_or_else(|| written.to_owned()), strips_tabs));
-        Some(end)
+        (self.heredocs.len() <= MAX_HEREDOCS).then_some(end)
     }
 
     /// Where the body of the heredoc at `at` ends, and where its delimiter does.

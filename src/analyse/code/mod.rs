@@ -11,7 +11,7 @@ use crate::model::{Role, Script, Word};
 use lex::Lexer;
 
 /// Reading a byte of code is this much more work than copying one.
-const READ_COST: usize = 4;
+const READ_COST: usize = 3;
 
 impl Analysis<'_> {
     /// Adds `code` to the scripts of the command at `command`. `call` has the context of what the code runs.

@@ -117,7 +117,8 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
 
     fn take(&mut self) -> Option<Token<'c>> {
         self.recursives += usize::from(self.next == Some(Token::Name("recursive")));
-        std::mem::replace(&mut self.next, self.lexer.next())
+        let next = self.analysis.spend(1).then(|| self.lexer.next()).flatten();
+        std::mem::replace(&mut self.next, next)
     }
 
     fn take_mark(&mut self, marks: &[u8]) -> Option<u8> {

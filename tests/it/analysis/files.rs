@@ -86,6 +86,7 @@ fn links_globs_and_variables_lead_to_the_real_target() {
     check(
         r#"
         rm -r shared ⇒ delete shared
+        rm -r /bin ⇒ delete -r /bin
         rm -r shared/ ⇒ delete -r shared -> ~/notes
         cat shared/../x ⇒ read x -> ~/x
         rm -r ~/* ⇒ delete -r ~, delete -r ., delete -r ~/notes

@@ -52,6 +52,9 @@ fn past_a_limit_the_line_is_reported() {
         format!("a {}; {GUARDED}", "{a,b}".repeat(64)),
         format!("{calls} f0; {GUARDED}"),
         format!("python -c '{}os.system(\"{GUARDED}\")'", "f([".repeat(10_000)),
+        format!("{}{GUARDED}", "cd a\n".repeat(1_000)),
+        format!("a {}\n{}{GUARDED}", "<<E ".repeat(20_000), "E\n".repeat(20_000)),
+        format!("python -c 'x=[{}]{}'; {GUARDED}", "1,".repeat(20_000), ";x".repeat(20_000)),
         format!("git -c alias.x=x x; {GUARDED}"),
         format!("{GUARDED} #{}", " ".repeat(17 << 20)),
     ] {

@@ -6,33 +6,16 @@ mod fuzz;
 mod limits;
 mod properties;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use hookrules::language::{self, Pack};
-use hookrules::model::{Actions, Command, Event, EventKind, FileOperation, Places, Program, Programs, Word, Zone};
+use hookrules::model::{Actions, Command, Event, EventKind, FileOperation, Places, Word, Zone};
+use hookrules::policy::{Layer, Policy, Rank};
 use hookrules::system::memory::MemoryWorld;
 use serde_json::{Value, json};
 
 const PROJECT: &str = "/home/dev/app";
 
-static PACKS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rules")).unwrap();
-    let texts = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
-    texts.map(|text| language::compile("pack", &language::read(&text)).unwrap()).collect()
-});
-
-struct BuiltIn;
-
-impl Programs for BuiltIn {
-    fn get(&self, name: &str) -> Option<Arc<Program>> {
-        let found = PACKS.iter().filter_map(|pack| Pack::open(pack).unwrap().program(name));
-        let merged = found.reduce(|mut all, next| {
-            all.extend(next);
-            all
-        });
-        merged.map(Arc::new)
-    }
-}
+static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::new(vec![Layer::built_in()]));
 
 fn places() -> Places {
     Places { project: PROJECT.into(), cwd: PROJECT.into(), home: Some("/home/dev".into()), ignore_case: false }
@@ -44,7 +27,8 @@ fn world() -> MemoryWorld {
         world.add_file(&hookrules::model::path::join(PROJECT, file), "text\n");
     }
     world.add_folder("/tmp").add_folder("/etc").add_link("/home/dev/app/shared", "../notes");
-    world.set_branch(PROJECT, Some("main")).set_env("EDITOR", "vi").set_env("TMPDIR", "/scratch/t");
+    world.add_folder("/usr/bin").add_link("/bin", "usr/bin");
+world.set_branch(PROJECT, Some("main")).set_env("EDITOR", "vi").set_env("TMPDIR", "/scratch/t");
     world
 }
 
@@ -53,7 +37,7 @@ fn event(kind: EventKind, tool: &str, input: Value) -> Event {
 }
 
 fn analyse(event: &Event, world: &MemoryWorld) -> Actions {
-    hookrules::analyse::actions(event, &places(), &BuiltIn, world)
+    hookrules::analyse::actions(event, &places(), &POLICY.programs(Rank::BuiltIn), world)
 }
 
 fn shell(line: &str) -> Actions {
