@@ -4,8 +4,10 @@
 
 pub mod analyse;
 pub mod cli;
+pub mod doctor;
 pub mod engine;
 pub mod host;
+pub mod install;
 pub mod language;
 pub mod lint;
 pub mod model;

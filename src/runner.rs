@@ -13,9 +13,12 @@ use crate::system::decisions::{self, Kind, Row};
 use crate::system::folders::Folders;
 use crate::system::store::{self, DiskStore};
 use crate::system::world::RealWorld;
-use crate::system::{effects, layers};
+use crate::system::{effects, layers, registrations};
 
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
+/// `doctor` calls this made-up tool, which is refused with these words and leaves no trace.
+pub const PROBE_TOOL: &str = "HookrulesProbe";
+pub const PROBE_ANSWER: &str = concat!("hookrules is running, at version ", env!("CARGO_PKG_VERSION"));
 /// Each retry means that another hook got its turn, so this is only ever reached by a store that lies.
 const MAX_ATTEMPTS: usize = 200;
 const FAULT_LENGTH: usize = 600;
@@ -48,6 +51,13 @@ fn answer(raw: &[u8], hint: &Hint, rule_folders: &[String]) -> Result<Output, St
     let incoming = host::read(payload, hint, &|name| std::env::var(name).ok()).map_err(|error| error.to_string())?;
     let Some(event) = incoming.event else { return Ok(Output::default()) };
     let folders = Folders::new(incoming.project.as_deref(), event.text("cwd"));
+    if event.tool() == Some(PROBE_TOOL) {
+        let reply = Reply { decision: Decision::Block, reason: PROBE_ANSWER.to_owned(), ..Reply::default() };
+        return Ok(incoming.wire.answer(&reply));
+    }
+    if !registrations::is_our_turn(&folders, &event, hint) {
+        return Ok(incoming.wire.answer(&Reply::default()));
+    }
     let request = Request {
         policy: layers::load(&folders, rule_folders).into(),
         places: folders.places.clone().into(),

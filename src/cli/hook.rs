@@ -15,8 +15,11 @@ pub struct Args {
     /// The event's name, for a host whose payload lacks it
     event: Option<String>,
     /// The agent that runs us, if it cannot be told from the payload
-    #[arg(long, value_parser = Host::ALL.map(Host::name))]
-    host: Option<String>,
+    #[arg(long, value_parser = super::host_parser())]
+    host: Option<Host>,
+    /// Step aside if another registration handles this session
+    #[arg(long)]
+    spare: bool,
     #[command(flatten)]
     rules: RuleFolders,
 }
@@ -48,6 +51,7 @@ fn parse(arguments: &[OsString], hint: &mut Hint) -> anyhow::Result<Vec<String>>
             argument.split_once('=').map_or((&*argument, None), |(name, value)| (name, Some(value.into())));
         let value = || attached.or_else(|| arguments.next()).ok_or_else(|| anyhow::anyhow!("{name} needs a value"));
         match name {
+            "--spare" => hint.spare = true,
             "--rules" => rules.folders.push(value()?.as_ref().into()),
             "--host" => {
                 hint.host = Some(Host::from_name(&value()?).ok_or_else(|| anyhow::anyhow!("--host names no host"))?)

@@ -1,7 +1,9 @@
 //! The command line, one file for each command.
 
+mod doctor;
 mod explain;
 mod hook;
+mod install;
 mod lint;
 mod output;
 mod schema;
@@ -10,8 +12,10 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::model::Host;
 use crate::system::background;
 use crate::system::folders::to_text;
 use output::ERROR;
@@ -34,6 +38,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Install(install::Args),
+    Uninstall(install::UninstallArgs),
+    Doctor(doctor::Args),
     Explain(explain::Args),
     Hook(hook::Args),
     Lint(lint::Args),
@@ -61,6 +68,10 @@ impl RuleFolders {
         };
         self.folders.iter().map(absolute).collect()
     }
+}
+
+fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::ALL.map(Host::name)).map(|name| Host::from_name(&name).unwrap_or_default())
 }
 
 /// Returns the exit status.
@@ -99,6 +110,9 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
         }
     };
     match cli.command {
+        Command::Install(args) => install::run(&args),
+        Command::Uninstall(args) => install::uninstall(&args),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Schema(args) => schema::run(&args),

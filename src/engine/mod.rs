@@ -23,7 +23,7 @@ use std::sync::Arc;
 pub use effect::{Action, Effect, GitEffect, LogEffect, RunEffect, Target, Verdict, WriteEffect};
 pub use outcome::{Hit, Miss, Outcome};
 pub use session::{Committed, Session};
-pub use settings::setting_value;
+pub use settings::{setting_value, words_of};
 pub use values::{FIXED_NAMES, NAMES};
 
 use crate::model::{Event, Places, Store, World};

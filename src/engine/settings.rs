@@ -8,7 +8,9 @@ use super::Request;
 use super::condition::json_matches;
 use super::facts::Facts;
 use super::scope::Scope;
+use crate::language::{Rule, Text};
 use crate::model::Failure;
+use crate::policy::Candidate;
 use crate::template::{self, Exposure};
 
 /// A setting as the rules of `policy.packs[pack]` see it; `None` if there is no such setting.
@@ -17,6 +19,12 @@ pub fn setting_value(request: &Request, pack: usize, name: &str) -> Result<Optio
     let trusted = loaded.origin.trust != crate::policy::Trust::None;
     let scope = Scope::of_pack(&Facts::new(request.clone()), pack, loaded.authority(), trusted);
     resolve(&scope, name)?.as_ref().map(template::to_json).transpose()
+}
+
+/// A list of a rule's, such as an `argv`, as it comes out before any condition has bound a value.
+pub fn words_of(request: &Request, candidate: &Candidate, rule: &Rule, texts: &[Text]) -> Result<Vec<String>, Failure> {
+    let authority = request.policy.standing(candidate).authority;
+    Scope::new(&Facts::new(request.clone()), candidate, rule, authority).words(texts)
 }
 
 pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {

@@ -31,6 +31,8 @@ type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 pub struct Hint {
     pub host: Option<Host>,
     pub event: Option<String>,
+    /// Another registration may be handling the same event.
+    pub spare: bool,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -157,8 +159,18 @@ pub fn events(host: Host) -> Vec<(&'static str, EventKind)> {
     }
 }
 
+/// The host's event through which rules get this one, if any does.
+pub fn source_of(host: Host, kind: EventKind) -> Option<(&'static str, EventKind)> {
+    let sent_as = match (host, kind) {
+        (Host::Gemini, EventKind::PostToolUseFailure) => EventKind::PostToolUse,
+        (Host::Cursor, EventKind::StopFailure | EventKind::Interrupt) => EventKind::Stop,
+        _ => kind,
+    };
+    events(host).into_iter().find(|(_, kind)| *kind == sent_as)
+}
+
 /// Claude Code's names count everywhere, since other hosts also run the hooks that are registered for it.
-fn kind_of(host: Host, name: &str) -> Option<EventKind> {
+pub fn kind_of(host: Host, name: &str) -> Option<EventKind> {
     EventKind::from_name(name).or_else(|| events(host).into_iter().find(|(own, _)| *own == name).map(|(_, kind)| kind))
 }
 

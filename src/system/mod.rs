@@ -11,6 +11,7 @@ pub mod git;
 pub mod layers;
 pub mod memory;
 pub mod process;
+pub mod registrations;
 pub mod store;
 pub mod trust;
 pub mod world;

@@ -258,7 +258,11 @@ fn a_torn_payload_is_refused_before_a_tool_and_nowhere_else() {
 #[test]
 fn text_that_is_not_json_is_judged_by_the_argument() {
     let answer = |event: Option<&str>| {
-        printed(&host::refuse_unreadable(b"\xff?", &Hint { host: None, event: event.map(str::to_owned) }, "not JSON"))
+        printed(&host::refuse_unreadable(
+            b"\xff?",
+            &Hint { event: event.map(str::to_owned), ..Hint::default() },
+            "not JSON",
+        ))
     };
     let refusal = answer(Some("PreToolUse"));
     assert_eq!(

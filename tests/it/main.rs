@@ -4,4 +4,5 @@
 
 mod analysis;
 mod hosts;
+mod install;
 mod sandbox;

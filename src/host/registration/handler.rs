@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Scope;
+use super::{Role, Scope};
 use crate::model::{EventKind, Host};
 
-const PROGRAM: &str = "hookrules";
+pub const PROGRAM: &str = "hookrules";
 
 /// Seconds. Most hosts let a call through when its hook times out, so a slow `check` must not reach this.
 const TIMEOUT: u32 = 600;
@@ -30,8 +30,8 @@ pub fn entry(host: Host, (name, kind): (&str, EventKind), options: &Options) -> 
     if host != Host::Claude {
         args.extend(["--host", host.name()]);
     }
-    // Elsewhere the host itself runs identical handlers once.
-    if options.scope == Scope::Plugin || options.scope == Scope::Project && matches!(host, Host::Codex | Host::Copilot)
+    // These two run identical handlers in settings once; the others would run both.
+    if options.scope == Scope::Plugin || options.scope == Scope::Project && !matches!(host, Host::Claude | Host::Gemini)
     {
         args.push("--spare");
     }
@@ -57,6 +57,12 @@ pub fn entry(host: Host, (name, kind): (&str, EventKind), options: &Options) -> 
         handler["timeout"] = 60.into();
     }
     json!({ "hooks": [handler] })
+}
+
+/// Settings that hold nothing but our entries for these events.
+pub fn settings(host: Host, events: &[(&str, EventKind)], options: &Options) -> Value {
+    let lists: Value = events.iter().map(|event| (event.0, json!([entry(host, *event, options)]))).collect();
+    json!({ "hooks": lists })
 }
 
 /// A handler in a host's settings that starts us.
@@ -98,14 +104,16 @@ impl Handler {
     pub fn fails_closed(&self, host: Host) -> bool {
         match host {
             Host::Claude | Host::Codex => self.fields["onFailure"] == "block",
-            Host::Gemini | Host::Copilot => !self.line().is_some_and(|line| line.ends_with(SUCCEED)),
+            Host::Gemini | Host::Copilot => {
+                !self.fields["command"].as_str().is_some_and(|line| line.ends_with(SUCCEED))
+            }
             Host::Cursor => self.fields["failClosed"] == true,
         }
     }
 
-    /// The shell line, unless the program is started directly.
-    pub fn line(&self) -> Option<&str> {
-        self.fields["command"].as_str().filter(|_| self.fields["args"].is_null())
+    /// Its role when its own host starts it.
+    pub fn role(&self) -> Role {
+        if self.argv.iter().any(|word| word == "--spare") { Role::Spare } else { Role::Main }
     }
 
     /// It has no argument but those that `install` writes.
@@ -115,7 +123,7 @@ impl Handler {
 }
 
 /// `None` unless this handler runs our hook.
-pub fn argv(handler: &Value) -> Option<Vec<String>> {
+fn argv(handler: &Value) -> Option<Vec<String>> {
     let command = handler["command"].as_str()?;
     let argv = match handler["args"].as_array() {
         Some(args) => [command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(str::to_owned).collect(),

@@ -4,9 +4,11 @@ mod document;
 mod handler;
 
 pub use document::{Error, parse, with_entries};
-pub use handler::{Handler, Options, entry, handlers};
+pub use handler::{Handler, Options, PROGRAM, entry, handlers, is_plain, settings};
 
-use super::Env;
+use serde::{Deserialize, Serialize};
+
+use super::{Env, Hint};
 use crate::model::EventKind::{self, *};
 use crate::model::{EventSet, Host, path};
 
@@ -17,6 +19,27 @@ pub enum Scope {
     Project,
     /// Claude Code's plugin, which runs beside any registration in settings.
     Plugin,
+}
+
+/// Where a host starts several handlers of ours for one event, the first of these handles it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Main,
+    /// It was registered with `--spare`.
+    Spare,
+    /// It was registered for Claude Code, and another host started it.
+    Borrowed,
+}
+
+impl Role {
+    pub fn of(sender: Host, hint: &Hint) -> Self {
+        match sender {
+            Host::Copilot | Host::Cursor if hint.host.is_none() => Self::Borrowed,
+            _ if hint.spare => Self::Spare,
+            _ => Self::Main,
+        }
+    }
 }
 
 /// A client's version, as its numbers.

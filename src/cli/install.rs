@@ -1,0 +1,144 @@
+//! `hookrules install` and `hookrules uninstall`.
+
+use std::io::Write;
+
+use anyhow::Context;
+
+use super::output::{GOOD, WARNING};
+use super::{SUCCESS, host_parser};
+use crate::host::registration::{self, Options, Scope};
+use crate::install::{Change, Target, client, codex};
+use crate::model::{EventSet, Host, path};
+use crate::system::folders::{Folders, to_text};
+use crate::system::{layers, registrations};
+
+/// Register hookrules as the hook for every event
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hookrules install\n  hookrules install --host codex --project --dry-run")]
+pub struct Args {
+    #[command(flatten)]
+    place: Place,
+    /// Let tool calls through when hookrules is missing, crashes or hangs
+    #[arg(long)]
+    fail_open: bool,
+}
+
+/// Remove what `install` registered
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hookrules uninstall --project")]
+pub struct UninstallArgs {
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+struct Place {
+    /// The agent whose settings to edit
+    #[arg(long, default_value = "claude", value_parser = host_parser())]
+    host: Host,
+    /// Edit this project's settings, not your own
+    #[arg(long)]
+    project: bool,
+    /// Show the diff, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Place {
+    fn target(&self, folders: &Folders) -> anyhow::Result<Target> {
+        let file = match self.project {
+            true => registrations::project_file(self.host, folders),
+            false => registrations::user_file(self.host, folders).context("HOME is not set")?,
+        };
+        Ok(Target { host: self.host, file, receipts: folders.state("receipts")? })
+    }
+}
+
+pub fn run(Args { place, fail_open }: &Args) -> anyhow::Result<u8> {
+    let (folders, host) = (Folders::here(), place.host);
+    let target = place.target(&folders)?;
+    let named = layers::load(&folders, &[])
+        .rules()
+        .fold(EventSet::default(), |named, rule| named.union(rule.row.events).union(rule.row.watched_events));
+    let events = registration::events(host, client::version(host), named);
+    let scope = if place.project { Scope::Project } else { Scope::User };
+    let change = target.install(&events, &Options { scope, fail_open: *fail_open, program: path_if_needed()? })?;
+    if place.dry_run {
+        return show(&change);
+    }
+
+    change.apply()?;
+    let done = if change.is_empty() { "Already registered" } else { "Registered" };
+    let (count, title) = (events.len(), host.title());
+    writeln!(anstream::stdout(), "{GOOD}{done}{GOOD:#} for {count} events of {title} in {}", change.path)?;
+    if host == Host::Codex {
+        trust_in_codex(&target, &folders)?;
+    }
+    writeln!(anstream::stdout(), "Start a new session to use it. `hookrules doctor` checks that it works.")?;
+    Ok(SUCCESS)
+}
+
+pub fn uninstall(UninstallArgs { place }: &UninstallArgs) -> anyhow::Result<u8> {
+    let folders = Folders::here();
+    let target = place.target(&folders)?;
+    let change = target.uninstall()?;
+    if place.dry_run {
+        return show(&change);
+    }
+    if change.is_empty() {
+        writeln!(anstream::stdout(), "Nothing to remove from {}", change.path)?;
+        return Ok(SUCCESS);
+    }
+
+    let listed = || (place.host == Host::Codex).then(|| codex::hooks(&target.file, &folders.places.project)).flatten();
+    let before = listed();
+    change.apply()?;
+    if let Some((before, after)) = before.zip(listed()) {
+        codex::distrust(&target, &codex_config(&folders)?, &before, &after)?.apply()?;
+    }
+    writeln!(anstream::stdout(), "{GOOD}Removed{GOOD:#} from {}", change.path)?;
+    Ok(SUCCESS)
+}
+
+fn show(change: &Change) -> anyhow::Result<u8> {
+    let text = if change.is_empty() { format!("Nothing would change in {}\n", change.path) } else { change.diff() };
+    write!(anstream::stdout(), "{text}")?;
+    Ok(SUCCESS)
+}
+
+/// A name that the host cannot find would have every tool call refused.
+fn path_if_needed() -> anyhow::Result<Option<String>> {
+    if which::which(registration::PROGRAM).is_ok() {
+        return Ok(None);
+    }
+    let program = to_text(&std::env::current_exe()?);
+    warn(&format!(
+        "hookrules is not on your PATH, so its full path is registered, which works only on this machine and only \
+         while the program stays there. Add {} to your PATH and run `hookrules install` again.",
+        path::parent(&program).unwrap_or_default()
+    ))?;
+    Ok(Some(program))
+}
+
+fn trust_in_codex(target: &Target, folders: &Folders) -> anyhow::Result<()> {
+    let listed = codex::hooks(&target.file, &folders.places.project).unwrap_or_default();
+    if !listed.iter().any(codex::Hook::is_ours) {
+        warn(
+            "Codex runs only hooks that it trusts, and it is not on your PATH or did not list these. Start it here, \
+             trust the folder if it asks, and then trust the hooks with /hooks.",
+        )?;
+        return Ok(());
+    }
+    let change = codex::trust(target, &codex_config(folders)?, &listed)?;
+    change.apply()?;
+    writeln!(anstream::stdout(), "{GOOD}Trusted{GOOD:#} these hooks, and no others, in {}", change.path)?;
+    Ok(())
+}
+
+fn codex_config(folders: &Folders) -> anyhow::Result<String> {
+    Ok(path::join(&registrations::user_file(Host::Codex, folders).context("HOME is not set")?, "../config.toml"))
+}
+
+fn warn(message: &str) -> std::io::Result<()> {
+    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {message}")
+}

@@ -1,0 +1,121 @@
+//! The rules in force: whether they load, are trusted, can be carried by a host, and have their programs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Findings, Severity, some_of};
+use crate::engine::{self, Request};
+use crate::host;
+use crate::language::{Level, Rule};
+use crate::model::{Answer, Event, EventKind, EventSet, Host};
+use crate::policy::{Candidate, Policy};
+use crate::system::folders::Folders;
+use crate::system::process;
+use crate::system::world::RealWorld;
+
+fn active(policy: &Policy) -> impl Iterator<Item = (Candidate<'_>, Arc<Rule>)> {
+    let on = policy.rules().filter(|candidate| policy.standing(candidate).level != Some(Level::Off));
+    on.filter_map(|candidate| Some((candidate, policy.rule(&candidate).ok()?)))
+}
+
+/// The host's events through which the rules get what they are tried on or watch.
+pub fn needed_events(host: Host, policy: &Policy) -> EventSet {
+    let named =
+        active(policy).flat_map(|(candidate, _)| candidate.row.events.union(candidate.row.watched_events).iter());
+    named.filter_map(|kind| Some(host::source_of(host, kind)?.1)).collect()
+}
+
+pub fn check_files(policy: &Policy, findings: &mut Findings) {
+    let packs = policy.packs.iter().filter(|pack| pack.on).count();
+    findings.ok("rules", format!("{} rules in {packs} packs are on", active(policy).count()));
+    for fault in policy.faults() {
+        let message = format!("{}: {}", fault.source, fault.message);
+        if fault.message.contains("`hookrules trust`") {
+            findings.add(Severity::Error, "untrusted-rules", message, "Read that file, then run `hookrules trust`.");
+        } else {
+            findings.add(Severity::Error, "broken-rules", message, "Mend what `hookrules lint` shows.");
+        }
+    }
+}
+
+pub fn check_carried(host: Host, policy: &Policy, findings: &mut Findings) {
+    let mut rules_by_loss = BTreeMap::<String, Vec<String>>::new();
+    for (candidate, rule) in active(policy) {
+        let level = policy.standing(&candidate).level;
+        for loss in losses(host, &rule, level) {
+            rules_by_loss.entry(loss).or_default().push(candidate.id());
+        }
+    }
+    for (loss, rules) in rules_by_loss {
+        let fix = "Nothing, if that will do; otherwise choose another event or effect for this host.";
+        findings.add(Severity::Warning, "not-carried", format!("{loss}: {}", some_of(rules)), fix);
+    }
+}
+
+/// What this host does not do of what the rule says.
+fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
+    let is_sent = |kind: &EventKind| host::source_of(host, *kind).is_some();
+    let mut losses = Vec::new();
+    // Only Claude Code runs commands from skills, so there is nothing to miss elsewhere.
+    for kind in rule.events().iter().filter(|kind| *kind != EventKind::PreSkillShellCommand) {
+        if !is_sent(&kind) {
+            losses.push(format!("it has no {kind:?} event"));
+            continue;
+        }
+        let as_levelled = |answer| match (answer, level) {
+            (_, Some(Level::Shadow)) => None,
+            (Answer::Block | Answer::Ask, Some(Level::Warn)) => Some(Answer::Context),
+            (Answer::Block, Some(Level::Ask)) => Some(Answer::Ask),
+            (Answer::Ask, Some(Level::Block)) => Some(Answer::Block),
+            _ => Some(answer),
+        };
+        for answer in rule.effects.answers().filter_map(as_levelled).filter(|answer| !host.carries(kind, *answer)) {
+            let result = if answer == Answer::Ask && host.carries(kind, Answer::Block) { "blocks" } else { "is lost" };
+            losses.push(format!("`{}` on {kind:?} {result}", answer.key()));
+        }
+    }
+    if rule.earlier().any(|earlier| !earlier.events().iter().any(|kind| is_sent(&kind))) {
+        losses.push("`earlier` waits for an event that it does not have".to_owned());
+    }
+    if host == Host::Codex && rule.earlier().any(|earlier| earlier.ok.is_some()) {
+        losses.push(
+            "it does not say whether a command succeeded, so `earlier` with `ok` sees no finished one".to_owned(),
+        );
+    }
+    losses
+}
+
+pub fn check_programs(folders: &Folders, policy: &Arc<Policy>, findings: &mut Findings) {
+    let request = Request {
+        policy: policy.clone(),
+        places: folders.places.clone().into(),
+        world: Arc::new(RealWorld::default()),
+        store: None,
+        event: Event::new(EventKind::SessionStart, json!({ "cwd": folders.places.cwd })).into(),
+        explain: false,
+    };
+    let mut rules_by_program = BTreeMap::<(String, bool), Vec<String>>::new();
+    for (candidate, rule) in active(policy).filter(|(candidate, _)| candidate.is_trusted()) {
+        let checks = rule.when.tables().into_iter().filter_map(|table| Some((&table.check.as_ref()?.argv, false)));
+        for (argv, optional) in checks.chain(rule.effects.run.iter().map(|run| (&run.argv, run.optional))) {
+            // A program that depends on the event cannot be looked for.
+            let Ok(words) = engine::words_of(&request, &candidate, &rule, &argv[..argv.len().min(1)]) else { continue };
+            let base = candidate.pack.origin.base.as_ref().unwrap_or(&folders.places.project);
+            if process::command(&words, base).is_ok_and(|command| which::which(command.get_program()).is_err()) {
+                rules_by_program.entry((words[0].clone(), optional)).or_default().push(candidate.id());
+            }
+        }
+    }
+    for ((program, optional), rules) in rules_by_program {
+        let kind = if optional { "optional " } else { "" };
+        let message = format!("the {kind}program `{program}` is not installed: {}", some_of(rules));
+        findings.add(
+            Severity::error_if(!optional),
+            "missing-program",
+            message,
+            "Install it, or `hookrules disable` the rule.",
+        );
+    }
+}

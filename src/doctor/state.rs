@@ -1,0 +1,50 @@
+//! What the hook keeps between events: whether it can be written, and which faults it has recorded lately.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::Path;
+
+use super::{Findings, Severity};
+use crate::model::{Failure, Seconds, path};
+use crate::system::clock;
+use crate::system::decisions::{self, Kind, Row};
+use crate::system::files::{self, Readers};
+use crate::system::folders::Folders;
+
+const RECENT: Seconds = 24.0 * 3600.0;
+/// Only this much of the log's end is read.
+const TAIL_BYTES: u64 = 4 << 20;
+
+pub fn check(folders: &Folders, findings: &mut Findings) {
+    if let Err(failure) = folders.state("").and_then(|folder| try_writing(&folder)) {
+        let fix = "Make that folder writable, or point XDG_STATE_HOME at one that is.";
+        findings.add(Severity::Error, "state", format!("history, limits and the log are off: {failure}"), fix);
+    }
+
+    let mut last_by_rule = BTreeMap::new();
+    let since = clock::now() - RECENT;
+    let is_here = |row: &Row| path::is_within(&folders.places.project, &row.project);
+    let rows = folders.state(decisions::FILE).ok().and_then(|log| tail(&log).ok()).into_iter().flatten();
+    // A fault of a rule file has been reported as it stands now, if it still does.
+    for row in rows
+        .filter(|row| row.verdict == Kind::Fault && row.time > since && is_here(row) && !row.rule.ends_with(".toml"))
+    {
+        last_by_rule.insert(row.rule, row.message);
+    }
+    for (rule, message) in last_by_rule {
+        let message = format!("{rule} failed in the last day: {message}");
+        findings.add(Severity::Warning, "recent-fault", message, "`hookrules log --verdict fault` shows each time.");
+    }
+}
+
+fn try_writing(folder: &str) -> Result<(), Failure> {
+    let made = files::make_folder(Path::new(folder), Readers::Owner).and_then(|()| tempfile::tempfile_in(folder));
+    made.and_then(|mut file| io::Write::write_all(&mut file, b"?")).map_err(files::failure("write", folder))
+}
+
+fn tail(log: &str) -> io::Result<impl Iterator<Item = Row> + use<>> {
+    let mut file = File::open(log)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+    Ok(BufReader::new(file).split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok()))
+}

@@ -1,0 +1,230 @@
+//! `install` and `uninstall`, and what they leave of the user's own settings.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use hookrules::host::registration::{self, Options};
+use hookrules::install::Target;
+use hookrules::model::{EventSet, Host};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::sandbox::{EXECUTABLE, Run, Sandbox};
+
+const SETTINGS: &str = "~/.claude/settings.json";
+
+/// Only `hookrules` is on its path, so no real client is ever asked.
+pub fn sandbox() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("~/bin")).unwrap();
+    symlink(EXECUTABLE, sandbox.path("~/bin/hookrules")).unwrap();
+    sandbox.set("PATH", sandbox.path("~/bin").display().to_string());
+    sandbox
+}
+
+#[track_caller]
+pub fn succeed(sandbox: &Sandbox, args: &[&str]) -> Run {
+    let run = sandbox.run(args);
+    assert_eq!(run.status, Some(0), "{run:?}");
+    run
+}
+
+pub fn put_claude_on_path(sandbox: &Sandbox, version: &str) {
+    sandbox.write("~/bin/claude", format!("#!/bin/sh\necho '{version} (Claude Code)'\n"));
+    fs::set_permissions(sandbox.path("~/bin/claude"), fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+fn hooks(sandbox: &Sandbox, file: &str) -> Value {
+    serde_json::from_str::<Value>(&sandbox.read(file)).unwrap()["hooks"].take()
+}
+
+#[test]
+fn each_safe_event_gets_one_catch_all_handler_and_only_guards_fail_closed() {
+    let sandbox = sandbox();
+    succeed(&sandbox, &["install"]);
+    let registered = hooks(&sandbox, SETTINGS);
+    let guard =
+        json!({ "type": "command", "command": "hookrules", "args": ["hook", "PreToolUse"], "onFailure": "block" });
+    assert_eq!(registered["PreToolUse"], json!([{ "hooks": [guard] }]));
+    assert_eq!(registered["UserPromptSubmit"][0]["hooks"][0]["onFailure"], Value::Null);
+    for event in ["WorktreeCreate", "MessageDisplay"] {
+        assert_eq!(registered[event], Value::Null);
+    }
+
+    succeed(&sandbox, &["install", "--project"]);
+    assert_eq!(hooks(&sandbox, ".claude/settings.json"), registered);
+    succeed(&sandbox, &["install", "--fail-open"]);
+    assert!(!sandbox.read(SETTINGS).contains("onFailure"));
+}
+
+#[test]
+fn an_event_that_a_rule_names_is_registered_unless_that_breaks_the_client() {
+    let sandbox = sandbox();
+    let rule = "[[rule]]\nid = 'a'\non = ['MessageDisplay', 'WorktreeCreate']\nlog = { path = '~/a.log', line = 'x' }";
+    sandbox.user_rules("mine", rule);
+    succeed(&sandbox, &["install"]);
+    let registered = hooks(&sandbox, SETTINGS);
+    assert!(registered["MessageDisplay"].is_array() && registered["WorktreeCreate"].is_null());
+}
+
+#[test]
+fn an_older_client_gets_only_events_that_it_knows() {
+    let sandbox = sandbox();
+    for (version, expected) in
+        [("2.1.358", [true; 3]), ("2.1.240", [true, true, false]), ("2.0.1", [true, false, false])]
+    {
+        put_claude_on_path(&sandbox, version);
+        succeed(&sandbox, &["install"]);
+        let registered = hooks(&sandbox, SETTINGS);
+        assert_eq!(
+            ["Stop", "PostCompact", "Interrupt"].map(|event| registered[event].is_array()),
+            expected,
+            "{version}"
+        );
+    }
+}
+
+#[test]
+fn uninstall_leaves_nothing_where_there_was_nothing() {
+    for host in Host::ALL {
+        let sandbox = sandbox();
+        succeed(&sandbox, &["install", "--project", "--host", host.name()]);
+        assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 1, "{host:?}");
+        succeed(&sandbox, &["uninstall", "--project", "--host", host.name()]);
+        assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 0, "{host:?}");
+    }
+}
+
+#[test]
+fn a_dry_run_shows_the_diff_and_writes_nothing() {
+    let sandbox = sandbox();
+    sandbox.write(SETTINGS, "{\n  \"model\": \"opus\"\n}\n");
+    let run = succeed(&sandbox, &["install", "--dry-run"]);
+    assert!(run.stdout.contains("+    \"PreToolUse\": ["), "{run:?}");
+    assert_eq!(sandbox.read(SETTINGS), "{\n  \"model\": \"opus\"\n}\n");
+}
+
+#[test]
+fn settings_that_the_host_could_not_read_are_refused_and_left_alone() {
+    let cases: [(&str, &str, &[u8], &str); 7] = [
+        ("claude", SETTINGS, b"{\n  \"a\": 1,\n}", "line 2"),
+        ("claude", SETTINGS, b"// mine\n{}", "not valid JSON"),
+        ("claude", SETTINGS, b"{\"hooks\": []}", "`hooks` must be an object"),
+        ("claude", SETTINGS, b"{\"hooks\": {\"Stop\": {}}}", "`hooks.Stop` must be a list"),
+        ("claude", SETTINGS, b"{\"hooks\": {}, \"hooks\": {}}", "twice"),
+        ("claude", SETTINGS, b"\xff\xfe{\0}\0", "UTF-8"),
+        ("codex", "~/.codex/hooks.json", b"\xef\xbb\xbf{}", "byte order mark"),
+    ];
+    for (host, file, text, cause) in cases {
+        let sandbox = sandbox();
+        sandbox.write(file, text);
+        let run = sandbox.run(&["install", "--host", host]);
+        assert!(run.status != Some(0) && run.stderr.contains(cause), "{run:?}");
+        assert_eq!(fs::read(sandbox.path(file)).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_link_stays_a_link_and_its_target_keeps_its_mode() {
+    let sandbox = sandbox();
+    sandbox.write("~/dotfiles/claude.json", "{}");
+    let target = sandbox.path("~/dotfiles/claude.json");
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    fs::create_dir(sandbox.path("~/.claude")).unwrap();
+    symlink("../dotfiles/claude.json", sandbox.path(SETTINGS)).unwrap();
+
+    succeed(&sandbox, &["install"]);
+    assert!(sandbox.read("~/dotfiles/claude.json").contains("PreToolUse"));
+    succeed(&sandbox, &["uninstall"]);
+    assert!(sandbox.path(SETTINGS).is_symlink());
+    assert_eq!(
+        (sandbox.read(SETTINGS).as_str(), fs::metadata(target).unwrap().permissions().mode() & 0o777),
+        ("{}", 0o640)
+    );
+}
+
+#[test]
+fn edits_made_since_install_survive_uninstall() {
+    let sandbox = sandbox();
+    sandbox.write("~/.gemini/settings.json", "{\n  // mine\n  \"model\": \"a\"\n}\n");
+    succeed(&sandbox, &["install", "--host", "gemini"]);
+    sandbox.write("~/.gemini/settings.json", sandbox.read("~/.gemini/settings.json").replace("\"a\"", "\"b\""));
+    succeed(&sandbox, &["uninstall", "--host", "gemini"]);
+    assert_eq!(sandbox.read("~/.gemini/settings.json"), "{\n  // mine\n  \"model\": \"b\"\n}\n");
+}
+
+#[test]
+fn a_handler_that_the_user_has_added_to_is_neither_doubled_nor_removed() {
+    let sandbox = sandbox();
+    let theirs = json!([{ "hooks": [{ "type": "command", "command": "hookrules hook 2>> ~/errors" }] }]);
+    sandbox.write(SETTINGS, json!({ "hooks": { "Stop": theirs } }).to_string());
+    for command in ["install", "uninstall"] {
+        succeed(&sandbox, &[command]);
+        assert_eq!(hooks(&sandbox, SETTINGS)["Stop"], theirs);
+    }
+}
+
+#[test]
+fn off_the_path_it_warns_and_registers_where_it_is() {
+    let sandbox = sandbox();
+    fs::remove_file(sandbox.path("~/bin/hookrules")).unwrap();
+    assert!(succeed(&sandbox, &["install"]).stderr.contains("not on your PATH"));
+    let command = hooks(&sandbox, SETTINGS)["Stop"][0]["hooks"][0]["command"].take();
+    assert_eq!(fs::canonicalize(command.as_str().unwrap()).unwrap(), fs::canonicalize(EXECUTABLE).unwrap());
+}
+
+/// Settings as people and programs save them.
+fn saved_settings() -> impl Strategy<Value = String> {
+    let theirs = json!({ "matcher": "Bash", "hooks": [{ "type": "command", "command": "echo \"é\" hookrules" }] });
+    let lists = prop::collection::btree_map(
+        "PreToolUse|Stop|preToolUse|Other",
+        prop::collection::vec(Just(theirs), 0..3),
+        0..3,
+    );
+    let others = prop::collection::vec(("[a-f日 ]{1,4}", prop_oneof![Just(json!({})), Just(json!([1.0, "x"]))]), 0..3);
+    let style = (prop::option::of("\t| {1,4}"), "\r?\n", "\u{feff}?", "[ \n]{0,2}", " ?");
+    (prop::option::of(lists), others, 0..3usize, style).prop_map(
+        |(lists, mut fields, at, (indent, newline, mark, end, pad))| {
+            if let Some(lists) = lists {
+                fields.insert(at.min(fields.len()), ("hooks".to_owned(), json!(lists)));
+            }
+            let settings = Value::Object(fields.into_iter().collect());
+            let text = indent.map_or(settings.to_string(), |indent| {
+                let (mut bytes, style) = (Vec::new(), serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()));
+                settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, style)).unwrap();
+                String::from_utf8(bytes).unwrap()
+            });
+            format!("{mark}{text}{end}").replace("{}", &format!("{{{pad}}}")).replace('\n', &newline)
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn install_is_repeatable_and_uninstall_undoes_it(
+        original in prop_oneof![9 => saved_settings(), 1 => "[ \n]{0,2}"],
+        host in prop::sample::select(&Host::ALL[..]),
+    ) {
+        prop_assume!(registration::parse(host, &original).is_ok());
+        let sandbox = Sandbox::new();
+        sandbox.write("settings.json", &original);
+        let [file, receipts] = ["settings.json", "~/receipts"].map(|path| sandbox.path(path).display().to_string());
+        let (target, events) = (Target { host, file, receipts }, registration::events(host, None, EventSet::default()));
+
+        for fail_open in [true, false] {
+            target.install(&events, &Options { fail_open, ..Options::default() }).unwrap().apply().unwrap();
+        }
+        prop_assert!(target.install(&events, &Options::default()).unwrap().is_empty());
+        let installed = sandbox.read("settings.json");
+        prop_assert_eq!(registration::handlers(&registration::parse(host, &installed).unwrap()).len(), events.len());
+        prop_assert_eq!(installed.matches("echo").count(), original.matches("echo").count());
+        prop_assert!(!original.contains('\r') || !installed.replace("\r\n", "").contains('\n'));
+
+        target.uninstall().unwrap().apply().unwrap();
+        prop_assert_eq!(sandbox.read("settings.json"), original);
+    }
+}
