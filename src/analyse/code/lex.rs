@@ -50,6 +50,8 @@ impl<'c> Lexer<'c> {
         let (close, kept) = match (self.language, self.rest()) {
             (Python | Ruby | Perl | Php | Awk, [b'#', ..]) if !follows_dollar => ("\n", 0),
             (JavaScript | Php, [b'/', b'/', ..]) | (Sql, [b'-', b'-', ..]) => ("\n", 0),
+            // MySQL's comment. Elsewhere on a line, `#` is an operator of PostgreSQL.
+            (Sql, [b'#', b' ', ..]) if self.at == 0 || self.code.as_bytes()[self.at - 1] == b'\n' => ("\n", 0),
             // MySQL runs what is in `/*! … */`.
             (JavaScript | Php | Sql, [b'/', b'*', next, ..]) if *next != b'!' => ("*/", 2),
             _ => return false,
