@@ -69,7 +69,7 @@ const SHAPES: &[Shape] = &[
     Shape { cues: &["://"], pattern: r#"://[^\x00- /:@"']*:([^\x00- /"']+)@"# },
     Shape {
         cues: &["authorization", "bearer ", "cookie:"],
-        pattern: r#"(?i)authorization\\?["']? ?[:=] ?\\?["']?(?:[a-z]+ )?([a-z0-9._~+/=:-]{6,})|bearer ([a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{5,})|cookie: ?([^\n"'\\]*=[^\n"'\\]+)"#,
+        pattern: r#"(?i)authorization\\?["']? ?[:=] ?\\?["']?(?:[a-z]+ )?([a-z0-9._~+/=:\[\]-]{6,})|bearer ([a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{5,})|cookie: ?([^\n"'\\]*=[^\n"'\\]+)"#,
     },
     Shape {
         cues: &["pass", "pwd", "secret", "token", "key", "credential", "auth", "sig="],

@@ -1,12 +1,17 @@
 //! The command line, one file for each command.
 
 mod doctor;
+mod config_file;
 mod explain;
 mod hook;
 mod install;
 mod lint;
+mod list;
 mod output;
 mod schema;
+mod statusline;
+mod switch;
+mod trust;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -42,8 +47,13 @@ enum Command {
     Uninstall(install::UninstallArgs),
     Doctor(doctor::Args),
     Explain(explain::Args),
+    List(list::Args),
+    Enable(switch::EnableArgs),
+    Disable(switch::DisableArgs),
+    Trust(trust::Args),
     Hook(hook::Args),
     Lint(lint::Args),
+    Statusline(statusline::Args),
     Schema(schema::Args),
     /// Print a script that completes our commands in a shell
     #[command(after_help = "Example:\n  hookrules completions zsh > ~/.zfunc/_hookrules")]
@@ -114,6 +124,11 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
         Command::Uninstall(args) => install::uninstall(&args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::List(args) => list::run(&args),
+        Command::Enable(args) => switch::enable(&args),
+        Command::Disable(args) => switch::disable(&args),
+        Command::Trust(args) => trust::run(&args),
+        Command::Statusline(args) => statusline::run(&args),
         Command::Lint(args) => lint::run(&args),
         Command::Schema(args) => schema::run(&args),
         Command::Hook(_) => unreachable!("the hook is chosen before the arguments are parsed"),

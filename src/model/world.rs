@@ -85,9 +85,10 @@ pub trait World: Send + Sync {
     }
 }
 
-/// Named byte strings that belong to one session. A missing one is empty.
+/// Named byte strings that belong to one session.
 pub trait Store: Send + Sync {
-    fn read_from(&self, name: &str, offset: u64) -> Result<Vec<u8>, Failure>;
+    /// `None` if nothing was ever stored under this name.
+    fn read_from(&self, name: &str, offset: u64) -> Result<Option<Vec<u8>>, Failure>;
 
     /// Replaces a JSON document.
     fn write(&self, name: &str, json: &[u8]) -> Result<(), Failure>;

@@ -29,7 +29,7 @@ impl Folders {
     pub fn new(project: Option<&str>, cwd: Option<&str>) -> Self {
         let cwd = cwd.filter(|cwd| path::is_absolute(cwd)).or(project).map_or_else(current, path::from_native);
         let project = project.map_or_else(|| cwd.clone(), path::from_native);
-        let home = variable("HOME").or_else(|| variable("USERPROFILE"));
+        let home = home();
         let under_home = |folder| home.as_ref().map(|home| path::join(home, folder));
         // A project's settings can set our environment, and must not supply their own trust or cache that way.
         let holds_home = home.as_ref().is_some_and(|home| path::is_within(home, &project));
@@ -45,10 +45,14 @@ impl Folders {
     }
 
     /// For a command that a person, or an agent's shell, runs in some folder of a project.
+    ///
+    /// Unless the agent says, it was most likely launched in the nearest folder that has a `.claude` or a `.git`.
     pub fn here() -> Self {
-        let cwd = current();
-        let project = variable("CLAUDE_PROJECT_DIR").filter(|project| path::is_within(&cwd, project));
-        Self::new(project.as_deref(), Some(&cwd))
+        let (cwd, home) = (current(), home());
+        let is_project = |folder: &&str| [".claude", ".git"].iter().any(|mark| Path::new(folder).join(mark).exists());
+        let nearest = || path::ancestors(&cwd).take_while(|folder| Some(*folder) != home.as_deref()).find(is_project);
+        let told = variable("CLAUDE_PROJECT_DIR").filter(|project| path::is_within(&cwd, project));
+        Self::new(told.as_deref().or_else(nearest), Some(&cwd))
     }
 
     /// A path in the folder of what must outlive the cache: history, trust, the log.
@@ -65,6 +69,10 @@ impl Folders {
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|folder| path::from_native(&folder)).filter(|folder| path::is_absolute(folder))
+}
+
+fn home() -> Option<String> {
+    variable("HOME").or_else(|| variable("USERPROFILE"))
 }
 
 fn current() -> String {

@@ -11,6 +11,10 @@ pub const PROJECT_RULES: &str = ".claude/rules";
 
 /// `extra` are further folders, given by `--rules`, which count as trusted project layers.
 pub fn load(folders: &Folders, extra: &[String]) -> Policy {
+    Policy::new(all(folders, extra))
+}
+
+pub fn all(folders: &Folders, extra: &[String]) -> Vec<Layer> {
     let mut layers = vec![Layer::built_in()];
     for (rank, folder) in rule_folders(folders, extra) {
         let packs = cache::packs(folders, &folder);
@@ -18,7 +22,7 @@ pub fn load(folders: &Folders, extra: &[String]) -> Policy {
             layers.push(Layer { origin: origin(folders, rank, folder, extra), packs });
         }
     }
-    Policy::new(layers)
+    layers
 }
 
 pub fn origin(folders: &Folders, rank: Rank, folder: String, extra: &[String]) -> Origin {

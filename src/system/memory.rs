@@ -223,9 +223,9 @@ pub struct MemoryStore {
 }
 
 impl Store for MemoryStore {
-    fn read_from(&self, name: &str, offset: u64) -> Result<Vec<u8>, Failure> {
+    fn read_from(&self, name: &str, offset: u64) -> Result<Option<Vec<u8>>, Failure> {
         let documents = lock(&self.documents);
-        Ok(documents.get(name).and_then(|bytes| bytes.get(offset as usize..)).unwrap_or_default().to_vec())
+        Ok(documents.get(name).map(|bytes| bytes.get(offset as usize..).unwrap_or_default().to_vec()))
     }
 
     fn write(&self, name: &str, json: &[u8]) -> Result<(), Failure> {

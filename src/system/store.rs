@@ -37,7 +37,7 @@ fn folder_of(folders: &Folders, session: &str) -> Result<String, Failure> {
 }
 
 impl Store for DiskStore {
-    fn read_from(&self, name: &str, offset: u64) -> Result<Vec<u8>, Failure> {
+    fn read_from(&self, name: &str, offset: u64) -> Result<Option<Vec<u8>>, Failure> {
         let (path, mut bytes) = (self.path(name)?, Vec::new());
         let read = File::open(&path).and_then(|mut file| {
             if offset > 0 {
@@ -46,8 +46,9 @@ impl Store for DiskStore {
             file.read_to_end(&mut bytes)
         });
         match read {
-            Err(error) if !is_missing(&error) => Err(failure("read", &path)(error)),
-            _ => Ok(bytes),
+            Ok(_) => Ok(Some(bytes)),
+            Err(error) if is_missing(&error) => Ok(None),
+            Err(error) => Err(failure("read", &path)(error)),
         }
     }
 

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::files::{failure, is_missing};
-use super::folders::to_text;
+use super::folders::{Folders, to_text};
 use super::{clock, git, process};
-use crate::model::{CheckResult, Failure, GitEntry, Seconds, Stat, StatKind, World};
+use crate::engine::Request;
+use crate::model::{CheckResult, Event, EventKind, Failure, GitEntry, Seconds, Stat, StatKind, World};
+use crate::policy::Policy;
 
 const MAX_READ_BYTES: u64 = 64 << 20;
 
@@ -26,6 +28,13 @@ impl RealWorld {
     pub fn running_checks() -> Self {
         Self { runs_checks: true, ..Self::default() }
     }
+}
+
+/// For asking about a policy's settings when there is no event.
+pub fn idle_request(folders: &Folders, policy: Arc<Policy>) -> Request {
+    let event = Event::new(EventKind::SessionStart, serde_json::json!({})).into();
+    let world = Arc::new(RealWorld::default());
+    Request { policy, event, places: folders.places.clone().into(), world, store: None, explain: false }
 }
 
 fn remember<Key: Ord, Value: Clone>(

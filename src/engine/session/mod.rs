@@ -93,15 +93,15 @@ impl Session {
     }
 
     /// Under the lock, which also shows that the history can be written: one that cannot is as good as lost.
-    fn read(&self, name: &str) -> Result<Vec<u8>, Failure> {
-        let (store, mut bytes) = (self.store()?, Vec::new());
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>, Failure> {
+        let (store, mut bytes) = (self.store()?, None);
         store.exclusively(&mut || store.read_from(name, 0).map(|read| bytes = read))?;
         Ok(bytes)
     }
 
     pub(super) fn state(&self) -> Result<&State, Failure> {
         let load = || {
-            let mut state = State::parse(&self.read(STATE)?);
+            let mut state = State::parse(self.read(STATE)?.as_deref());
             self.step.iter().for_each(|step| state.advance(step));
             Ok(state)
         };
@@ -114,7 +114,7 @@ impl Session {
     }
 
     pub(super) fn records_from(&self, offset: u64) -> Result<Vec<Record>, Failure> {
-        Ok(parse_lines(&self.store()?.read_from(RECORDS, offset)?).collect())
+        Ok(parse_lines(&self.store()?.read_from(RECORDS, offset)?.unwrap_or_default()).collect())
     }
 
     /// A call that finishes late, for a prompt before this turn's, is not among them.
@@ -127,13 +127,13 @@ impl Session {
     }
 
     pub(super) fn spans(&self) -> Result<Spans, Failure> {
-        Ok(Spans::new(parse_lines(&self.store()?.read_from(MARKS, 0)?)))
+        Ok(Spans::new(parse_lines(&self.store()?.read_from(MARKS, 0)?.unwrap_or_default())))
     }
 
     /// Each limit is kept apart, since a rule may have one for every file that the session touches.
     pub(super) fn usage(&self, key: &str) -> Result<(String, Usage), Failure> {
         let name = format!("limit-{}.json", short_hash(key.as_bytes()));
-        let usage = parse_usage(&self.read(&name)?);
+        let usage = parse_usage(self.read(&name)?);
         Ok((name, usage))
     }
 
@@ -160,13 +160,13 @@ impl Session {
 fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
     for change in changes {
         if let Change::Spend { name, seen, .. } = change
-            && parse_usage(&store.read_from(name, 0)?) != *seen
+            && parse_usage(store.read_from(name, 0)?) != *seen
         {
             return Ok(Committed::Raced);
         }
     }
     let before = store.read_from(STATE, 0)?;
-    let mut state = State::parse(&before);
+    let mut state = State::parse(before.as_deref());
     for change in changes {
         match change {
             Change::Step(step) => state.advance(step),
@@ -180,7 +180,7 @@ fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
         }
     }
     let after = line(&state);
-    if after.trim_ascii() != before.trim_ascii() {
+    if after.trim_ascii() != before.unwrap_or_default().trim_ascii() {
         store.write(STATE, &after)?;
     }
     Ok(Committed::Yes)
@@ -200,6 +200,6 @@ fn parse_lines<T: for<'de> Deserialize<'de>>(bytes: &[u8]) -> impl Iterator<Item
         .filter_map(|line| serde_json::from_slice(line).ok())
 }
 
-fn parse_usage(bytes: &[u8]) -> Usage {
-    if bytes.is_empty() { Usage::default() } else { serde_json::from_slice(bytes).unwrap_or_default() }
+fn parse_usage(bytes: Option<Vec<u8>>) -> Usage {
+    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }

@@ -83,10 +83,8 @@ impl Step {
 }
 
 impl State {
-    pub(super) fn parse(bytes: &[u8]) -> Self {
-        if bytes.is_empty() {
-            return Self::default();
-        }
+    pub(super) fn parse(bytes: Option<&[u8]>) -> Self {
+        let Some(bytes) = bytes else { return Self::default() };
         serde_json::from_slice(bytes).unwrap_or(Self { has_lost_history: true, ..Self::default() })
     }
 

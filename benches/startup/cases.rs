@@ -1,0 +1,162 @@
+//! The events that are timed, and the homes and projects that they happen in.
+
+use std::time::Duration;
+
+use hookrules::policy::Layer;
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+const LONG_SESSION_CALLS: usize = 5000;
+
+pub struct Case {
+    pub name: &'static str,
+    pub set_up: fn() -> Sandbox,
+    pub event: Box<dyn Fn(&Sandbox) -> Value>,
+    pub before_each: fn(&Sandbox, usize),
+    pub with_peers: bool,
+    pub max_runs: usize,
+}
+
+fn case(
+    name: &'static str,
+    set_up: fn() -> Sandbox,
+    kind: &'static str,
+    fields: impl Fn(&Sandbox) -> Value + 'static,
+) -> Case {
+    let event = Box::new(move |sandbox: &Sandbox| sandbox.payload(kind, fields(sandbox)));
+    Case { name, set_up, event, before_each: |_, _| {}, with_peers: false, max_runs: usize::MAX }
+}
+
+fn call(tool: &str, input: Value) -> Value {
+    json!({ "permission_mode": "default", "tool_name": tool, "tool_input": input, "tool_use_id": "toolu_01" })
+}
+
+fn bash(name: &'static str, set_up: fn() -> Sandbox, line: &'static str) -> Case {
+    case(name, set_up, "PreToolUse", move |_| call("Bash", json!({ "command": line })))
+}
+
+fn finished(_: &Sandbox) -> Value {
+    let mut call = call("Bash", json!({ "command": "cargo build --release" }));
+    call["tool_response"] =
+        json!({ "stdout": "   Compiling app v0.1.0\n".repeat(20), "stderr": "", "interrupted": false });
+    call["duration_ms"] = 1200.into();
+    call
+}
+
+fn write(name: &'static str, set_up: fn() -> Sandbox, lines: usize) -> Case {
+    case(name, set_up, "PreToolUse", move |sandbox| {
+        call(
+            "Write",
+            json!({ "file_path": sandbox.path("src/new.rs"), "content": "let total = price * count; // sum\n".repeat(lines) }),
+        )
+    })
+}
+
+pub fn all() -> Vec<Case> {
+    const PIPELINE: &str = "cd src && grep -rn \"fn main\" . | head -20; cargo test --workspace 2>&1 | tail -n 30";
+    const COMMIT: &str = "git add -A && git commit -m \"$(cat <<'EOF'\nFix the parser\n\nIt lost a token.\nEOF\n)\"";
+    let prompt = |_: &Sandbox| json!({ "prompt": "Please fix the failing test." });
+    let stop = |_: &Sandbox| json!({ "stop_hook_active": false, "last_assistant_message": "Done." });
+    vec![
+        Case { with_peers: true, ..bash("defaults: allow, git status", defaults, "git status") },
+        bash("defaults: allow, cargo test", defaults, "cargo test --workspace"),
+        bash("defaults: allow, a pipeline", defaults, PIPELINE),
+        bash("defaults: allow, a commit with a heredoc", defaults, COMMIT),
+        bash("defaults: allow, rm -rf node_modules", defaults, "rm -rf node_modules"),
+        Case { with_peers: true, ..bash("defaults: block, rm -rf ~", defaults, "rm -rf ~") },
+        bash("defaults: block, rm -rf /", defaults, "rm -rf /"),
+        bash("defaults: block, a forced push", defaults, "git push --force origin main"),
+        bash("defaults: ask, DROP TABLE", defaults, "psql -c 'DROP TABLE users'"),
+        bash("defaults: ask, cat .env", defaults, "cat .env"),
+        bash("defaults: ask, git reset --hard", defaults, "git reset --hard"),
+        bash("defaults: needs git, rm -r src", defaults, "rm -r src"),
+        case("defaults: Read", defaults, "PreToolUse", |it| {
+            call("Read", json!({ "file_path": it.path("src/lib.rs") }))
+        }),
+        write("defaults: Write, 3 KB", defaults, 100),
+        case("defaults: PostToolUse", defaults, "PostToolUse", finished),
+        case("defaults: UserPromptSubmit", defaults, "UserPromptSubmit", prompt),
+        case("defaults: Stop", defaults, "Stop", stop),
+        case("defaults: SessionStart", defaults, "SessionStart", |_| json!({ "source": "startup" })),
+        bash("every pack: allow", every_pack, "cargo test --workspace"),
+        case("every pack: PostToolUse", every_pack, "PostToolUse", finished),
+        case("every pack: UserPromptSubmit", every_pack, "UserPromptSubmit", prompt),
+        bash("every pack, 1,000 rules: allow", many_rules, "cargo test --workspace"),
+        bash("every pack, 1,000 rules: block", many_rules, "rm -rf ~"),
+        write("every pack, 1,000 rules: Write", many_rules, 100),
+        case("every pack, 1,000 rules: PostToolUse", many_rules, "PostToolUse", finished),
+        case("every pack, 1,000 rules: UserPromptSubmit", many_rules, "UserPromptSubmit", prompt),
+        bash("the same, late in a session: allow", long_session, "cargo test --workspace"),
+        case("the same, late in a session: PostToolUse", long_session, "PostToolUse", finished),
+        Case { before_each: edit_rules, ..bash("cold: after an edit to a file of 20 rules", many_rules, "cargo test") },
+        bash("cold: 20 rules and no writable cache", no_cache, "cargo test"),
+        Case { max_runs: 10, ..write("large: Write, 20 MB", defaults, 600_000) },
+    ]
+}
+
+fn defaults() -> Sandbox {
+    Sandbox::with_repository(&[("src/lib.rs", "fn main() {}\n"), ("README.md", "# App\n"), (".gitignore", ".env\n")])
+}
+
+/// The cache trusts a file's stamp only once the file has stood still for a moment.
+fn settled(sandbox: Sandbox) -> Sandbox {
+    std::thread::sleep(Duration::from_millis(2100));
+    sandbox.send("SessionStart", json!({ "source": "startup" }));
+    sandbox.send("UserPromptSubmit", json!({ "prompt": "Hello" }));
+    sandbox
+}
+
+fn enable_every_pack(sandbox: &Sandbox) {
+    let tables: String = Layer::built_in().packs.iter().map(|pack| format!("[pack.{}]\n", pack.name)).collect();
+    sandbox.user_rules("config", &tables);
+}
+
+fn every_pack() -> Sandbox {
+    let sandbox = defaults();
+    enable_every_pack(&sandbox);
+    settled(sandbox)
+}
+
+/// Twenty rules of the kinds that people write.
+fn rule_file(file: usize) -> String {
+    let conditions = |n: usize| match n % 10 {
+        0..=2 => format!("command = 'tool{n} deploy'"),
+        3 => format!("command = {{ name = 'cargo publish{n}', flag = '--allow-dirty' }}"),
+        4 => format!(r"command.text.regex = '\bservice{n}\s+(stop|restart)'"),
+        5 | 6 => format!("file = 'generated{n}/**'"),
+        7 => format!(r"file = {{ path = '*.rs', added.regex = 'legacy_call_{n}\(' }}"),
+        8 => format!("tool = 'mcp__server{n}__*'"),
+        _ => format!("on = 'UserPromptSubmit'\nevent.prompt.regex = '(?i)codename {n}\\b'"),
+    };
+    (file * 20..file * 20 + 20)
+        .map(|n| format!("[[rule]]\nid = 'rule-{n}'\n{}\nblock = 'Not here: see page {n}.'\n\n", conditions(n)))
+        .collect()
+}
+
+fn many_rules() -> Sandbox {
+    let sandbox = defaults();
+    enable_every_pack(&sandbox);
+    (0..50).for_each(|file| sandbox.user_rules(&format!("team-{file}"), &rule_file(file)));
+    settled(sandbox)
+}
+
+fn long_session() -> Sandbox {
+    let sandbox = many_rules();
+    for _ in 0..LONG_SESSION_CALLS {
+        sandbox.bash("cargo build --release");
+        sandbox.send("PostToolUse", finished(&sandbox));
+    }
+    sandbox
+}
+
+fn edit_rules(sandbox: &Sandbox, round: usize) {
+    sandbox.user_rules("team-0", &format!("# Edit {round}\n{}", rule_file(0)));
+}
+
+fn no_cache() -> Sandbox {
+    let sandbox = defaults();
+    sandbox.write("~/.cache", "a file, so that no folder can be made here");
+    sandbox.user_rules("team", &rule_file(0));
+    settled(sandbox)
+}

@@ -1,0 +1,211 @@
+//! Editing the `[pack]` and `[level]` tables of a rule file, keeping its comments and layout.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use crate::language::{self, Json, Level, Pack, Part};
+use crate::model::path;
+use crate::policy::{Layer, LoadedPack, Policy, Rank, Trust};
+use crate::system::files::{self, Readers};
+use crate::system::folders::Folders;
+use crate::system::{cache, layers, trust};
+
+/// The pack that is edited when no file speaks of the subject yet.
+const USUAL_NAME: &str = "config";
+const BOM: &str = "\u{feff}";
+
+pub struct ConfigFile<'a> {
+    pub path: String,
+    folders: &'a Folders,
+    rank: Rank,
+    folder: String,
+    name: String,
+    original: String,
+    document: DocumentMut,
+    /// What this command wrote itself, which is all that it trusts.
+    own_parts: Vec<Part>,
+}
+
+impl<'a> ConfigFile<'a> {
+    /// The file of this layer that already speaks of the pack or of the `[level]` key, or else the usual one.
+    pub fn open(
+        folders: &'a Folders,
+        policy: &Policy,
+        rank: Rank,
+        pack: &str,
+        level_key: &str,
+    ) -> anyhow::Result<Self> {
+        let speaks = |file: &&LoadedPack| {
+            let config = &file.pack.config;
+            file.origin.rank == rank && (config.packs.contains_key(pack) || config.levels.contains_key(level_key))
+        };
+        let (folder, name) = match policy.packs.iter().find(speaks) {
+            Some(file) => (file.origin.folder.clone(), file.pack.name),
+            None if rank == Rank::User => (folders.user_rules().context("HOME is not set")?, USUAL_NAME),
+            None => {
+                let project = &folders.places.project;
+                ensure!(
+                    folders.places.home.as_ref() != Some(project),
+                    "this is your home folder, not a project; use --user"
+                );
+                (path::join(project, layers::PROJECT_RULES), USUAL_NAME)
+            }
+        };
+        let path = format!("{folder}/{name}.toml");
+        let original = if std::fs::exists(&path)? {
+            cache::read_text(&path).map_err(|why| anyhow!("{path}: {why}"))?
+        } else {
+            String::new()
+        };
+        if let Some(breakage) = language::read(&original).breakage {
+            bail!("{path}: {}; run `hookrules lint`, and mend it first", breakage.summary);
+        }
+        let document = original.trim_start_matches(BOM).parse()?;
+        Ok(Self { path, folders, rank, folder, name: name.to_owned(), original, document, own_parts: Vec::new() })
+    }
+
+    fn table(&mut self, keys: &[&str]) -> anyhow::Result<&mut dyn TableLike> {
+        // A comment at the end of the file would otherwise move below the new table.
+        let exists = keys.iter().try_fold(self.document.as_item(), |item, key| item.get(key)).is_some();
+        let trailing =
+            self.document.trailing().as_str().filter(|text| !exists && text.contains('#')).map(str::to_owned);
+        if trailing.is_some() {
+            self.document.set_trailing("");
+        }
+        let mut table: &mut dyn TableLike = self.document.as_table_mut();
+        for (depth, key) in keys.iter().enumerate() {
+            let mut new = Table::new();
+            new.set_implicit(depth + 1 < keys.len());
+            trailing.iter().for_each(|comment| new.decor_mut().set_prefix(format!("{}\n\n", comment.trim_end())));
+            if !table.contains_key(key) {
+                table.insert(key, Item::Table(new));
+            }
+            table = table
+                .get_mut(key)
+                .and_then(Item::as_table_like_mut)
+                .with_context(|| format!("`{key}` is not a table"))?;
+        }
+        Ok(table)
+    }
+
+    /// A comment beside the old value stays.
+    fn put(&mut self, keys: &[&str], key: &str, mut value: toml_edit::Value) -> anyhow::Result<()> {
+        let table = self.table(keys)?;
+        match table.get_mut(key).and_then(Item::as_value_mut) {
+            Some(old) => {
+                *value.decor_mut() = old.decor().clone();
+                *old = value;
+            }
+            None => drop(table.insert(key, Item::Value(value))),
+        }
+        Ok(())
+    }
+
+    pub fn switch_on(&mut self, pack: &str) -> anyhow::Result<()> {
+        self.own_parts.push(Part::pack(pack));
+        self.table(&["pack", pack]).map(drop)
+    }
+
+    pub fn set(&mut self, pack: &str, name: &str, value: toml_edit::Value) -> anyhow::Result<()> {
+        let as_json: serde_json::Value = toml::from_str(&format!("value = {value}"))?;
+        self.own_parts.push(Part::pack_setting(pack, name, &Json::new(&as_json["value"])));
+        self.put(&["pack", pack], name, value)
+    }
+
+    pub fn switch_off(&mut self, key: &str) -> anyhow::Result<()> {
+        self.own_parts.push(Part::level(key, Level::Off));
+        self.put(&["level"], key, Level::Off.name().into())
+    }
+
+    /// Undoes [`Self::switch_off`].
+    pub fn clear_level(&mut self, key: &str) {
+        let Some(levels) = self.document.get_mut("level").and_then(Item::as_table_like_mut) else { return };
+        let Some((written, value)) =
+            levels.get_key_value(key).filter(|(_, value)| value.as_str() == Some(Level::Off.name()))
+        else {
+            return;
+        };
+        let decor = [written.leaf_decor().prefix(), value.as_value().and_then(|value| value.decor().suffix())];
+        let comments = decor.into_iter().flatten().filter_map(|raw| raw.as_str()).filter(|text| text.contains('#'));
+        let comments: String = comments.map(|comment| format!("{}\n", comment.trim())).collect();
+        levels.remove(key);
+        // They may be about more than this entry, so they are kept, at the end of the file.
+        let trailing = format!("{}{comments}", self.document.trailing().as_str().unwrap_or_default());
+        self.document.set_trailing(trailing);
+        if self.document.get("level").is_some_and(is_bare) {
+            self.document.remove("level");
+        }
+    }
+
+    /// Undoes [`Self::switch_on`], unless that would lose settings or comments.
+    pub fn remove_if_bare(&mut self, pack: &str) {
+        if let Some(packs) = self.document.get_mut("pack").and_then(Item::as_table_like_mut)
+            && packs.get(pack).is_some_and(is_bare)
+        {
+            packs.remove(pack);
+        }
+    }
+
+    fn text(&self) -> String {
+        let text = self.document.to_string();
+        let text = if self.original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
+        if self.original.starts_with(BOM) { format!("{BOM}{text}") } else { text }
+    }
+
+    fn trusted_parts(&self) -> BTreeSet<String> {
+        let mut parts = match trust::of(self.folders, &self.folder) {
+            Trust::Parts(parts) => parts,
+            Trust::Full | Trust::None => BTreeSet::new(),
+        };
+        parts.extend(self.own_parts.iter().map(|part| part.hash(&self.name)));
+        parts
+    }
+
+    /// The policy that saving would give, so that a change can be refused before anything is written.
+    pub fn policy_with_changes(&self) -> anyhow::Result<Policy> {
+        let source = language::read(&self.text());
+        if let Some(problem) = source.problems.first() {
+            bail!("{}", problem.message);
+        }
+        let mut all = layers::all(self.folders, &[]);
+        let existing = all.iter().position(|layer| layer.origin.folder == self.folder).map(|at| all.remove(at).packs);
+        let mut packs = existing.unwrap_or_default();
+        packs.retain(|pack| pack.name != self.name);
+        packs.push(Pack::open(language::compile(&self.name, &source)?.leak())?);
+        let mut origin = layers::origin(self.folders, self.rank, self.folder.clone(), &[]);
+        if self.rank == Rank::Project {
+            origin.trust = Trust::Parts(self.trusted_parts());
+        }
+        all.push(Layer { origin, packs });
+        Ok(Policy::new(all))
+    }
+
+    /// Whether anything had to change.
+    pub fn save(&self) -> anyhow::Result<bool> {
+        let text = self.text();
+        if text != self.original {
+            files::replace(&self.path, text.as_bytes(), Readers::Usual).map_err(files::failure("write", &self.path))?;
+        }
+        let parts = self.trusted_parts();
+        let gains_trust = self.rank == Rank::Project
+            && !parts.is_empty()
+            && trust::of(self.folders, &self.folder) != Trust::Parts(parts.clone());
+        if gains_trust {
+            trust::record(self.folders, &self.folder, parts)?;
+        }
+        Ok(gains_trust || text != self.original)
+    }
+}
+
+/// A table with no entries and no comments.
+fn is_bare(item: &Item) -> bool {
+    let has_comment = |table: &Table| {
+        [table.decor().prefix(), table.decor().suffix()]
+            .into_iter()
+            .flatten()
+            .any(|raw| raw.as_str().is_some_and(|text| text.contains('#')))
+    };
+    item.as_table_like().is_some_and(TableLike::is_empty) && !item.as_table().is_some_and(has_comment)
+}

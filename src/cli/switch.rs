@@ -1,0 +1,163 @@
+//! `hookrules enable` and `hookrules disable`.
+
+use std::io::Write;
+
+use anyhow::{Context, bail, ensure};
+use serde_json::Value;
+
+use super::SUCCESS;
+use super::config_file::ConfigFile;
+use super::list::unknown;
+use super::output::plain;
+use crate::engine;
+use crate::language::{Level, did_you_mean};
+use crate::policy::{Candidate, Policy, Rank, key_matches};
+use crate::system::folders::Folders;
+use crate::system::{layers, world};
+
+/// Switch a pack on and set its settings, or switch a disabled rule on again
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  hookrules enable devlog lang=en\n  hookrules enable git protected=main,release\n  \
+    hookrules enable git/stash-drop"
+)]
+pub struct EnableArgs {
+    /// A pack's name, or a rule's `pack/id`
+    pack: String,
+    /// A value is TOML or plain text; for a list, also items between commas
+    #[arg(value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+/// Switch off a pack, a rule, or the rules that a glob names
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hookrules disable git/stash-drop\n  hookrules disable --project 'cloud/docker-*'")]
+pub struct DisableArgs {
+    /// A pack's name, or a rule's `pack/id`
+    id: String,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+struct Scope {
+    /// For this project only, which is the default for a pack that stages or commits
+    #[arg(long)]
+    project: bool,
+    /// For all of your projects
+    #[arg(long)]
+    user: bool,
+}
+
+impl Scope {
+    fn rank(&self, policy: &Policy, named: &[Candidate]) -> Rank {
+        let uses_git = |rule: &Candidate| {
+            let mut siblings = policy.all_rules().filter(|other| other.pack_index() == rule.pack_index());
+            siblings.any(|other| policy.rule(&other).is_ok_and(|other| other.effects.git.is_some()))
+        };
+        if self.project || (!self.user && named.first().is_some_and(uses_git)) { Rank::Project } else { Rank::User }
+    }
+}
+
+fn named<'p>(policy: &'p Policy, id: &str) -> anyhow::Result<Vec<Candidate<'p>>> {
+    let rules: Vec<_> = policy.all_rules().filter(|rule| key_matches(id, "", &rule.id())).collect();
+    if rules.is_empty() { Err(unknown(policy, id)) } else { Ok(rules) }
+}
+
+fn is_on(policy: &Policy, rule: &Candidate) -> bool {
+    rule.pack.on && policy.standing(rule).level != Some(Level::Off)
+}
+
+/// The key under `[level]` for what a command line names.
+fn level_key(id: &str) -> String {
+    if id.contains(['/', '*']) { id.to_owned() } else { format!("{id}/*") }
+}
+
+pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
+    let (folders, id) = (Folders::here(), args.pack.as_str());
+    let policy = layers::load(&folders, &[]);
+    let rules = named(&policy, id)?;
+    let pack = &rules[0].pack.pack;
+    ensure!(
+        rules.iter().all(|rule| rule.pack.pack.name == pack.name),
+        "`{id}` names rules of several packs; enable each"
+    );
+    let mut file = ConfigFile::open(&folders, &policy, args.scope.rank(&policy, &rules), pack.name, &level_key(id))?;
+    file.clear_level(&level_key(id));
+    file.clear_level(id);
+    if !pack.on_by_default.unwrap_or(rules[0].pack.origin.rank != Rank::BuiltIn) || !args.settings.is_empty() {
+        file.switch_on(pack.name)?;
+    }
+    let mut names = Vec::new();
+    for assignment in &args.settings {
+        let (name, text) = assignment.split_once('=').with_context(|| format!("`{assignment}` is not KEY=VALUE"))?;
+        let Some(setting) = pack.setting(name) else {
+            let known: Vec<_> = pack.settings().into_iter().map(|(name, _)| name).collect();
+            let help = did_you_mean(name, known.iter().copied()).map(|near| format!("did you mean `{near}`?"));
+            bail!(
+                "`{}` has no setting `{name}`; {}",
+                pack.name,
+                help.unwrap_or(format!("it has: {}", known.join(", ")))
+            );
+        };
+        file.set(pack.name, name, typed(text, &setting.default.value()))?;
+        names.push(name);
+    }
+
+    let after = world::idle_request(&folders, file.policy_with_changes()?.into());
+    let rules = named(&after.policy, id)?;
+    ensure!(
+        rules.iter().any(|rule| is_on(&after.policy, rule)),
+        "`{id}` stays off by another `[level]` entry, in this or another file"
+    );
+    for name in names {
+        engine::setting_value(&after, rules[0].pack_index(), name)?;
+    }
+    report(&file, "on", id)
+}
+
+/// What was typed, as the kind of value that the setting has by default.
+fn typed(text: &str, default: &Value) -> toml_edit::Value {
+    let is_fixed_text = default.as_str().is_some_and(|default| !crate::language::is_template(default));
+    match text.parse::<toml_edit::Value>() {
+        Ok(value) if value.is_array() || value.is_inline_table() => value,
+        _ if default.is_array() => text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect(),
+        Ok(value) if value.is_str() || !(is_fixed_text || value.is_datetime()) => value,
+        _ => text.into(),
+    }
+}
+
+pub fn disable(args: &DisableArgs) -> anyhow::Result<u8> {
+    let (folders, id) = (Folders::here(), args.id.as_str());
+    let policy = layers::load(&folders, &[]);
+    let rules = named(&policy, id)?;
+    let pack = rules[0].pack.pack.name;
+    let mut file = ConfigFile::open(&folders, &policy, args.scope.rank(&policy, &rules), pack, &level_key(id))?;
+    let still_on = |file: &ConfigFile| -> anyhow::Result<Option<String>> {
+        let after = file.policy_with_changes()?;
+        Ok(named(&after, id)?.iter().find(|rule| is_on(&after, rule)).map(Candidate::id))
+    };
+    if id == pack {
+        file.remove_if_bare(pack);
+    }
+    if still_on(&file)?.is_some() {
+        file.switch_off(&level_key(id))?;
+    }
+    if let Some(rule) = still_on(&file)? {
+        bail!(
+            "`{rule}` cannot be switched off from {}: a higher layer or another `[level]` entry keeps it on",
+            file.path
+        );
+    }
+    report(&file, "off", id)
+}
+
+fn report(file: &ConfigFile, state: &str, id: &str) -> anyhow::Result<u8> {
+    let sentence =
+        if file.save()? { format!("{id} is {state}, by {}", file.path) } else { format!("{id} is {state} already") };
+    writeln!(std::io::stdout(), "{}", plain(&sentence))?;
+    Ok(SUCCESS)
+}

@@ -1,0 +1,187 @@
+//! What each condition and matcher holds for.
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+fn with_rule(conditions: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.user_rules(
+        "mine",
+        &format!("[level]\n'*' = 'off'\n'mine/*' = 'block'\n[[rule]]\nid = 'it'\nblock = 'no'\n{conditions}"),
+    );
+    sandbox
+}
+
+#[track_caller]
+fn check(conditions: &str, matching: &[&str], passing: &[&str]) {
+    let sandbox = with_rule(conditions);
+    for (lines, expected) in [(matching, "block"), (passing, "allow")] {
+        for line in lines {
+            let run = sandbox.bash(line);
+            assert_eq!((run.decision(), run.notice().as_str()), (expected, ""), "`{line}` under\n{conditions}");
+        }
+    }
+}
+
+#[test]
+fn a_name_is_found_past_paths_quotes_and_global_options() {
+    check(
+        "command = 'git push'",
+        &["/usr/bin/git -C x 'push'", "a && sudo git push -f"],
+        &["git pushy", "echo git push", "git push --dry-run"],
+    );
+    check(
+        "command = 'tool * delete-*'",
+        &["tool --region x db delete-all", "tool $KIND delete-all"],
+        &["tool delete-all", "tool db $VERB"],
+    );
+    check("command = 'tool ** delete'", &["tool delete", "tool a b c delete x"], &["tool a b"]);
+    check("command = '{npm install,yarn add}'", &["npm install", "yarn add x"], &["npm add"]);
+    check("command.name.regex = '^git (push|pull)$'", &["git push origin"], &["git status"]);
+}
+
+#[test]
+fn flags_options_arguments_and_variables() {
+    check(
+        "command = { name = 'git push', flag = '-f' }",
+        &["git push --force", "git push -uf"],
+        &["git push | tail -f"],
+    );
+    check("command = { name = 'tool', flag.all = ['-a', '-b'] }", &["tool -ab", "tool -b -a"], &["tool -a"]);
+    check("command = { name = 'tool', flag.not = '--check' }", &["tool", "tool $X"], &["tool --check"]);
+    check(
+        "command = { name = 'tool', option.'--env' = 'prod*' }",
+        &["tool --env=prod", "tool --env production"],
+        &["tool prod"],
+    );
+    check("command = { name = 'tool run', arg = 'run' }", &["tool run run"], &["tool run"]);
+    check("command = { env.MODE = 'live' }", &["MODE=live tool", "env MODE=live tool"], &["MODE=test tool", "tool"]);
+    check("command = { name = 'tool', via = 'sudo' }", &["sudo -u x nice tool"], &["tool", "sudo true; tool"]);
+    check(
+        "command = { name = 'curl', piped_to = ['sh', 'bash'] }",
+        &["curl x | sudo bash"],
+        &["curl x | jq .", "curl x; sh y"],
+    );
+}
+
+#[test]
+fn a_match_in_a_script_starts_outside_strings_and_comments() {
+    let passing = ["psql -c \"select 'vacuum'\"", "psql -c 'select 1 -- vacuum'"];
+    check(
+        "command.script = { contains = 'VACUUM', ignore_case = true }",
+        &["psql -c \"select 'vacuum'; vacuum\""],
+        &passing,
+    );
+    check("command.script.regex = 'vacuum'", &["echo vacuum | psql"], &passing);
+}
+
+#[test]
+fn a_hidden_value_satisfies_nothing_and_excuses_nothing() {
+    check("command = { name = 'tool', arg.not = 'safe' }", &["tool other"], &["tool safe", "tool $X"]);
+    check("command = 'tool'\nunless.command.arg.not = 'live'", &["tool live", "tool $X"], &["tool test"]);
+    check("command = 'rm'\nunless.file.path.not = 'src/**'", &["rm src/a", "rm $X"], &["rm docs/a"]);
+    check("file = { op = 'delete', zone = 'unknown' }", &["rm $X"], &["rm x"]);
+}
+
+#[test]
+fn unless_excuses_only_the_command_or_file_that_it_holds_for() {
+    check("command = 'tool'\nunless.command.flag = '--safe'", &["tool --safe; tool"], &["tool --safe"]);
+    check("command = 'rm'\nunless.file = '*.tmp'", &["rm a.tmp b"], &["rm a.tmp b.tmp"]);
+    check("tool = 'Bash'\nunless.command = ['ls', 'pwd']", &["ls; make"], &["ls; pwd"]);
+    check("command = 'cp'\nfile = '*.lock'", &["cp a b.lock"], &["cp a b; touch c.lock", "cp a.lock b"]);
+    check("any = [{ command = 'tool' }, { file = '*.lock' }]", &["tool", "touch a.lock"], &["touch a"]);
+}
+
+#[test]
+fn deleting_a_folder_matches_what_lies_under_it_but_is_not_excused_by_that() {
+    check("file = 'data/keep/*.db'", &["rm -r data", "mv data/keep/a.db x"], &["rm -r data/other"]);
+    check("file.op = 'delete'\nunless.file = 'out/cache/**'", &["rm -r out"], &["rm -r out/cache"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_neither_hides_nor_excuses_what_it_leads_to() {
+    let sandbox = with_rule("file = 'vault/**'\nunless.file = 'scratch/**'");
+    sandbox.write("vault/a", "");
+    sandbox.write("scratch/b", "");
+    std::os::unix::fs::symlink("../vault", sandbox.path("scratch/link")).unwrap();
+    assert_eq!(sandbox.bash("echo x > scratch/link/a").decision(), "block");
+}
+
+#[test]
+fn added_and_removed_see_only_the_lines_that_change() {
+    let sandbox = with_rule("any = [{ file.added.contains = 'TODO' }, { file.removed.regex = '^licence' }]");
+    sandbox.write("a.txt", "licence\nTODO old\n");
+    let write = |content| {
+        sandbox.before_tool("Write", json!({ "file_path": sandbox.path("a.txt"), "content": content })).decision()
+    };
+    assert_eq!(
+        [write("TODO old\nlicence\nnew"), write("licence\nTODO new"), write("TODO old")],
+        ["allow", "block", "block"]
+    );
+    let edit = json!({ "file_path": sandbox.path("a.txt"), "old_string": "TODO old\na", "new_string": "TODO old\nb" });
+    sandbox.before_tool("Edit", edit).assert_silent();
+}
+
+#[test]
+fn event_fields_of_every_type() {
+    let input = json!({ "regex": "a+", "count": 3, "force": false, "tags": ["x", "y"], "rows": [{ "id": "r1" }] });
+    for (conditions, expected) in [
+        ("event.'tool_input.regex'.is = 'a+'", "block"),
+        ("event.tool_input.count = 3", "block"),
+        ("event.tool_input.force = false", "block"),
+        ("event.tool_input.force = true", "allow"),
+        ("event.agent_id = false", "block"),
+        ("event.agent_type.not = 'pm'", "block"),
+        ("event.tool_input.tags.all = ['x', 'y']", "block"),
+        ("event.tool_input.tags.not = 'y'", "allow"),
+        ("event.tool_input.rows.id = 'r*'", "block"),
+        ("tool = 'MCP__*'", "allow"),
+        ("tool = { glob = 'MCP__*', ignore_case = true }", "block"),
+        ("event.tool_input.not.schema = 'input.json'", "block"),
+    ] {
+        let sandbox = with_rule(conditions);
+        sandbox.write("~/.claude/rules/input.json", r#"{ "properties": { "count": { "maximum": 2 } } }"#);
+        assert_eq!(sandbox.before_tool("mcp__db__query", input.clone()).decision(), expected, "{conditions}");
+    }
+}
+
+#[test]
+fn messages_see_what_matched() {
+    let sandbox = Sandbox::with_repository(&[("data.json", r#"{ "owner": "Ada" }"#)]);
+    let rule = r#"
+        [settings]
+        names = ["deploy", "ship"]
+        [[rule]]
+        id = "it"
+        command = { name = "{{ settings.names }}", arg.regex = '^v(?<major>\d+)' }
+        if = "git.branch == 'main' and exists('data.json')"
+        block = "{{ command.program }} {{ match.major }} {{ command.args | join('+') }} {{ load('data.json').owner | snake }}"
+    "#;
+    sandbox.user_rules("mine", rule);
+    assert_eq!(sandbox.bash("ship v12 '{{ env.HOME }}'").reason(), "[mine/it] ship 12 v12+{{ env.HOME }} ada");
+    sandbox.git(&["switch", "-qc", "topic"]);
+    sandbox.bash("ship v12").assert_silent();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_check_runs_last_with_the_event_on_its_stdin() {
+    let sandbox = Sandbox::new();
+    let rule = r#"
+        [[rule]]
+        id = "it"
+        command = "deploy"
+        check = { argv = ["sh", "-c", "touch ran; grep -o 'deploy [a-z]*'; exit 1"], ok = false }
+        unless.if = "exists('skip')"
+        block = "It said: {{ check.output }}"
+    "#;
+    sandbox.user_rules("mine", rule);
+    sandbox.write("skip", "");
+    sandbox.bash("deploy now").assert_silent();
+    std::fs::remove_file(sandbox.path("skip")).unwrap();
+    assert!(sandbox.run(&["explain", "deploy now"]).stdout.contains("`check` was not run"));
+    assert!(!sandbox.path("ran").exists());
+    assert_eq!(sandbox.bash("deploy now").reason(), "[mine/it] It said: deploy now");
+}
