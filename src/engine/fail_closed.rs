@@ -92,7 +92,8 @@ fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
     let policy = &facts.policy;
     let guards = policy.rules_for(facts.event.kind).filter(|rule| policy.standing(rule).level >= Some(Level::Ask));
     let gates: Vec<Gate<&str>> = guards.map(|guard| guard.row.gate).collect();
-    let named: BTreeSet<&str> = gates.iter().flat_map(Gate::programs).collect();
+    let named: BTreeSet<&str> =
+        gates.iter().flat_map(Gate::programs).filter(|name| !LOOKING_COMMANDS.contains(name)).collect();
     let prefixes: Vec<&str> = named.iter().filter_map(|name| name.strip_suffix('*')).collect();
     let programs = policy.programs(Rank::User);
     let touches_guarded_files = |program: &str| {

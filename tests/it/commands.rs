@@ -44,7 +44,20 @@ fn explain_shows_what_is_seen_and_what_nearly_fired_and_performs_nothing() {
     sandbox.user_rules("mine", rules);
     let shown = succeed(&sandbox, &["explain", "tool \u{1b}[2J > out.txt"])
         .replace(&sandbox.project.display().to_string(), "PROJECT");
-    insta::assert_snapshot!(shown, @"");
+    insta::assert_snapshot!(shown, @r"
+    Commands
+      tool  args: \u{1b}[2J
+    Files
+      create PROJECT/out.txt  project
+    Fired
+      ask mine/a
+        Sure?
+    Nearly fired
+      mine/b  `command.flag` does not hold
+    Effects
+      log mine/a  PROJECT/x.log
+    Verdict: ask
+    ");
     assert!(!sandbox.path("x.log").exists());
     sandbox.write(
         "event.json",

@@ -102,7 +102,7 @@ fn limits_by_turn_key_context_and_time() {
         "rule = [
           { id = 'a', command = 'turn', context = 'x', limit = { times = 2, per = 'turn', key = '{{ command.args[0] }}' } },
           { id = 'b', command = 'context', context = 'x', limit.per = 'context' },
-          { id = 'c', command = 'time', context = 'x', limit.per = '10m' },
+          { id = 'c', command = 'clock', context = 'x', limit.per = '10m' },
         ]",
     );
     let heard = |sandbox: &Sandbox, lines: &[&str]| {
@@ -110,7 +110,7 @@ fn limits_by_turn_key_context_and_time() {
     };
     sandbox.set("HOOKRULES_NOW", "2000000000");
     assert_eq!(
-        heard(&sandbox, &["turn a", "turn a", "turn a", "turn b", "context", "context", "time", "time"]),
+        heard(&sandbox, &["turn a", "turn a", "turn a", "turn b", "context", "context", "clock", "clock"]),
         "x.x..x.x..x.."
     );
     sandbox.send("UserPromptSubmit", json!({ "prompt": "<task-notification>done</task-notification>" }));
@@ -118,9 +118,9 @@ fn limits_by_turn_key_context_and_time() {
     sandbox.send("UserPromptSubmit", json!({ "prompt": "Go on" }));
     sandbox.send("SessionStart", json!({ "source": "compact" }));
     sandbox.set("HOOKRULES_NOW", "2000000600");
-    assert_eq!(heard(&sandbox, &["turn a", "context", "time", "time"]), "x.x.x..");
+    assert_eq!(heard(&sandbox, &["turn a", "context", "clock", "clock"]), "x.x.x..");
     sandbox.set("HOOKRULES_NOW", "1000000000");
-    assert_eq!(heard(&sandbox, &["time"]), "x.", "a clock that was set back silences nothing");
+    assert_eq!(heard(&sandbox, &["clock"]), "x.", "a clock that was set back silences nothing");
 }
 
 #[test]

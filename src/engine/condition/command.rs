@@ -63,8 +63,19 @@ impl Trial {
             near(self.optional(condition.script.as_ref(), scripts)?, "command.script"),
             near(self.neighbour(&condition.piped_to, &command.piped_to)?, "command.piped_to"),
             near(self.neighbour(&condition.piped_from, &command.piped_from)?, "command.piped_from"),
-            near(self.stance != Stance::Approving || names_all_that_is_unusual(condition, command), "approve"),
+            near(self.stance != Stance::Approving || self.names_all_that_is_unusual(condition, command)?, "approve"),
         )
+    }
+
+    /// A path, an assignment, a wrapper or an unknown word can each make a command another than the one that was meant.
+    fn names_all_that_is_unusual(&mut self, condition: &CommandCondition, command: &Command) -> Result<bool, Failure> {
+        let names_wrapper = |trial: &mut Self, wrapper: &String| {
+            condition.via.as_ref().map_or(Ok(false), |via| trial.matches(via, &Field::texts([wrapper.as_str()])))
+        };
+        Ok((command.program_path.is_none() || condition.text.is_some())
+            && command.env.iter().all(|(name, _)| condition.env.contains_key(name))
+            && command.all_words().all(|word| word.known)
+            && self.every(&command.via, names_wrapper)?)
     }
 
     fn every<T>(
@@ -145,12 +156,4 @@ impl Name {
         let skipped = || (self.skips_values && word.may_be_option_value).then(|| self.rest(globs, after)).flatten();
         fits.then(|| self.rest(later, after)).flatten().or_else(skipped)
     }
-}
-
-/// A path, an assignment, a wrapper or an unknown word can each make a command another than the one that was meant.
-fn names_all_that_is_unusual(condition: &CommandCondition, command: &Command) -> bool {
-    (command.program_path.is_none() || condition.text.is_some())
-        && command.env.iter().all(|(name, _)| condition.env.contains_key(name))
-        && (command.via.is_empty() || condition.via.is_some())
-        && command.all_words().all(|word| word.known)
 }

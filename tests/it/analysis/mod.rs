@@ -28,7 +28,7 @@ fn world() -> MemoryWorld {
     }
     world.add_folder("/tmp").add_folder("/etc").add_link("/home/dev/app/shared", "../notes");
     world.add_folder("/usr/bin").add_link("/bin", "usr/bin");
-world.set_branch(PROJECT, Some("main")).set_env("EDITOR", "vi").set_env("TMPDIR", "/scratch/t");
+    world.set_branch(PROJECT, Some("main")).set_env("EDITOR", "vi").set_env("TMPDIR", "/scratch/t");
     world
 }
 
