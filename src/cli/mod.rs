@@ -1,7 +1,7 @@
 //! The command line, one file for each command.
 
-mod doctor;
 mod config_file;
+mod doctor;
 mod explain;
 mod hook;
 mod install;

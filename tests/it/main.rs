@@ -3,14 +3,14 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod analysis;
-mod guards_remote;
-mod hosts;
-mod install;
 mod commands;
 mod conditions;
 mod faults;
+mod guards_remote;
 mod history;
 mod hosts;
+mod hosts;
+mod install;
 mod layers;
 mod sandbox;
 mod verdicts;
