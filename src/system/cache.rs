@@ -67,12 +67,12 @@ pub fn pack_names(folder: &str) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-/// The text of a rule file, or why it has none.
+/// The text of a rule file, or why it has none. Line ends are `\n`, since TOML would keep a `\r` inside a long string.
 pub fn read_text(file: &str) -> Result<String, String> {
     match fs::metadata(file).map_err(|error| error.to_string())? {
         found if !found.is_file() => Err("it is not a regular file".into()),
         found if found.len() > MAX_FILE_BYTES => Err(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20)),
-        _ => fs::read_to_string(file).map_err(|error| match error.kind() {
+        _ => fs::read_to_string(file).map(|text| text.replace("\r\n", "\n")).map_err(|error| match error.kind() {
             io::ErrorKind::InvalidData => "it is not UTF-8 text; save it as UTF-8".into(),
             _ => error.to_string(),
         }),
