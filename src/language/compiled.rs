@@ -116,7 +116,7 @@ fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
         for word in entry.name.split_whitespace() {
             let longer =
                 |name: &String| word.split('|').map(|word| format!("{name} {word}").trim().to_owned()).collect();
-            names = names.iter().flat_map::<Vec<_>, _>(longer).take(MAX_PROGRAM_NAMES).collect();
+            names = names.iter().flat_map::<Vec<_>, _>(longer).collect();
             for name in &names {
                 programs.entry(name.clone()).or_default();
             }
@@ -127,8 +127,6 @@ fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
     }
     programs
 }
-
-const MAX_PROGRAM_NAMES: usize = 4096;
 
 #[derive(Default)]
 struct Bodies(Vec<u8>);

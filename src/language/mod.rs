@@ -26,7 +26,7 @@ pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
 pub use gate::Gate;
 pub use matcher::{EventFields, MATCHER_KEYS, Matcher, MatcherTable};
 pub use privilege::{Part, parts};
-pub use problem::{Problem, ProblemKind, did_you_mean};
+pub use problem::{Problem, ProblemKind, did_you_mean, suggest};
 pub use read::{MAX_FILE_BYTES, read};
 pub use recover::deserialize;
 pub use rule::{Mentions, Rule};

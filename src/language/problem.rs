@@ -1,5 +1,6 @@
 //! What can be wrong with a rule file, such that part of it cannot be loaded.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 // Errors reach us through serde as text alone, so each of ours starts with a phrase that gives its kind.
@@ -38,7 +39,7 @@ impl Problem {
     }
 
     pub(super) fn unknown_key(key: &str, span: Range<usize>, known: &[&str]) -> Self {
-        let help = Some(suggestion(key, known));
+        let help = Some(suggest(key, known.iter().copied()));
         Self { help, ..Self::new(ProblemKind::UnknownKey, span, format!("unknown key `{key}`")) }
     }
 
@@ -51,13 +52,12 @@ impl Problem {
                 Self::new(ProblemKind::MissingKey, span, format!("`{key}` is missing"))
             }
             Some((value, known)) if starts("unknown variant") => {
-                let is_event = known.contains(&"PreToolUse");
-                let (kind, noun) =
-                    if is_event { (ProblemKind::UnknownEvent, "event") } else { (ProblemKind::InvalidValue, "value") };
-                Self {
-                    help: Some(suggestion(value, known)),
-                    ..Self::new(kind, span, format!("unknown {noun} `{value}`"))
-                }
+                // Among a few values, the nearest in spelling may be far in meaning, as `move` is from `remove`.
+                let (kind, noun, help) = match known.contains(&"PreToolUse") {
+                    true => (ProblemKind::UnknownEvent, "event", suggest(value, known.iter().copied())),
+                    false => (ProblemKind::InvalidValue, "value", format!("expected one of: {}", known.join(", "))),
+                };
+                Self { help: Some(help), ..Self::new(kind, span, format!("unknown {noun} `{value}`")) }
             }
             _ if starts(BAD_REGEX) => Self::new(ProblemKind::BadRegex, span, message),
             _ if starts(BAD_GLOB) => Self::new(ProblemKind::BadGlob, span, message),
@@ -74,10 +74,13 @@ impl Problem {
     }
 }
 
-fn suggestion(name: &str, known: &[&str]) -> String {
+/// The likeliest of the known names, or else all of them.
+pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: BTreeSet<&str> = known.into_iter().collect();
     match did_you_mean(name, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("expected one of: {}", known.join(", ")),
+        None if known.is_empty() => "there is none to choose from".to_owned(),
+        None => format!("expected one of: {}", Vec::from_iter(known).join(", ")),
     }
 }
 

@@ -18,6 +18,9 @@ use super::shapes::Json;
 use super::source::{Breakage, Entry, Setting, Source};
 
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_SYNTAX_ERRORS: usize = 50;
+/// In all the `[program]` names of one file, with each `a|b` spelt out.
+const MAX_PROGRAM_WORDS: usize = 200_000;
 
 const TOP_KEYS: &[&str] = &["rule", "settings", "pack", "level", "program", "test", "about"];
 const OWN_RULE_KEYS: &[&str] = &["id", "doc", "examples"];
@@ -31,7 +34,7 @@ pub fn read(text: &str) -> Source {
     match DeTable::parse(text) {
         Ok(document) => document.into_inner().into_iter().for_each(|(key, value)| reader.top_level(&key, value)),
         Err(_) => {
-            let errors = DeTable::parse_recoverable(text).1.into_iter();
+            let errors = DeTable::parse_recoverable(text).1.into_iter().take(MAX_SYNTAX_ERRORS);
             let problems =
                 errors.map(|error| Problem::new(ProblemKind::Syntax, error.span().unwrap_or(0..0), error.message()));
             reader.source.problems.extend(problems);
@@ -61,7 +64,7 @@ impl Reader {
             "rule" => self.rules(value),
             "about" => self.source.about = self.value(value).unwrap_or_default(),
             "settings" => self.source.settings = self.entries(value, Self::setting),
-            "program" => self.source.programs = self.entries(value, Self::value),
+            "program" => self.programs(value),
             "pack" => self.source.config.packs = by_name(self.entries(value, Self::value)),
             "level" => self.source.config.levels = by_name(self.entries(value, Self::value)),
             "test" => {}
@@ -101,6 +104,22 @@ impl Reader {
             return self.value(value);
         }
         self.value(value).map(|default: Json| Setting { default, must: None, doc: String::new() })
+    }
+
+    fn programs(&mut self, table: Node) {
+        let mut words = 0usize;
+        for program in self.entries(table, Self::value) {
+            let choices = program.name.split_whitespace().map(|word| word.split('|').count());
+            // Every leading part of a name is spelt out too.
+            let depth = choices.clone().count();
+            words = words.saturating_add(choices.fold(depth.saturating_mul(depth), usize::saturating_mul));
+            if words > MAX_PROGRAM_WORDS {
+                let message =
+                    format!("the `[program]` names of this file spell out more than {MAX_PROGRAM_WORDS} words");
+                return self.problem(ProblemKind::InvalidValue, program.span, message);
+            }
+            self.source.programs.push(program);
+        }
     }
 
     fn rules(&mut self, list: Node) {

@@ -146,7 +146,11 @@ impl<T: JsonSchema + Shorthand> JsonSchema for Short<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let short = if T::from_bool(true).is_some() { "boolean" } else { "string" };
+        let short: &[&str] = match (T::from_bool(true), T::from_text("")) {
+            (Some(_), Ok(_)) => &["boolean", "string"],
+            (Some(_), Err(_)) => &["boolean"],
+            (None, _) => &["string"],
+        };
         json_schema!({ "anyOf": [{ "type": short }, generator.subschema_for::<T>()] })
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-use minijinja::machinery;
+use minijinja::machinery::{self, Token};
 use schemars::JsonSchema;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use super::problem::{BAD_DURATION, BAD_TEMPLATE};
 use crate::model::Seconds;
+
+const MAX_EXPRESSION_TOKENS: usize = 1000;
 
 pub fn is_template(text: &str) -> bool {
     text.as_bytes().windows(2).any(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
@@ -24,6 +26,7 @@ pub struct Text(String);
 impl Text {
     pub fn new(text: &str) -> Result<Self, String> {
         if is_template(text) {
+            check_length(text, false)?;
             machinery::parse(text, "", Default::default()).map_err(syntax_error)?;
         }
         Ok(Self(text.to_owned()))
@@ -98,10 +101,26 @@ impl<'de> Deserialize<'de> for Expression {
             )));
         }
         if is_source {
+            check_length(&text, true).map_err(de::Error::custom)?;
             machinery::parse_expr(&text).map_err(|error| de::Error::custom(syntax_error(error)))?;
         }
         Ok(Self(text))
     }
+}
+
+/// minijinja limits nesting, but a long enough chain such as `a + a + …` would overflow the stack.
+fn check_length(text: &str, is_expression: bool) -> Result<(), String> {
+    if text.len() <= MAX_EXPRESSION_TOKENS {
+        return Ok(());
+    }
+    let mut length = 0;
+    for (token, _) in machinery::tokenize(text, is_expression, Default::default()).map_while(Result::ok) {
+        length = if matches!(token, Token::VariableStart | Token::BlockStart) { 0 } else { length + 1 };
+        if length > MAX_EXPRESSION_TOKENS {
+            return Err(format!("{BAD_TEMPLATE}an expression has more than {MAX_EXPRESSION_TOKENS} parts"));
+        }
+    }
+    Ok(())
 }
 
 fn syntax_error(error: minijinja::Error) -> String {
