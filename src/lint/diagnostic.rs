@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::language::{ProblemKind, did_you_mean};
+use crate::language::ProblemKind;
 
 macro_rules! codes {
     ($($code:ident = $name:literal: $meaning:literal,)*) => {
@@ -123,17 +123,5 @@ impl Findings {
         self.0.sort_by_key(|found| (found.span.start, found.code));
         self.0.dedup();
         self.0
-    }
-}
-
-/// The likeliest of the known names, or else all of them.
-pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let mut known: Vec<&str> = known.into_iter().collect();
-    known.sort_unstable();
-    known.dedup();
-    match did_you_mean(name, known.iter().copied()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None if known.is_empty() => "there is none to choose from".to_owned(),
-        None => format!("expected one of: {}", known.join(", ")),
     }
 }

@@ -1,7 +1,5 @@
 //! Turns what stops a file from loading into diagnostics, and recognises the usual slips behind them.
 
-use std::ops::Range;
-
 use super::checks::regex_advice;
 use super::diagnostic::{Code, Diagnostic, Findings};
 use super::node::Node;
@@ -11,26 +9,32 @@ pub const SEE_SCHEMA: &str = "`hookrules schema rule` prints what each key takes
 
 const TABLES: [&str; 5] = ["settings", "pack", "level", "program", "about"];
 
-/// Keys that other hook systems have.
-const FOREIGN_KEYS: &[(&[&str], &str)] = &[
-    (&["deny", "refuse", "reject", "forbid"], "write `block = \"why\"`"),
-    (&["allow"], "write `approve = \"why\"` to skip the host's prompt, or `exempt = [\"pack/id\"]` to lift a rule"),
-    (&["warn", "warning"], "write `context` to tell the model, or `notify` to tell the user"),
+/// Keys that people expect from other hook systems: in which table, and what to write instead.
+const FOREIGN_KEYS: &[(&str, &str, &str)] = &[
+    ("", "rules hook hooks", "each rule starts with `[[rule]]`"),
+    ("rule", "deny refuse reject forbid", "write `block = \"why\"`"),
     (
-        &["action", "decision", "effect", "message", "reason"],
-        "the effect is the key and its text is the value, as in `block = \"why\"`",
+        "rule",
+        "allow",
+        "write `approve = \"why\"` to skip the host's prompt, or `exempt = [\"pack/id\"]` to lift a rule",
     ),
-    (&["matcher"], "match the tool's name with `tool`"),
+    ("rule", "warn warning", "write `context` to tell the model, or `notify` to tell the user"),
+    ("rule", "action decision effect message reason", "the effect is the key, as in `block = \"why\"`"),
+    ("rule", "matcher", "match the tool's name with `tool`"),
     (
-        &["pattern", "regex", "match"],
+        "rule",
+        "pattern regex match",
         "say what is matched, as in `command = \"git push\"` or `event.prompt.regex = '…'`",
     ),
-    (&["path", "paths", "glob"], "match a path with `file`"),
-    (&["when", "condition"], "write `if` for an expression, or `on` for an event"),
-    (&["name"], "a rule is named by `id`"),
-    (&["description"], "write `doc`"),
-    (&["enabled", "disabled"], "switch a rule off under `[level]`, with `\"pack/id\" = \"off\"`"),
-    (&["rules", "hook", "hooks"], "each rule starts with `[[rule]]`"),
+    ("rule", "path paths glob", "match a path with `file`"),
+    ("rule", "prompt", "write `on = \"UserPromptSubmit\"` and `event.prompt`"),
+    ("rule", "when condition", "write `if` for an expression, or `on` for an event"),
+    ("rule", "name", "a rule is named by `id`"),
+    ("rule", "description", "write `doc`"),
+    ("rule", "enabled disabled level", "write `\"pack/id\" = \"off\"`, or another level, under `[level]`"),
+    ("rule.command", "regex contains glob is not", "a matcher goes under a field, as in `command.text.regex = '…'`"),
+    ("rule.file", "regex contains glob is not", "a matcher goes under a field, as in `file.path.regex = '…'`"),
+    ("rule.file", "content text", "match the lines of a change with `added` and `removed`"),
 ];
 
 pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings) {
@@ -45,20 +49,19 @@ pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings
             syntax_line_end = Some(text[start..].find('\n').map_or(text.len(), |at| start + at));
         }
         let written = text.get(problem.span.clone()).unwrap_or_default();
-        let help = specific_help(problem, written).or(problem.help.as_deref()).unwrap_or(usual_help(problem.kind));
+        let line = text[text[..start].rfind('\n').map_or(0, |at| at + 1)..].split('\n').next().unwrap_or_default();
+        let help =
+            specific_help(problem, written, line).or(problem.help.as_deref()).unwrap_or(usual_help(problem.kind));
         findings.add(problem.kind.into(), problem.span.clone(), &problem.message, help);
     }
 }
 
-fn specific_help(problem: &Problem, written: &str) -> Option<&'static str> {
-    let suggests = |help: &str| help.starts_with("did you mean");
-    let is_in_rule = |help: &str| help.contains("unless, block") || help.contains("rule, settings");
+fn specific_help(problem: &Problem, written: &str, line: &str) -> Option<&'static str> {
     match problem.kind {
-        ProblemKind::UnknownKey => {
-            let help = problem.help.as_deref()?;
-            let foreign = FOREIGN_KEYS.iter().find(|(keys, _)| keys.contains(&written));
-            foreign.filter(|_| is_in_rule(help) || (suggests(help) && written == "rules")).map(|(_, help)| *help)
+        ProblemKind::Syntax if line.contains(['\u{a0}', '“', '”', '‘', '’']) => {
+            Some("this line has a no-break space or curly quotes; type it again")
         }
+        ProblemKind::Syntax if line.starts_with("```") => Some("leave out the Markdown fence"),
         ProblemKind::Syntax if problem.message.contains("escape") => {
             Some("put a regex or a Windows path between single quotes, where a backslash is itself")
         }
@@ -102,60 +105,46 @@ pub fn report_control_characters(root: Node, findings: &mut Findings) {
     }
 }
 
-/// A key that would be right in another table.
-struct Stray {
-    key: Range<usize>,
-    value: Range<usize>,
-    message: String,
-    help: String,
-}
-
-/// Whatever was found wrong with a key that is merely in the wrong table, says that instead.
-pub fn explain_misplaced_keys(root: Node, diagnostics: &mut Vec<Diagnostic>) {
-    let mut strays = Vec::new();
-    find_strays(root, "", &mut strays);
-    for found in diagnostics.iter_mut() {
-        let is_about = |stray: &&Stray| found.span == stray.key || found.span == stray.value;
-        let is_about_keys = matches!(
-            found.code,
-            Code::UnknownKey | Code::UnknownField | Code::UnknownSetting | Code::UnusedSetting | Code::InvalidValue
-        );
-        if let Some(stray) = strays.iter().find(is_about).filter(|_| is_about_keys) {
-            let Stray { key, message, help, .. } = stray;
-            *found = Diagnostic {
-                code: Code::MisplacedKey,
-                span: key.clone(),
-                message: message.clone(),
-                help: help.clone(),
-            };
-        }
-    }
-    diagnostics.dedup();
-}
-
-fn find_strays(table: Node, path: &str, strays: &mut Vec<Stray>) {
-    let has_header = |node: Node| node.value.get_ref().is_table() && node.written().starts_with('[');
+/// Where a diagnostic is about a key that is in the wrong table, or that belongs to another system, says that instead.
+pub fn explain_keys(table: Node, path: &str, diagnostics: &mut [Diagnostic]) {
     for (name, node) in table.entries() {
-        let is_rule_key = [&["id", "examples"], Conditions::KEYS, Effects::KEYS].concat().contains(&name);
-        let header = table.written();
-        let fell = format!("`{name}` fell into `{header}`, the table above it");
-        let explained = match path {
-            "" if is_rule_key => Some((format!("`{name}` is in no rule"), "put `[[rule]]` above it".to_owned())),
-            "rule" if TABLES.contains(&name) && !has_header(node) => {
-                Some((fell, format!("start a `[{name}]` table, or move this line above the first table")))
+        // They are sorted by where they start.
+        let from = diagnostics.partition_point(|found| found.span.start < node.key_span().start);
+        let near = diagnostics[from..].iter_mut().take_while(|found| found.span.start <= node.span().start);
+        for found in near.filter(|found| [node.key_span(), node.span()].contains(&found.span)) {
+            let is_foreign = |(at, keys, _): &&(&str, &str, _)| *at == path && keys.split(' ').any(|key| key == name);
+            let is_about_key = matches!(
+                found.code,
+                Code::UnknownKey | Code::UnknownField | Code::UnknownSetting | Code::UnusedSetting | Code::InvalidValue
+            );
+            if let Some((message, help)) = misplaced(table, path, name, node).filter(|_| is_about_key) {
+                *found = Diagnostic { code: Code::MisplacedKey, span: node.key_span(), message, help };
+            } else if let Some((.., help)) = FOREIGN_KEYS.iter().find(is_foreign).filter(|_| is_about_key) {
+                (*help).clone_into(&mut found.help);
             }
-            "rule" if name.contains('/') => Some((fell, "put `[level]` above it".to_owned())),
-            _ if !is_rule_key || !has_header(table) || path == "rule" => None,
-            _ if path.starts_with("rule.") => Some((fell, format!("move it above `{header}`"))),
-            _ => Some((fell, "put `[[rule]]` above the rule's first key".to_owned())),
-        };
-        strays.extend(explained.map(|(message, help)| Stray {
-            key: node.key_span(),
-            value: node.span(),
-            message,
-            help,
-        }));
+        }
         let below = if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
-        node.items().into_iter().for_each(|item| find_strays(item, &below, strays));
+        node.items().into_iter().for_each(|item| explain_keys(item, &below, diagnostics));
     }
+}
+
+/// The message and the help for a key that would be right in another table.
+fn misplaced(table: Node, path: &str, name: &str, node: Node) -> Option<(String, String)> {
+    let is_table = |node: Node| node.value.get_ref().is_table();
+    let has_header = |node: Node| is_table(node) && node.written().starts_with('[');
+    let is_rule_key = [&["id", "examples"], Conditions::KEYS, Effects::KEYS].concat().contains(&name);
+    let header = table.written();
+    let help = match path {
+        "" => return is_rule_key.then(|| (format!("`{name}` is in no rule"), "put `[[rule]]` above it".to_owned())),
+        "rule" if TABLES.contains(&name) && is_table(node) && !has_header(node) => {
+            format!("start a `[{name}]` table, or move this line above the first table")
+        }
+        "rule" if name.contains('/') => "put `[level]` above it".to_owned(),
+        _ if !is_rule_key || !has_header(table) || path == "rule" => return None,
+        _ if path.starts_with("rule.") => format!("move it above `{header}`"),
+        // Other effects' names, such as `log` and `limit`, are likely names for settings too.
+        _ if ["id", "block", "ask"].iter().all(|key| table.find(key).is_none()) => return None,
+        _ => "put `[[rule]]` above the rule's first key".to_owned(),
+    };
+    Some((format!("`{name}` fell into `{header}`, the table above it"), help))
 }

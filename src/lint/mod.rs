@@ -74,6 +74,6 @@ fn lint_file(path: String, file: &RuleFile, library: &Library) -> FileReport {
     let schemas = checks::run(file, root, library, &mut findings);
     let (examples, scenarios) = trial::run(file, root, library, &schemas, &mut findings);
     let mut diagnostics = findings.finish();
-    hints::explain_misplaced_keys(root, &mut diagnostics);
+    hints::explain_keys(root, "", &mut diagnostics);
     FileReport { path, text: file.text.clone(), diagnostics, rules: root.items_of("rule").len(), examples, scenarios }
 }

@@ -55,8 +55,14 @@ impl Report {
     pub fn text(&self) -> String {
         let mut out = String::new();
         for (file, found) in self.all() {
+            // The renderer goes through all that it is given, so it gets only the lines that it shows.
             let span = file.text.floor_char_boundary(found.span.start)..file.text.ceil_char_boundary(found.span.end);
-            let snippet = Snippet::source(&file.text).path(&file.path).annotation(AnnotationKind::Primary.span(span));
+            let from = file.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+            let to = file.text[span.end..].find('\n').map_or(file.text.len(), |at| span.end + at);
+            let snippet = Snippet::source(&file.text[from..to])
+                .path(&file.path)
+                .line_start(file.position(from).line)
+                .annotation(AnnotationKind::Primary.span(span.start - from..span.end - from));
             let title = Level::ERROR.primary_title(&found.message).id(found.code.name());
             // Unlike a title, a message reaches the terminal as it is.
             let help = Level::HELP.message(annotate_snippets::normalize_untrusted_str(&found.help));

@@ -2,8 +2,8 @@
 //!
 //! Hosts add tools, fields and values, so every check that rests on this leaves a way to insist.
 
-use super::diagnostic::{Code, Mistake, suggest};
-use crate::language::{MATCHER_KEYS, Matcher, did_you_mean};
+use super::diagnostic::{Code, Mistake};
+use crate::language::{MATCHER_KEYS, Matcher, did_you_mean, suggest};
 use crate::model::{EventKind, EventSet};
 use crate::pattern::{expand_braces, glob_matches, literal_prefix};
 
@@ -147,6 +147,8 @@ pub enum Shape {
     /// Text that a person or the model wrote freely.
     Prose,
     ToolName,
+    AbsolutePath,
+    Url,
     OneOf(Vec<&'static str>),
     Boolean,
     Scalar,
@@ -159,6 +161,7 @@ const OPEN_FIELDS: &str = "tool_response tool_calls mcp_server effort context_wi
     attachments background_tasks session_crons requested_schema content globs pricing error_details edits ws";
 const BOOLEAN_FIELDS: &str = "stop_hook_active is_interrupt final prompt_cache_warm prompt_cache_likely_expired \
     run_in_background replace_all dangerouslyDisableSandbox";
+const PATH_FIELDS: &str = "cwd old_cwd new_cwd file_path notebook_path transcript_path";
 const PROSE_FIELDS: &str = "prompt last_assistant_message compact_summary";
 const PROSE_INPUTS: &str = "command content new_string new_source prompt";
 
@@ -181,7 +184,10 @@ pub fn has_field(kind: EventKind, field: &str) -> bool {
 }
 
 pub fn event_names(events: EventSet) -> String {
-    events.iter().map(EventKind::name).collect::<Vec<_>>().join(" or ")
+    // It is among a guard's events without being named, and would only puzzle the reader.
+    let is_implied =
+        |kind: &EventKind| *kind == EventKind::PreSkillShellCommand && events.contains(EventKind::PreToolUse);
+    events.iter().filter(|kind| !is_implied(kind)).map(EventKind::name).collect::<Vec<_>>().join(" or ")
 }
 
 /// What lies at a path in the payload of any of these events.
@@ -213,7 +219,13 @@ pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mi
 }
 
 fn plain_shape(field: &str, prose: &str) -> Shape {
-    let kinds = [(prose, Shape::Prose), (OPEN_FIELDS, Shape::Open), (BOOLEAN_FIELDS, Shape::Boolean)];
+    let kinds = [
+        (prose, Shape::Prose),
+        (OPEN_FIELDS, Shape::Open),
+        (BOOLEAN_FIELDS, Shape::Boolean),
+        (PATH_FIELDS, Shape::AbsolutePath),
+        ("url", Shape::Url),
+    ];
     kinds.into_iter().find(|(names, _)| lists(names, field)).map_or(Shape::Scalar, |(_, shape)| shape)
 }
 
@@ -231,7 +243,7 @@ fn missing_field(field: &str, events: EventSet) -> Mistake {
     let is_input = events.iter().any(EventKind::has_call) && TOOLS.iter().any(|tool| lists(tool.fields, field));
     let help = match (is_input, others.is_empty()) {
         (true, true) => format!("did you mean `tool_input.{field}`?"),
-        (true, false) => format!("set `on` to {}, or write `tool_input.{field}`", event_names(others)),
+        (true, false) => format!("write `tool_input.{field}`, or set `on` to {}", event_names(others)),
         (false, false) => format!("set `on` to an event that has it: {}", event_names(others)),
         (false, true) => suggest(field, own()),
     };

@@ -19,7 +19,7 @@ impl Checker<'_> {
             ("flag", &command.flag, Subject::Flag),
             ("arg", &command.arg, Subject::Arg),
             ("script", &command.script, Subject::Field(Shape::Prose)),
-            ("text", &command.text, Subject::ANY),
+            ("text", &command.text, Subject::Field(Shape::Prose)),
         ] {
             self.matcher(matcher.as_ref(), node.get(key), &subject);
         }
@@ -44,7 +44,7 @@ impl Checker<'_> {
         let own = exact_texts(command.name.as_ref());
         for name in own.iter().flatten() {
             let at = node.get("name").strings().into_iter().find(|(text, _)| text == name);
-            let mistake = self.wrapper_in_name(name);
+            let mistake = self.wrapper_in_name(name, command.flag.is_some() || !command.option.is_empty());
             self.findings.note(at.map_or(node.get("name"), |(_, node)| node).span(), mistake);
         }
         let around = || reach.commands.iter().map(|outer| exact_texts(outer.name.as_ref())).collect::<Option<Vec<_>>>();
@@ -57,7 +57,8 @@ impl Checker<'_> {
         }
     }
 
-    fn wrapper_in_name(&self, name: &str) -> Option<Mistake> {
+    /// A wrapper has the words of the command under it as its operands, but not that command's options.
+    fn wrapper_in_name(&self, name: &str, asks_about_options: bool) -> Option<Mistake> {
         let commands = if name.contains(' ') { self.commands_of(name) } else { return None };
         let [outer, .., inner] = &commands[..] else { return None };
         let words = |command: &Command| {
@@ -65,7 +66,7 @@ impl Checker<'_> {
             words.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
         };
         let is_seen_whole = commands.iter().any(|command| words(command) == name);
-        (!is_seen_whole && !inner.via.is_empty()).then(|| {
+        ((asks_about_options || !is_seen_whole) && !inner.via.is_empty()).then(|| {
             let message = format!("`{}` and the command under it are matched apart", outer.program.text);
             let help = format!("write `{{ name = \"{}\", via = \"{}\" }}`", words(inner), inner.via[0]);
             Code::BadCommand.because(message, help)

@@ -57,6 +57,10 @@ impl Checker<'_> {
     fn table_of_conditions<'r>(&mut self, table: &'r Conditions, node: Node, outer: &Reach<'r>, bindings: &Bindings) {
         let reach = outer.within(table.selector());
         self.against_outer_tables(table, node, outer);
+        for (_, node) in node.get("on").beside(&table.on).filter(|(kind, _)| **kind == EventKind::WorktreeCreate) {
+            let help = "a hook on it has to make the worktree, so `install` leaves it to the host";
+            self.findings.add(Code::NeverHolds, node.span(), "WorktreeCreate never reaches hookrules", help);
+        }
         self.selector(table.selector(), node, &reach);
         for (earlier, node) in node.get("earlier").beside(&table.earlier) {
             self.earlier(earlier, node, reach.is_excuse);

@@ -1,8 +1,8 @@
 //! Globs that are well formed, but cannot match what their author meant.
 
 use super::matcher::Subject;
-use crate::language::did_you_mean;
-use crate::lint::diagnostic::{Code, Mistake, suggest};
+use crate::language::{did_you_mean, suggest};
+use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::vocabulary::{Shape, could_name_a_tool, tool_names};
 use crate::pattern::{expand_braces, glob_matches, literal_prefix};
 
@@ -16,6 +16,9 @@ pub fn mistake(glob: &str, subject: &Subject, ignore_case: bool) -> Option<Mista
             Subject::Field(Shape::OneOf(values)) => one_of(glob, values, ignore_case),
             Subject::Field(Shape::Boolean) => one_of(glob, &["true", "false"], ignore_case),
             Subject::Field(Shape::Prose) | Subject::Line => whole_text(glob),
+            Subject::Field(Shape::AbsolutePath) => absolute_path(glob),
+            Subject::Field(Shape::Url) => url(glob),
+            Subject::Field(Shape::Scalar) => comparison(glob),
             Subject::Name => name(glob),
             Subject::Flag => flag(glob),
             Subject::Arg => arg(glob),
@@ -29,6 +32,9 @@ fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
     let is_tool = *subject == Subject::Field(Shape::ToolName);
     let is_identifier = is_tool || matches!(subject, Subject::Flag | Subject::Path | Subject::Field(Shape::OneOf(_)));
     let bad = |message: &str, help: String| Some(Code::BadGlob.because(format!("`{glob}` {message}"), help));
+    if glob.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {
+        return bad("holds a no-break or invisible space", "type it again, or use `is` or `contains`".into());
+    }
     let call = glob.strip_suffix(')').and_then(|call| call.split_once('('));
     if let Some((tool, inner)) = call.filter(|(tool, _)| tool_names().any(|known| known == *tool)) {
         let help = match tool {
@@ -94,6 +100,39 @@ fn whole_text(glob: &str) -> Option<Mistake> {
             format!("`{glob}` matches only if it is the whole text"),
             format!("write `{{ contains = {glob:?} }}` to find it anywhere, or `{{ is = {glob:?} }}` for exactly this"),
         )
+    })
+}
+
+fn absolute_path(glob: &str) -> Option<Mistake> {
+    let start = literal_prefix(glob);
+    (!start.is_empty() && !start.starts_with('/') && !start.contains(':')).then(|| {
+        let help = "match a file with the `file` condition, which knows the project's root and `~`, or start with `*/`";
+        Code::BadGlob.because(format!("this field is an absolute path, which never starts with `{start}`"), help)
+    })
+}
+
+fn url(glob: &str) -> Option<Mistake> {
+    let start = literal_prefix(glob);
+    (start.contains('.') && !start.contains(':')).then(|| {
+        let help = format!("write `*://{}*`", glob.trim_end_matches('*'));
+        Code::BadGlob.because("a glob is matched against the whole URL, which starts with its scheme", help)
+    })
+}
+
+fn comparison(glob: &str) -> Option<Mistake> {
+    let number = glob.strip_prefix(['<', '>'])?.trim_start_matches(['=', ' ']).parse::<f64>();
+    number
+        .ok()
+        .map(|_| Code::BadGlob.because("a glob compares no numbers", format!("write `if = \"event.FIELD {glob}\"`")))
+}
+
+/// For `contains` and `is`.
+pub fn plain_text(text: &str) -> Option<Mistake> {
+    let inner = text.strip_prefix('*').and_then(|text| text.strip_suffix('*'));
+    let is_glob = inner.is_some_and(|inner| inner.starts_with(char::is_alphanumeric));
+    (is_glob || text.contains(r"\s+") || text.contains(r"\s*")).then(|| {
+        let help = if is_glob { "leave out the stars" } else { "use `regex`" };
+        Code::BadGlob.because(format!("`{text}` is plain text here, in which each character stands for itself"), help)
     })
 }
 

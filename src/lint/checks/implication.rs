@@ -1,6 +1,7 @@
 //! Whether one condition holds whenever another does. The answer is "no" unless that is certain.
 
 use serde::Serialize;
+use serde_json::json;
 
 use crate::language::{CommandCondition, Conditions, Earlier, FileCondition, Matcher, Selector, Short};
 use crate::model::{EventSet, Op};
@@ -39,7 +40,7 @@ pub fn share_an_op(one: &[Short<FileCondition>], other: &[Short<FileCondition>])
 }
 
 pub fn same(one: &impl Serialize, other: &impl Serialize) -> bool {
-    serde_json::to_value(one).ok() == serde_json::to_value(other).ok()
+    json!(one) == json!(other)
 }
 
 pub fn covers_word(wide: &str, narrow: &str) -> bool {
@@ -85,30 +86,23 @@ pub fn fixed_globs(matcher: &Matcher) -> Option<Vec<String>> {
 }
 
 fn command(wide: &CommandCondition, narrow: &CommandCondition) -> bool {
-    let words = [
-        (&wide.flag, &narrow.flag),
-        (&wide.arg, &narrow.arg),
-        (&wide.script, &narrow.script),
-        (&wide.text, &narrow.text),
-        (&wide.via, &narrow.via),
-    ];
     matcher(wide.name.as_ref(), narrow.name.as_ref(), covers_name)
-        && words.into_iter().all(|(wide, narrow)| matcher(wide.as_ref(), narrow.as_ref(), covers_word))
-        && [(&wide.option, &narrow.option), (&wide.env, &narrow.env)]
-            .into_iter()
-            .all(|(wide, narrow)| wide.iter().all(|(name, wide)| matcher(Some(wide), narrow.get(name), covers_word)))
-        && (wide.piped_to.is_empty() || same(&wide.piped_to, &narrow.piped_to))
-        && (wide.piped_from.is_empty() || same(&wide.piped_from, &narrow.piped_from))
+        && matcher(wide.flag.as_ref(), narrow.flag.as_ref(), covers_word)
+        && matcher(wide.arg.as_ref(), narrow.arg.as_ref(), covers_word)
+        && asks_nothing_more(wide, narrow, &["name", "flag", "arg"])
 }
 
 fn file(wide: &FileCondition, narrow: &FileCondition) -> bool {
     let in_zone = !narrow.zone.is_empty() && narrow.zone.iter().all(|zone| wide.zone.contains(zone));
     OPS.into_iter().all(|op| wide.ops().contains(op) || !narrow.ops().contains(op))
         && matcher(wide.path.as_ref(), narrow.path.as_ref(), covers_path)
-        && (wide.kind.is_none() || wide.kind == narrow.kind)
         && (wide.zone.is_empty() || in_zone)
-        && (wide.recursive.is_none() || wide.recursive == narrow.recursive)
-        && (wide.unsaved.is_none() || same(&wide.unsaved, &narrow.unsaved))
-        && matcher(wide.added.as_ref(), narrow.added.as_ref(), covers_word)
-        && matcher(wide.removed.as_ref(), narrow.removed.as_ref(), covers_word)
+        && asks_nothing_more(wide, narrow, &["op", "path", "zone"])
+}
+
+/// Each key of `wide` that has not been compared is unset, or the same in both.
+fn asks_nothing_more<T: Serialize>(wide: &T, narrow: &T, compared: &[&str]) -> bool {
+    let (wide, narrow) = (json!(wide), json!(narrow));
+    let mut keys = wide.as_object().into_iter().flatten().filter(|(key, _)| !compared.contains(&key.as_str()));
+    keys.all(|(key, value)| [&json!(null), &json!([]), &json!({}), &narrow[key]].contains(&value))
 }

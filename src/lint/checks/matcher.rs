@@ -9,6 +9,8 @@ use crate::lint::node::Node;
 use crate::lint::vocabulary::Shape;
 use crate::pattern::literal_prefix;
 
+const OPTION_SIGNS: [&str; 4] = ["--", " -", r"\s+-", r"\s-"];
+
 #[derive(Debug, PartialEq)]
 pub enum Subject {
     Field(Shape),
@@ -71,10 +73,18 @@ impl Checker<'_> {
         }
         for (text, node) in node.get("contains").beside(&table.contains).chain(node.get("is").beside(&table.is)) {
             self.template(text, node, Sight::Fixed);
+            self.findings.note(node.span(), text.literal().and_then(glob::plain_text));
             if *subject == Subject::Line && text.literal().is_some_and(|text| text.contains('\n')) {
                 let message = "this text has a line break, but is tried on one line at a time";
                 self.findings.add(Code::NeverHolds, node.span(), message, "match each line apart, with `all`");
             }
+        }
+        let texts = ["regex", "contains", "is"].into_iter().filter_map(|key| node.find(key)).flat_map(Node::strings);
+        for (_, node) in
+            texts.filter(|(text, _)| *subject == Subject::Name && OPTION_SIGNS.iter().any(|it| text.contains(it)))
+        {
+            let help = "match an option with `flag`, or the whole command with `text`";
+            self.findings.add(Code::BadCommand, node.span(), "options are no part of a name", help);
         }
         if let Some(path) = &table.schema {
             self.template(path, node.get("schema"), Sight::Fixed);

@@ -1,23 +1,24 @@
 //! The values, functions, filters and tests that templates name.
 
 use minijinja::context;
+use serde::de::DeserializeOwned;
 
 use super::matcher::Subject;
 use super::uses::{self, Use, UseKind};
 use super::{Checker, glob, regex};
 use crate::engine::{FIXED_NAMES, NAMES};
-use crate::language::{Conditions, Rule, is_template, parse_duration};
-use crate::lint::diagnostic::{Code, Mistake, suggest};
+use crate::language::{Conditions, Rule, is_template, parse_duration, suggest};
+use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::node::Node;
 use crate::lint::vocabulary::{Shape, Tools, shape};
-use crate::model::EventSet;
+use crate::model::{Decision, EventSet, FileKind, Host, Op, Zone};
 use crate::template::{self, FUNCTIONS};
 
 /// Only for suggestions: minijinja tells whether a name exists, but lists none.
 const FILTERS: &str = "abs batch capitalize default dictsort first float groupby indent int items join last length \
     lines list lower map max min reject rejectattr replace reverse round select selectattr slice sort split string sum \
     title tojson trim unique upper";
-const TESTS: &str = "boolean defined endingwith eq ge gt in le lower lt mapping matching ne none number sequence \
+const TESTS: &str = "boolean defined endingwith eq ge gt in le like lower lt mapping matching ne none number sequence \
     startingwith string undefined upper";
 
 /// What a template can see.
@@ -119,6 +120,7 @@ impl Checker<'_> {
                 UseKind::Filter(name, texts) => filter(name).or_else(|| arguments(name, &texts)),
                 UseKind::Test(name) => test(name),
                 UseKind::Method(name) => Some(method(name)),
+                UseKind::Ordered(text) => ordered(&text),
             };
             self.findings.note(node.span_of(span), mistake);
         }
@@ -148,7 +150,8 @@ impl Checker<'_> {
         if let Some(help) = bindings.lacks(path) {
             return Some(Code::UnboundName.because(format!("nothing provides `{}` here", path.join(".")), help));
         }
-        match shape(path.strip_prefix(&["event"])?, bindings.events, &bindings.tools) {
+        let Some(field) = path.strip_prefix(&["event"]) else { return choice(path, equals?) };
+        match shape(field, bindings.events, &bindings.tools) {
             Ok(shape @ (Shape::ToolName | Shape::OneOf(_))) => {
                 glob::mistake(equals.filter(|text| !text.is_empty())?, &Subject::Field(shape), false)
             }
@@ -227,6 +230,31 @@ fn method(name: &str) -> Mistake {
         _ => "use a filter, as in `TEXT | lower`".to_owned(),
     };
     Code::UnknownName.because(format!("values have no methods, so `.{name}()` fails"), help)
+}
+
+/// A text is greater than any number, so such a comparison never changes.
+fn ordered(text: &str) -> Option<Mistake> {
+    (text.ends_with(char::is_alphabetic) && parse_duration(text).is_ok()).then(|| {
+        Code::BadTemplate
+            .because(format!("`{text}` is compared as text, not as time"), format!("write `duration('{text}')`"))
+    })
+}
+
+/// A text that is compared with a field that has only a few values.
+fn choice(path: &[&str], text: &str) -> Option<Mistake> {
+    fn refusal<T: DeserializeOwned>(text: &str) -> Option<String> {
+        Some(serde_json::from_value::<T>(text.into()).err()?.to_string().split_once("`, ")?.1.to_owned())
+    }
+    let help = match path {
+        ["file", "op"] => refusal::<Op>(text),
+        ["file", "zone"] => refusal::<Zone>(text),
+        ["file", "kind"] => refusal::<FileKind>(text),
+        ["verdict", "decision"] => refusal::<Decision>(text),
+        ["host"] => refusal::<Host>(text),
+        ["file", "ext"] => text.strip_prefix('.').map(|bare| format!("write `{bare}`")),
+        _ => None,
+    };
+    Some(Code::UnknownValue.because(format!("`{}` is never `{text}`", path.join(".")), help?))
 }
 
 /// The constant arguments that name something or have a syntax of their own.

@@ -24,6 +24,8 @@ pub enum UseKind<'s> {
     Filter(&'s str, Vec<Option<String>>),
     Test(&'s str),
     Method(&'s str),
+    /// A constant text beside `<` or `>`.
+    Ordered(String),
 }
 
 /// Nothing, for a template that does not parse.
@@ -150,6 +152,10 @@ impl<'s> Walk<'s> {
             Expr::UnaryOp(unary) => self.expression(&unary.expr),
             Expr::BinOp(binary) => match (&binary.op, constant_text(&binary.right)) {
                 (BinOpKind::Eq | BinOpKind::Ne, text @ Some(_)) => self.value(&binary.left, text),
+                (BinOpKind::Lt | BinOpKind::Lte | BinOpKind::Gt | BinOpKind::Gte, Some(text)) => {
+                    self.expression(&binary.left);
+                    self.named(UseKind::Ordered(text.clone()), &text, binary.right.span());
+                }
                 _ => self.expressions([&binary.left, &binary.right]),
             },
             Expr::Compare(chain) => {

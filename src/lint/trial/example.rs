@@ -1,30 +1,40 @@
 //! A rule's examples, each tried on that rule alone.
 
+use std::collections::BTreeSet;
+
 use super::stage::Stage;
 use super::step::{Examples, Step};
-use super::{Trials, unsaid};
+use super::{FAILS, Trials, own_rules, unsaid};
 use crate::engine::{self, Request};
 use crate::language::Rule;
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::node::Node;
 use crate::lint::vocabulary::event_names;
 use crate::model::{EventKind, Failure};
-use crate::policy::{Candidate, Policy};
+use crate::policy::Candidate;
 
 impl From<Failure> for Mistake {
     fn from(Failure(why): Failure) -> Self {
-        Code::ExampleFailed.because(why, "give a missing value a fallback with `or`, or set it in the example")
+        let help = match why.contains("missing") {
+            true => "give the value a fallback with `or`, or set it in the example",
+            false => "on a real event this would be a fault, and a guard would ask",
+        };
+        Code::ExampleFailed.because(why, help)
     }
 }
 
 impl Trials<'_> {
     pub(super) fn examples(&mut self, rule: &Rule, examples: &Examples, node: Node) {
         self.check_values(&examples.values, node);
+        let mut faults = BTreeSet::new();
         for (key, steps, must_fire) in [("match", &examples.matching, true), ("pass", &examples.pass, false)] {
             for (step, node) in node.get(key).beside(steps) {
                 self.check_values(&step.values, node);
                 let result = self.example(rule, examples, step, must_fire);
-                self.findings.note(node.span(), result.err());
+                // One bad template fails in the same words on every example.
+                let is_news =
+                    |mistake: &Mistake| !mistake.message.contains(FAILS) || faults.insert(mistake.message.clone());
+                self.findings.note(node.span(), result.err().filter(is_news));
             }
         }
     }
@@ -41,7 +51,11 @@ impl Trials<'_> {
             let play = self.play(stage)?;
             let request = play.prepare(step, kind);
             step.payload_mistake(&request.event, &[kind]).map_or(Ok(()), Err)?;
-            let Some(candidate) = self.candidate(&play.policy, rule) else { continue };
+            let candidate = match play.stage.settings.is_empty() {
+                true => self.rules.get(&*rule.id).copied(),
+                false => own_rules(&play.policy, self.file).find(|candidate| candidate.row.id == rule.id),
+            };
+            let candidate = candidate.ok_or_else(|| Failure(format!("`{}` was not loaded", rule.id)))?;
             let outcome = engine::evaluate_alone(&request, &candidate);
             if outcome.misses.iter().any(|miss| miss.awaits_check) {
                 let help = "set `examples.values.check.ok`";
@@ -60,11 +74,6 @@ impl Trials<'_> {
         }
         let message = format!("`{}` does not fire on this example", rule.id);
         why_not.map_or(Ok(()), |help| Err(Code::ExampleFailed.because(message, help)))
-    }
-
-    /// The file's own pack ranks above a built-in one of the same name, so it is found first.
-    fn candidate<'p>(&self, policy: &'p Policy, rule: &Rule) -> Option<Candidate<'p>> {
-        policy.rules_of(|loaded| loaded.pack.name == self.file.name).find(|candidate| candidate.row.id == rule.id)
     }
 }
 
@@ -85,7 +94,7 @@ fn events_for(rule: &Rule, step: &Step) -> Result<Vec<EventKind>, Mistake> {
         Some(mistake) => return Err(mistake),
         None if events.contains(EventKind::UserPromptSubmit) => "write `{ prompt = \"…\" }`",
         None if events.iter().any(EventKind::has_call) => "give it a call, or name another event with `on`",
-        None => "write `{ event = { … } }`; what came earlier takes a `[[test]]`",
+        None => "write `{ event = { … } }`, or name another event with `on`; history takes a `[[test]]`",
     };
     Err(Code::BadExample.because(format!("this example is no {} event", event_names(events)), help))
 }

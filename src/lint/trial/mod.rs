@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -18,21 +18,23 @@ pub use stage::Stage;
 pub use step::{Examples, Scenario};
 
 use super::checks;
-use super::diagnostic::{Code, Findings, Mistake, suggest};
+use super::diagnostic::{Code, Findings, Mistake};
 use super::hints;
 use super::library::{Library, RuleFile};
 use super::node::Node;
 use crate::analyse;
 use crate::engine::{self, Action, Outcome, Request, Session, Verdict};
-use crate::language;
+use crate::language::{self, suggest};
 use crate::model::{Event, EventKind, Failure, Store, World};
-use crate::policy::{Policy, Rank};
+use crate::policy::{Candidate, Policy, Rank};
 use crate::system::memory::MemoryStore;
 use payload::Position;
 use step::{Step, Values};
 
 /// Where the file under test lies in the made-up world.
 const FOLDER: &str = "/home/dev/.claude/rules";
+/// Between a rule's id and its fault.
+const FAILS: &str = " fails: ";
 
 struct Trials<'a> {
     file: &'a RuleFile,
@@ -41,6 +43,8 @@ struct Trials<'a> {
     schemas: &'a [(String, String)],
     /// By the settings that they were made with. Each keeps the regexes that it has compiled.
     policies: BTreeMap<String, Arc<Policy>>,
+    /// The file's rules in the policy that changes no setting, by id.
+    rules: BTreeMap<&'a str, Candidate<'a>>,
 }
 
 /// Returns how many examples and how many scenarios there are.
@@ -51,7 +55,10 @@ pub fn run(
     schemas: &[(String, String)],
     findings: &mut Findings,
 ) -> (usize, usize) {
-    let mut trials = Trials { file, library, findings, schemas, policies: BTreeMap::new() };
+    let plain = Arc::new(library.for_trial(file, FOLDER, &Map::new()));
+    let rules = own_rules(&plain, file).map(|rule| (rule.row.id, rule)).collect();
+    let policies = BTreeMap::from([(json!({}).to_string(), plain.clone())]);
+    let mut trials = Trials { file, library, findings, schemas, policies, rules };
     let mut examples = 0;
     for (rule, node) in checks::rules(&file.source, root) {
         let Some(node) = node.find("examples") else { continue };
@@ -68,6 +75,10 @@ pub fn run(
         }
     }
     (examples, scenarios.len())
+}
+
+fn own_rules<'p>(policy: &'p Policy, file: &RuleFile) -> impl Iterator<Item = Candidate<'p>> {
+    policy.rules_of(|loaded| loaded.pack.name == file.name && loaded.origin.rank == file.origin.rank)
 }
 
 /// One session on a stage.
@@ -165,7 +176,7 @@ impl Play {
     /// Commits an outcome, and returns all that it says, writes, logs and runs.
     fn conclude(&self, request: &Request, outcome: &Outcome) -> Result<String, Failure> {
         if let Some(fault) = outcome.faults.first() {
-            return Err(Failure(format!("`{}` fails: {}", fault.source, fault.message)));
+            return Err(Failure(format!("`{}`{FAILS}{}", fault.source, fault.message)));
         }
         outcome.commit(&self.store)?;
         let reply = &outcome.reply;
@@ -175,7 +186,7 @@ impl Play {
         let rules = outcome.hits.iter().map(|hit| hit.rule.clone()).collect();
         let verdict = Verdict { decision: reply.decision, rules, ..Verdict::default() };
         for effect in &outcome.effects {
-            let failed = |failure: Failure| Failure(format!("`{}` fails: {failure}", effect.rule));
+            let failed = |failure: Failure| Failure(format!("`{}`{FAILS}{failure}", effect.rule));
             texts.extend(match &effect.action {
                 Action::Write(write) => [write.target.path.clone(), write.text.clone().unwrap_or_default()],
                 Action::Run(run) => [run.argv.join(" "), String::new()],

@@ -140,6 +140,7 @@ pub enum GitWord {
 /// All that an example sees beside its files.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(extend("patternProperties" = { r"^(git|env|settings|check|session)\.": true }))]
 pub struct Values {
     pub git: Option<Short<GitValues>>,
     /// Environment variables.
