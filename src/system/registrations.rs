@@ -69,7 +69,7 @@ pub fn is_our_turn(folders: &Folders, event: &Event, hint: &Hint) -> bool {
 }
 
 fn steps_aside(folders: &Folders, event: &Event, role: Role) -> bool {
-    let stored = event.session_id().and_then(|session| DiskStore::open(folders, session).read_from(CLAIM, 0).ok());
+    let stored = event.session_id().and_then(|session| DiskStore::open(folders, session).read_from(CLAIM, 0).ok()?);
     let claim = stored.and_then(|json| serde_json::from_slice::<Claim>(&json).ok());
     let has_shown_up = claim.is_some_and(|claim| {
         claim.version == CLAIM_VERSION && claim.role < role && (!claim.ended || event.kind == EventKind::SessionEnd)
