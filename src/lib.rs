@@ -14,6 +14,8 @@ pub mod model;
 pub mod pattern;
 pub mod policy;
 pub mod redact;
+pub mod replay;
 pub mod runner;
+pub mod stats;
 pub mod system;
 pub mod template;

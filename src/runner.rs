@@ -116,6 +116,14 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     };
     let mut rows: Vec<_> =
         outcome.hits.iter().filter_map(|hit| Some(row(kind(hit.level?)?, &hit.rule, &hit.message))).collect();
+    if let Some(store) = request.store.as_deref() {
+        if outcome.reply.decision == Decision::Ask {
+            // Without the note, `stats` only takes the ask for refused.
+            drop(decisions::await_approval(store, event, &mut rows));
+        } else if event.kind.is_after_call() {
+            rows.splice(0..0, decisions::take_approvals(store, event));
+        }
+    }
     let session = Session::open(request.store.clone());
     outcome.faults.dedup();
     let is_new = |fault: &&Fault| session.is_first(&format!("logged {fault:?}")).unwrap_or(true);

@@ -7,8 +7,12 @@ mod hook;
 mod install;
 mod lint;
 mod list;
+mod log;
 mod output;
+mod past;
+mod replay;
 mod schema;
+mod stats;
 mod statusline;
 mod switch;
 mod trust;
@@ -54,6 +58,9 @@ enum Command {
     Hook(hook::Args),
     Lint(lint::Args),
     Statusline(statusline::Args),
+    Replay(replay::Args),
+    Log(log::Args),
+    Stats(stats::Args),
     Schema(schema::Args),
     /// Print a script that completes our commands in a shell
     #[command(after_help = "Example:\n  hookrules completions zsh > ~/.zfunc/_hookrules")]
@@ -130,6 +137,9 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
         Command::Trust(args) => trust::run(&args),
         Command::Statusline(args) => statusline::run(&args),
         Command::Lint(args) => lint::run(&args),
+        Command::Replay(args) => replay::run(args),
+        Command::Log(args) => log::run(args),
+        Command::Stats(args) => stats::run(args),
         Command::Schema(args) => schema::run(&args),
         Command::Hook(_) => unreachable!("the hook is chosen before the arguments are parsed"),
         Command::Completions { shell } => {

@@ -19,7 +19,7 @@ pub fn style_of(verdict: &str) -> Style {
     match verdict {
         "block" | "fault" => ERROR,
         "ask" | "warn" => WARNING,
-        "allow" | "approve" => GOOD,
+        "allow" | "approve" | "approved" => GOOD,
         "off" | "shadow" => DIM,
         _ => Style::new(),
     }

@@ -2,6 +2,7 @@
 
 use super::SUCCESS;
 use super::output::print_json;
+use crate::system::decisions;
 use crate::{host, lint};
 
 /// Print a JSON Schema
@@ -22,6 +23,8 @@ enum Subject {
     Event,
     /// What the hook prints
     Reply,
+    /// A line of `hookrules log --json`
+    Log,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<u8> {
@@ -29,6 +32,7 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
         Subject::Rule => lint::rule_schema(),
         Subject::Event => host::event_schema(),
         Subject::Reply => host::reply_schema(),
+        Subject::Log => schemars::schema_for!(decisions::Row).to_value(),
     })?;
     Ok(SUCCESS)
 }

@@ -30,6 +30,8 @@ pub struct Mentions {
     pub earlier_calls: bool,
     pub earlier_last: bool,
     pub unsaved: bool,
+    /// `git.staged` or another list of what differs from the last commit.
+    pub git_status: bool,
 }
 
 impl Rule {
@@ -64,6 +66,11 @@ impl Rule {
         self.mentions.unsaved
             || self.when.tables().iter().any(asks_unsaved)
             || self.earlier().any(|earlier| watches_files(earlier) || earlier.since.iter().any(watches_files))
+    }
+
+    /// It asks what is on the disk, or what git makes of that.
+    pub fn reads_disk(&self) -> bool {
+        self.mentions.disk || self.mentions.git_status || self.needs_spans()
     }
 
     /// What makes it unusable though every key is well formed: the kind, the key to point at, and a message.

@@ -15,8 +15,13 @@ pub fn load(folders: &Folders, extra: &[String]) -> Policy {
 }
 
 pub fn all(folders: &Folders, extra: &[String]) -> Vec<Layer> {
+    from_folders(folders, rule_folders(folders, extra), extra)
+}
+
+/// The built-in layer and just these, of which those in `extra` are trusted.
+pub fn from_folders(folders: &Folders, rule_folders: Vec<(Rank, String)>, extra: &[String]) -> Vec<Layer> {
     let mut layers = vec![Layer::built_in()];
-    for (rank, folder) in rule_folders(folders, extra) {
+    for (rank, folder) in rule_folders {
         let packs = cache::packs(folders, &folder);
         if !packs.is_empty() {
             layers.push(Layer { origin: origin(folders, rank, folder, extra), packs });

@@ -33,7 +33,7 @@ pub fn assert_section_current(path: &str, name: &str, expected: &str) {
 
 #[test]
 fn the_schemas_are_current() {
-    for name in ["rule", "event", "reply"] {
+    for name in ["rule", "event", "reply", "log"] {
         assert_current(&format!("schemas/{name}.json"), &Sandbox::new().run(&["schema", name]).stdout);
     }
 }

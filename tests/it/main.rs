@@ -13,5 +13,7 @@ mod hosts;
 mod install;
 mod layers;
 mod lint;
+mod log;
+mod replay;
 mod sandbox;
 mod verdicts;

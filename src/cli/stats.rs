@@ -1,0 +1,104 @@
+//! `hookrules stats`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use indicatif::HumanCount;
+
+use super::output::{DIM, ERROR, HEADING, plain, print_json, style_of};
+use super::past::{Choice, counted, minute, warn_of_skipped_rows, write_idle_built_ins};
+use super::{RuleFolders, SUCCESS};
+use crate::stats::{Stats, page};
+use crate::system::decisions::Reader;
+use crate::system::files::{self, Readers};
+use crate::system::{clock, layers};
+
+/// A longer name pushes its own row out of line, and no other.
+const NAME_WIDTH: usize = 36;
+
+/// Sum up the log: how often each guard fired, which never did, and which asks you always approve
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hookrules stats\n  hookrules stats --project --since 30d --html stats.html")]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+    /// Write one self-contained page to this file
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    html: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    rules: RuleFolders,
+}
+
+pub fn run(args: Args) -> anyhow::Result<u8> {
+    let (folders, filter) = args.choice.resolve()?;
+    let (policy, mut log) = (layers::load(&folders, &args.rules.absolute()?), Reader::new(&folders, &filter)?);
+    let stats = Stats::gather(&mut log, &filter, &policy, clock::now())?;
+    warn_of_skipped_rows(&log)?;
+    if let Some(file) = args.html {
+        // It quotes the log, which is the owner's alone.
+        files::replace(&file, page(&stats)?.as_bytes(), Readers::Owner)
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        writeln!(io::stdout(), "Wrote {}", file.display())?;
+    } else if args.json {
+        print_json(&stats)?;
+    } else {
+        print(&mut anstream::stdout().lock(), &stats)?;
+    }
+    Ok(SUCCESS)
+}
+
+fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
+    if stats.rules.is_empty() {
+        return writeln!(
+            out,
+            "Nothing has been logged. `hookrules replay` shows what your rules make of past sessions."
+        );
+    }
+    let totals = stats.totals.iter().map(|(verdict, count)| format!("{} {}", HumanCount(*count), verdict.name()));
+    writeln!(out, "{} to {}: {}", minute(stats.from), minute(stats.to), totals.collect::<Vec<_>>().join(", "))?;
+    let width =
+        stats.rules.iter().map(|rule| rule.rule.chars().count()).filter(|it| *it <= NAME_WIDTH).fold(4, usize::max);
+    let chart = format!("Each bar is {}", stats.bar_length());
+    writeln!(out, "\n{HEADING}{:width$}  {:7} {:>7}  {chart:30}  Last{HEADING:#}", "Rule", "Verdict", "Hits")?;
+    for rule in &stats.rules {
+        let (name, verdict, style) = (plain(&rule.rule), rule.verdict.name(), style_of(rule.verdict.name()));
+        let (hits, chart, last) = (HumanCount(rule.hits).to_string(), bars(&rule.chart), minute(rule.last));
+        write!(
+            out,
+            "{name:width$}  {style}{verdict:7}{style:#} {hits:>7}  {style}{chart}{style:#}  {DIM}{last}{DIM:#}"
+        )?;
+        if rule.faults > 0 {
+            write!(out, "  {ERROR}{}{ERROR:#}", counted(rule.faults, "fault"))?;
+        }
+        writeln!(out)?;
+    }
+    if stats.rules.iter().any(|rule| rule.could_relax) {
+        writeln!(
+            out,
+            "\n{HEADING}Nearly always approved{HEADING:#}, so you might relax them in a rule file:\n  [level]"
+        )?;
+        for rule in stats.rules.iter().filter(|rule| rule.could_relax) {
+            let (name, approved, asked) = (plain(&rule.rule), HumanCount(rule.approved), HumanCount(rule.asked));
+            writeln!(out, "  \"{name}\" = \"warn\"  {DIM}# approved {approved} of {asked}{DIM:#}")?;
+        }
+    }
+    if !stats.never_fired.is_empty() {
+        writeln!(out, "\n{HEADING}Guards that never fired{HEADING:#}")?;
+        for idle in stats.never_fired.iter().filter(|idle| !idle.built_in) {
+            writeln!(out, "  {}", plain(&idle.rule))?;
+        }
+        write_idle_built_ins(out, stats.never_fired.iter().filter(|idle| idle.built_in).map(|idle| &*idle.rule))?;
+    }
+    Ok(())
+}
+
+/// Any count above zero shows.
+fn bars(counts: &[u64]) -> String {
+    const HEIGHTS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let highest = counts.iter().copied().fold(1, u64::max);
+    counts.iter().map(|count| HEIGHTS[(count * 8).div_ceil(highest) as usize]).collect()
+}

@@ -1,0 +1,204 @@
+//! Putting each step of a session to the evaluator, and counting what comes of it.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Options;
+use super::report::{Report, RuleReport, Sample, is_reported};
+use super::session::Session;
+use super::transcript::{EVENTS, Step};
+use super::world::{PastWorld, Today};
+use crate::engine::{self, Hit, Outcome, Request};
+use crate::language::Level;
+use crate::model::{Decision, EventKind, Places, Store, path};
+use crate::policy::{Policy, Rank};
+use crate::system::folders::Folders;
+use crate::system::layers;
+use crate::system::memory::MemoryStore;
+
+/// Folders of rule files, and those of them that count as trusted.
+type Layers = (Vec<(Rank, String)>, Vec<String>);
+
+pub struct Worker<'a> {
+    pub report: Report,
+    options: &'a Options,
+    /// Sessions launched outside this folder are passed over.
+    within: Option<&'a str>,
+    /// Projects without rules of their own share one.
+    policies: BTreeMap<Layers, Arc<Policy>>,
+    /// A project's sessions come one after another.
+    latest: Option<Arc<Project>>,
+}
+
+struct Project {
+    root: Arc<str>,
+    places: Arc<Places>,
+    today: Arc<Today>,
+    policy: Arc<Policy>,
+    baseline: Option<Arc<Policy>>,
+}
+
+/// One set of rules, with the history that it has kept of a session.
+struct Side {
+    policy: Arc<Policy>,
+    store: Arc<dyn Store>,
+}
+
+impl Side {
+    fn new(policy: &Arc<Policy>) -> Self {
+        Self { policy: policy.clone(), store: Arc::new(MemoryStore::default()) }
+    }
+
+    fn commit(&self, outcome: &Outcome) {
+        outcome.commit(&self.store).expect("memory can be written, and nothing else uses it");
+    }
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(options: &'a Options, within: Option<&'a str>) -> Self {
+        Self { report: Report::default(), options, within, policies: BTreeMap::new(), latest: None }
+    }
+
+    pub fn replay(&mut self, file: &Path) {
+        if let Err(error) = self.try_replay(file) {
+            self.report.add_fault(&file.to_string_lossy(), &format!("it cannot be read: {error}"));
+        }
+    }
+
+    fn try_replay(&mut self, file: &Path) -> io::Result<()> {
+        let mut session = Session::open(file)?;
+        let mut next = session.next_step()?;
+        let Some(launched_in) = next.as_ref().and_then(|first| first.event.text("cwd")) else {
+            self.report.torn_lines += session.torn;
+            return Ok(());
+        };
+        if self.within.is_some_and(|folder| !path::is_within(launched_in, folder)) {
+            return Ok(());
+        }
+        let project = self.project(launched_in);
+        let (side, baseline) = (Side::new(&project.policy), project.baseline.as_ref().map(Side::new));
+        let counted = self.report.events;
+        while let Some(step) = next {
+            self.judge(&project, &side, baseline.as_ref(), step);
+            next = session.next_step()?;
+        }
+        if self.report.events > counted {
+            self.report.sessions += 1;
+            self.report.subagents += session.subagents;
+            self.report.torn_lines += session.torn;
+        }
+        Ok(())
+    }
+
+    fn project(&mut self, root: &str) -> Arc<Project> {
+        if let Some(latest) = self.latest.as_ref().filter(|latest| &*latest.root == root) {
+            return latest.clone();
+        }
+        let (folders, Options { rules, against, .. }) = (Folders::new(Some(root), None), self.options);
+        let mut own = (layers::rule_folders(&folders, rules), rules.clone());
+        let baseline = against.as_ref().map(|against| {
+            // A fresh checkout is not trusted, and that alone must not make a difference.
+            own.1.extend(layers::project_folders(&folders));
+            let replaced = if rules.is_empty() { &own.1 } else { rules };
+            let (mut kept, mut trusted) = own.clone();
+            kept.retain(|(_, folder)| !replaced.contains(folder) && folder != against);
+            kept.insert(kept.partition_point(|(rank, _)| *rank > Rank::Project), (Rank::Project, against.clone()));
+            trusted.push(against.clone());
+            self.policy(&folders, (kept, trusted))
+        });
+        let policy = self.policy(&folders, own);
+        self.list_rules(&policy);
+        let project =
+            Project { root: root.into(), places: folders.places.into(), today: Arc::default(), policy, baseline };
+        self.latest.insert(project.into()).clone()
+    }
+
+    fn policy(&mut self, folders: &Folders, layers: Layers) -> Arc<Policy> {
+        let load = |(list, trusted): &Layers| {
+            let policy = Policy::new(layers::from_folders(folders, list.clone(), trusted));
+            policy.faults().iter().for_each(|fault| self.report.add_fault(&fault.source, &fault.message));
+            policy.into()
+        };
+        self.policies.entry(layers).or_insert_with_key(load).clone()
+    }
+
+    /// So that those which never fire are known too.
+    fn list_rules(&mut self, policy: &Policy) {
+        for candidate in policy.rules().filter(|rule| policy.standing(rule).level != Some(Level::Off)) {
+            let id = candidate.id();
+            if is_reported(self.options, &id) {
+                self.report.rules.entry(id).or_insert_with(|| RuleReport {
+                    layer: candidate.pack.origin.rank.name(),
+                    replayable: EVENTS.iter().any(|kind| candidate.row.events.contains(*kind)),
+                    reads_disk: policy.rule(&candidate).is_ok_and(|rule| rule.reads_disk()),
+                    ..RuleReport::default()
+                });
+            }
+        }
+    }
+
+    fn judge(&mut self, project: &Project, side: &Side, baseline: Option<&Side>, mut step: Step) {
+        let places = match step.event.text("cwd").filter(|cwd| *cwd != project.places.cwd) {
+            Some(cwd) => Places { cwd: cwd.to_owned(), ..Places::clone(&project.places) }.into(),
+            None => project.places.clone(),
+        };
+        let world = Arc::new(PastWorld::new(&project.today, &project.root, &places.cwd, &mut step));
+        let (time, event) = (step.time, Arc::new(step.event));
+        let evaluate = |side: &Side, world: &Arc<PastWorld>| {
+            let (policy, store) = (side.policy.clone(), Some(side.store.clone()));
+            let (event, places, world) = (event.clone(), places.clone(), world.clone());
+            engine::evaluate(&Request { policy, event, places, world, store, explain: false })
+        };
+        let (outcome, before) = (evaluate(side, &world), baseline.map(|baseline| evaluate(baseline, &world)));
+        if self.options.since.is_none_or(|since| time >= since) {
+            self.report.count(time, event.kind == EventKind::PreToolUse);
+            let sample = |hits: &[&Hit], rests_on_today| {
+                let message = hits.iter().map(|hit| &*hit.message).collect::<Vec<_>>().join("\n");
+                Sample::new(time, &event, &project.root, message, rests_on_today)
+            };
+            let blind = std::cell::LazyCell::new(|| evaluate(side, &world.blind().into()));
+            for hit in outcome.hits.iter().filter(|hit| is_reported(self.options, &hit.rule)) {
+                let rule = self.report.rules.entry(hit.rule.clone()).or_default();
+                let rests_on_today =
+                    world.has_seen_today() && (rule.reads_disk || blind.hits.iter().all(|it| it.rule != hit.rule));
+                rule.add_hit(hit.level, sample(&[hit], rests_on_today), self.options.samples);
+            }
+            for miss in outcome.misses.iter().filter(|miss| miss.awaits_check) {
+                if let Some(rule) = self.report.rules.get_mut(&miss.rule) {
+                    rule.unchecked += 1;
+                }
+            }
+            outcome.faults.iter().for_each(|fault| self.report.add_fault(&fault.source, &fault.message));
+            if let Some(before) = before.as_ref().filter(|before| verdict(before) != verdict(&outcome)) {
+                let changed = changed_hits(before, &outcome);
+                if changed.iter().any(|hit| is_reported(self.options, &hit.rule)) || self.options.only.is_empty() {
+                    let reads_disk = |hit: &&Hit| self.report.rules.get(&hit.rule).is_some_and(|it| it.reads_disk);
+                    let sample = sample(&changed, world.has_seen_today() && changed.iter().any(reads_disk));
+                    let verdicts = (verdict(before), verdict(&outcome));
+                    self.report.add_difference(verdicts, &changed, sample, self.options.samples);
+                }
+            }
+        }
+        side.commit(&outcome);
+        baseline.zip(before).into_iter().for_each(|(baseline, before)| baseline.commit(&before));
+    }
+}
+
+/// The strongest thing that the host would be told.
+fn verdict(outcome: &Outcome) -> &'static str {
+    let reply = &outcome.reply;
+    match reply.decision {
+        Decision::Allow if reply.input.is_some() => "rewrite",
+        Decision::Allow if !reply.context.is_empty() => "context",
+        decision => decision.name(),
+    }
+}
+
+/// One for each rule that fired on one side only, or at another level.
+fn changed_hits<'o>(before: &'o Outcome, after: &'o Outcome) -> Vec<&'o Hit> {
+    let is_new = |hit: &&Hit| before.hits.iter().all(|old| (&old.rule, old.level) != (&hit.rule, hit.level));
+    let is_gone = |old: &&Hit| after.hits.iter().all(|hit| hit.rule != old.rule);
+    after.hits.iter().filter(is_new).chain(before.hits.iter().filter(is_gone)).collect()
+}

@@ -1,0 +1,64 @@
+//! Running past Claude Code sessions through today's rules. Nothing is performed, and no `check` is run.
+//!
+//! A session is replayed as it happened: a call that today's rules would have blocked still ran, and is history to
+//! the calls after it. Sessions share nothing, so each core takes the next one, and only counts and samples are kept.
+
+mod find;
+mod judge;
+mod line;
+mod report;
+mod session;
+mod transcript;
+mod world;
+
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+pub use find::Transcripts;
+pub use report::{Difference, Report, RuleReport, Sample, Samples};
+
+use crate::model::Seconds;
+use judge::Worker;
+
+/// What the hook has, on the main thread of its process.
+const STACK_BYTES: usize = 8 << 20;
+/// Each worker loads rules and compiles regexes for itself.
+const MAX_WORKERS: usize = 8;
+
+#[derive(Default)]
+pub struct Options {
+    /// The folders of `--rules`.
+    pub rules: Vec<String>,
+    /// The folder that takes their place, or else the project's own, in the rules to compare with.
+    pub against: Option<String>,
+    /// Earlier events are history, and are not counted.
+    pub since: Option<Seconds>,
+    /// Packs, full ids or globs. If there are any, only those rules are reported.
+    pub only: Vec<String>,
+    /// How many to keep for each rule or difference.
+    pub samples: usize,
+}
+
+/// `advance` is called once for each of the transcripts.
+pub fn run(transcripts: &Transcripts, options: &Options, advance: impl Fn() + Sync) -> Report {
+    let queue = Mutex::new(transcripts.files());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || {
+        let mut worker = Worker::new(options, transcripts.project());
+        while let Some(file) = next() {
+            worker.replay(&file);
+            advance();
+        }
+        worker.report
+    };
+    let workers = thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
+    thread::scope(|scope| {
+        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
+        let others: Vec<_> = (1..workers).filter_map(spawn).collect();
+        let mut report = work();
+        for other in others {
+            report.merge(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), options.samples);
+        }
+        report
+    })
+}

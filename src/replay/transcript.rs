@@ -1,0 +1,320 @@
+//! The events that a hook would have been sent, rebuilt from one agent's transcript.
+//!
+//! A call's events are made when its result is read. Only then is it known whether the call was valid, and the calls
+//! of one message then follow each other as they ran.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::line::{self, Block, Line};
+use crate::model::EventKind::{self, *};
+use crate::model::{Event, Seconds, path};
+
+/// The events that a transcript shows. It holds no trace of the others.
+pub const EVENTS: [EventKind; 11] = [
+    SessionStart,
+    UserPromptSubmit,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    PreCompact,
+    PostCompact,
+    SessionEnd,
+];
+
+/// How the texts begin that stand in the user's name, but that no hook is shown as a prompt.
+const NOT_PROMPTS: [&str; 4] = ["<command-name>", "<local-command-", "<bash-", INTERRUPTION];
+const INTERRUPTION: &str = "[Request interrupted";
+/// How the errors begin of calls that never ran, for versions that have no field to say so.
+const REFUSALS: [&str; 4] =
+    ["The user doesn't want", "PreToolUse:", "Claude requested permissions", "Permission to use"];
+/// No hook is shown a call that fails the client's own validation.
+const INVALID: &str = "<tool_use_error>";
+
+pub struct Step {
+    pub time: Seconds,
+    pub event: Event,
+    /// As the transcript has it: `HEAD` if it is detached.
+    pub branch: Option<Arc<str>>,
+    /// The text that the call's `file_path` had, or `Some(None)` if it was missing, where the result tells.
+    pub original: Option<Option<String>>,
+}
+
+struct Call {
+    id: String,
+    name: String,
+    input: Value,
+    time: Seconds,
+}
+
+/// What every event carries, as the latest line has it.
+#[derive(Default)]
+struct Context {
+    time: Seconds,
+    session: String,
+    transcript: String,
+    cwd: String,
+    branch: Option<Arc<str>>,
+    prompt_id: Option<String>,
+    permission_mode: Option<String>,
+    agent_id: Option<String>,
+    agent_type: String,
+}
+
+pub struct Transcript {
+    file: Option<BufReader<File>>,
+    /// How many lines could not be read.
+    pub torn: u64,
+    context: Context,
+    has_started: bool,
+    steps: VecDeque<Step>,
+    /// A fork begins with a copy of its parent's lines, and only an answer shows whose they are. So steps wait for one.
+    is_unconfirmed: bool,
+    calls: Vec<Call>,
+    /// The agent's last words, if no call has followed them.
+    last_words: Option<String>,
+    follows_blocked_stop: bool,
+    line: Vec<u8>,
+}
+
+impl Transcript {
+    pub fn open(file: &Path) -> io::Result<Self> {
+        let reader = BufReader::with_capacity(64 << 10, File::open(file)?);
+        let about: Option<Value> =
+            fs::read(file.with_extension("meta.json")).ok().and_then(|about| serde_json::from_slice(&about).ok());
+        let agent_type = about.as_ref().and_then(|about| about["agentType"].as_str()).unwrap_or("general-purpose");
+        let session = file.file_stem().unwrap_or_default().to_string_lossy().into();
+        let (transcript, agent_type) = (file.to_string_lossy().into(), agent_type.into());
+        Ok(Self {
+            file: Some(reader),
+            torn: 0,
+            context: Context { session, transcript, agent_type, ..Context::default() },
+            has_started: false,
+            steps: VecDeque::new(),
+            is_unconfirmed: true,
+            calls: Vec::new(),
+            last_words: None,
+            follows_blocked_stop: false,
+            line: Vec::new(),
+        })
+    }
+
+    /// When the next step happens.
+    pub fn next_time(&mut self) -> Option<Seconds> {
+        while (self.steps.is_empty() || self.is_unconfirmed) && self.file.is_some() {
+            self.read_line();
+        }
+        self.steps.front().map(|step| step.time)
+    }
+
+    pub fn next_step(&mut self) -> Option<Step> {
+        self.next_time().and_then(|_| self.steps.pop_front())
+    }
+
+    fn read_line(&mut self) {
+        let mut bytes = std::mem::take(&mut self.line);
+        bytes.clear();
+        match self.file.as_mut().map(|file| file.read_until(b'\n', &mut bytes)) {
+            Some(Ok(1..)) => {
+                let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+                if !text.is_empty() && !line::is_bookkeeping(text) {
+                    self.torn += u64::from(self.take_line(text).is_none());
+                }
+            }
+            end => {
+                self.torn += u64::from(matches!(end, Some(Err(_))));
+                self.file = None;
+                self.end_turn();
+                if self.has_started && self.context.agent_id.is_none() {
+                    self.push(SessionEnd, [("reason", "other".into())]);
+                }
+            }
+        }
+        self.line = bytes;
+    }
+
+    fn take_line(&mut self, text: &[u8]) -> Option<()> {
+        let line: Line = serde_json::from_str(str::from_utf8(text).ok()?).ok()?;
+        if !matches!((line.kind, line.subtype), ("user" | "assistant", _) | ("system", Some("compact_boundary"))) {
+            return Some(());
+        }
+        let (time, blocks) = (line.time()?, line.blocks().ok()?);
+        let has_results = blocks.iter().any(|block| block.kind == "tool_result");
+        if line.kind == "assistant" && line.request_session_id.is_some_and(|origin| Some(origin) != line.session_id) {
+            self.steps.clear();
+            (self.has_started, self.is_unconfirmed) = (false, true);
+        } else if line.kind == "assistant" {
+            self.enter(&line, time);
+            self.take_answer(blocks);
+        } else if has_results {
+            // The line's folder and branch are those after the call.
+            blocks.iter().filter(|block| block.kind == "tool_result").for_each(|it| self.take_result(&line, it, time));
+            self.enter(&line, time);
+        } else {
+            self.take_message(&line, &line::text_of(&blocks), time);
+        }
+        Some(())
+    }
+
+    fn enter(&mut self, line: &Line, time: Seconds) {
+        let context = &mut self.context;
+        let update = |kept: &mut Option<String>, new: Option<&str>| {
+            new.into_iter().for_each(|new| new.clone_into(kept.get_or_insert_default()));
+        };
+        context.time = context.time.max(time);
+        if !line.cwd.is_empty() {
+            context.cwd = path::from_native(&line.cwd);
+        }
+        if context.branch.as_deref() != line.git_branch.as_deref() {
+            context.branch = line.git_branch.as_deref().map(Arc::from);
+        }
+        line.session_id.into_iter().for_each(|session| session.clone_into(&mut context.session));
+        update(&mut context.prompt_id, line.prompt_id);
+        update(&mut context.permission_mode, line.permission_mode);
+        if !std::mem::replace(&mut self.has_started, true) {
+            update(&mut context.agent_id, line.agent_id);
+            match context.agent_id {
+                Some(_) => self.push(SubagentStart, []),
+                None => self.push(SessionStart, [("source", "startup".into())]),
+            }
+        }
+    }
+
+    fn take_answer(&mut self, blocks: Vec<Block>) {
+        self.is_unconfirmed = false;
+        if blocks.iter().any(|block| block.kind == "text") {
+            self.last_words = Some(line::text_of(&blocks));
+        }
+        for Block { id, name, mut input, .. } in blocks.into_iter().filter(|block| block.kind == "tool_use") {
+            for field in ["file_path", "notebook_path"] {
+                if let Some(Value::String(file)) = input.get_mut(field)
+                    && !file.starts_with('~')
+                {
+                    *file = path::join(&self.context.cwd, &path::from_native(file));
+                }
+            }
+            self.calls.push(Call { id, name, input, time: self.context.time });
+            self.last_words = None;
+        }
+    }
+
+    fn take_result(&mut self, line: &Line, result: &Block, time: Seconds) {
+        let Some(at) = self.calls.iter().position(|call| call.id == result.tool_use_id) else { return };
+        let call = self.calls.remove(at);
+        let text = || line::text_of(&line::blocks(result.content).unwrap_or_default());
+        let error = (result.is_error == Some(true)).then(text);
+        if error.as_ref().is_some_and(|error| error.starts_with(INVALID)) {
+            return;
+        }
+        let is_refusal = |error: &String| REFUSALS.iter().any(|start| error.starts_with(start));
+        if line.tool_denial_kind.is_some() || error.as_ref().is_some_and(is_refusal) {
+            return self.push(PreToolUse, call.fields());
+        }
+        self.push(PreToolUse, call.fields());
+        let duration = ("duration_ms", json!(((time - call.time).max(0.0) * 1000.0).round() as u64));
+        self.context.time = self.context.time.max(time);
+        if let Some(error) = error {
+            let interrupt = ("is_interrupt", error.contains(INTERRUPTION).into());
+            let own = [("error", error.into()), interrupt, duration];
+            return self.push(PostToolUseFailure, call.fields().into_iter().chain(own));
+        }
+        // A subagent's transcript keeps only what the model was shown.
+        let response = line.tool_use_result.and_then(|json| serde_json::from_str(json.get()).ok());
+        let response = response.unwrap_or_else(|| match &*call.name {
+            "Bash" | "PowerShell" => json!({ "stdout": text(), "stderr": "" }),
+            "Write" if text().starts_with("File created") => json!({ "type": "create" }),
+            _ => text().into(),
+        });
+        if let Some(before) = self.steps.back_mut() {
+            let original = response["originalFile"].as_str().map(|text| Some(text.to_owned()));
+            before.original = if response["type"] == "create" { Some(None) } else { original };
+        }
+        self.push(PostToolUse, call.fields().into_iter().chain([("tool_response", response), duration]));
+    }
+
+    /// Any line that is neither an answer nor a result.
+    fn take_message(&mut self, line: &Line, text: &str, time: Seconds) {
+        let objects_to_stop = line.is_meta && text.contains("Stop hook feedback:");
+        if line.is_meta && !objects_to_stop {
+            return;
+        }
+        if text.starts_with(INTERRUPTION) {
+            self.last_words = None;
+        }
+        self.end_turn();
+        self.enter(line, time);
+        self.follows_blocked_stop = objects_to_stop;
+        let is_main = self.context.agent_id.is_none();
+        if line.kind == "system" {
+            let trigger = || [("trigger", line.compact_metadata["trigger"].clone())];
+            self.push(PreCompact, trigger());
+            if is_main {
+                self.push(SessionStart, [("source", "compact".into())]);
+            }
+            self.push(PostCompact, trigger());
+        } else if is_main
+            && !line.is_meta
+            && !line.is_compact_summary
+            && !NOT_PROMPTS.iter().any(|it| text.starts_with(it))
+        {
+            self.push(UserPromptSubmit, [("prompt", as_typed(text).into())]);
+        }
+    }
+
+    fn end_turn(&mut self) {
+        for unanswered in std::mem::take(&mut self.calls) {
+            self.push(PreToolUse, unanswered.fields());
+        }
+        if let Some(words) = self.last_words.take() {
+            let kind = if self.context.agent_id.is_some() { SubagentStop } else { Stop };
+            let active = ("stop_hook_active", self.follows_blocked_stop.into());
+            self.push(kind, [active, ("last_assistant_message", words.into())]);
+        }
+    }
+
+    fn push(&mut self, kind: EventKind, fields: impl IntoIterator<Item = (&'static str, Value)>) {
+        let context = &self.context;
+        let common = [
+            ("session_id", Some(&*context.session)),
+            ("transcript_path", Some(&context.transcript)),
+            ("cwd", Some(&context.cwd)),
+            ("hook_event_name", Some(kind.name())),
+            ("prompt_id", context.prompt_id.as_deref()),
+            ("permission_mode", context.permission_mode.as_deref()),
+            ("agent_id", context.agent_id.as_deref()),
+            ("agent_type", context.agent_id.as_ref().and(Some(&context.agent_type))),
+        ];
+        let mut payload = Map::with_capacity(14);
+        payload.extend(common.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?.into()))));
+        payload.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        let event = Event::new(kind, payload.into());
+        self.steps.push_back(Step { time: context.time, event, branch: context.branch.clone(), original: None });
+    }
+}
+
+impl Call {
+    fn fields(&self) -> [(&'static str, Value); 3] {
+        [
+            ("tool_name", self.name.clone().into()),
+            ("tool_input", self.input.clone()),
+            ("tool_use_id", self.id.clone().into()),
+        ]
+    }
+}
+
+/// A slash command is kept as tags.
+fn as_typed(prompt: &str) -> String {
+    let tag = |name: &str| Some(prompt.split_once(&format!("<{name}>"))?.1.split_once(&format!("</{name}>"))?.0);
+    match tag("command-name").filter(|_| prompt.starts_with("<command-message>")) {
+        Some(command) => format!("{command} {}", tag("command-args").unwrap_or_default()).trim_end().to_owned(),
+        None => prompt.to_owned(),
+    }
+}

@@ -1,0 +1,188 @@
+//! Reading the log, oldest row first, and on from there as it grows.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Seek};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{FILE, Kind, OLDER_FILES, Row, VERSION};
+use crate::model::{Failure, Seconds, path};
+use crate::policy::key_matches;
+use crate::system::clock;
+use crate::system::files::is_missing;
+use crate::system::folders::Folders;
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// The first fields of a [`Row`], which are all that choosing and counting need. The long texts are left unparsed.
+#[derive(Deserialize)]
+pub struct Head<'a> {
+    v: u32,
+    pub time: Seconds,
+    pub verdict: Kind,
+    #[serde(borrow)]
+    pub rule: Cow<'a, str>,
+    pub call: Option<IgnoredAny>,
+    #[serde(borrow)]
+    project: Cow<'a, str>,
+    #[serde(borrow)]
+    session: Cow<'a, str>,
+}
+
+impl<'a> Head<'a> {
+    fn parse(line: &[u8], scratch: &'a mut Vec<u8>) -> Option<Self> {
+        // Inside a JSON string, its quotes would be escaped.
+        static END: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#","host":"#));
+        let fields = line.trim_ascii_end().strip_suffix(b"}")?;
+        scratch.clear();
+        scratch.extend_from_slice(&fields[..END.find(fields).unwrap_or(fields.len())]);
+        scratch.push(b'}');
+        serde_json::from_str(str::from_utf8(scratch).ok()?).ok().filter(|head: &Self| head.v == VERSION)
+    }
+}
+
+/// The default one lets every row through.
+#[derive(Default)]
+pub struct Filter {
+    /// Packs, full ids or globs.
+    pub rules: Vec<String>,
+    pub verdicts: Vec<Kind>,
+    /// This folder or any under it.
+    pub project: Option<String>,
+    /// The start of a session's id.
+    pub session: Option<String>,
+    pub since: Option<Seconds>,
+    pub until: Option<Seconds>,
+}
+
+impl Filter {
+    pub fn admits_rule(&self, id: &str) -> bool {
+        self.rules.is_empty() || self.rules.iter().any(|key| key_matches(key, "", id))
+    }
+
+    fn admits(&self, head: &Head) -> bool {
+        self.since.is_none_or(|since| head.time >= since)
+            && self.until.is_none_or(|until| head.time < until)
+            && (self.verdicts.is_empty() || self.verdicts.contains(&head.verdict))
+            && self.session.as_ref().is_none_or(|session| head.session.starts_with(session))
+            && self.project.as_ref().is_none_or(|project| path::is_within(&head.project, project))
+            && self.admits_rule(&head.rule)
+    }
+}
+
+pub struct Reader<'a> {
+    pub path: String,
+    /// How many lines were torn, or of another version's format.
+    pub skipped: u64,
+    filter: &'a Filter,
+    /// The next to read is last.
+    older: Vec<File>,
+    newest: Option<BufReader<File>>,
+    /// What has been read of a line that has not ended yet.
+    line: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(folders: &Folders, filter: &'a Filter) -> Result<Self, Failure> {
+        let path = folders.state(FILE)?;
+        let mut older = Vec::new();
+        for path in (1..=OLDER_FILES).map(|age| format!("{path}.{age}")) {
+            older.extend(open(&path).map_err(|error| Failure(error.to_string()))?);
+        }
+        let ends = |file: &File| file.metadata().and_then(|file| file.modified()).map(clock::seconds).ok();
+        older.retain(|file| filter.since.zip(ends(file)).is_none_or(|(since, end)| end >= since));
+        Ok(Self { path, skipped: 0, filter, older, newest: None, line: Vec::new() })
+    }
+
+    /// Hands over each row that the filter admits, with its line. A later call goes on where this one ended.
+    pub fn read(&mut self, mut each: impl FnMut(&Head, &[u8]) -> io::Result<()>) -> io::Result<()> {
+        while let Some(file) = self.older.pop() {
+            self.drain(&mut BufReader::with_capacity(BUFFER_BYTES, file), &mut each)?;
+            self.drop_torn_line();
+        }
+        if let Some(mut newest) = self.newest.take() {
+            // Asked first, so that what was added just before the file moved away is still read.
+            let length = fs::metadata(&self.path).map_or(0, |file| file.len());
+            let has_moved = length < newest.stream_position()?;
+            self.drain(&mut newest, &mut each)?;
+            if !has_moved {
+                self.newest = Some(newest);
+                return Ok(());
+            }
+            self.drop_torn_line();
+        }
+        if let Some(file) = open(&self.path)? {
+            let mut newest = BufReader::with_capacity(BUFFER_BYTES, file);
+            self.drain(&mut newest, &mut each)?;
+            self.newest = Some(newest);
+        }
+        Ok(())
+    }
+
+    /// Reads to the end, and returns the last rows.
+    pub fn last(&mut self, count: usize) -> io::Result<Vec<Row>> {
+        let mut latest = Latest::new(count);
+        self.read(|_, line| {
+            latest.push(line);
+            Ok(())
+        })?;
+        Ok(latest.rows())
+    }
+
+    fn drain(
+        &mut self,
+        file: &mut impl BufRead,
+        each: &mut impl FnMut(&Head, &[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut scratch = Vec::new();
+        while file.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
+            match Head::parse(&self.line, &mut scratch) {
+                Some(head) if self.filter.admits(&head) => each(&head, &self.line)?,
+                Some(_) => {}
+                None => self.skipped += u64::from(!self.line.trim_ascii().is_empty()),
+            }
+            self.line.clear();
+        }
+        Ok(())
+    }
+
+    fn drop_torn_line(&mut self) {
+        self.skipped += u64::from(!self.line.is_empty());
+        self.line.clear();
+    }
+}
+
+fn open(path: &str) -> io::Result<Option<File>> {
+    match File::open(path) {
+        Err(error) if is_missing(&error) => Ok(None),
+        Err(error) => Err(io::Error::new(error.kind(), format!("cannot read {path}: {error}"))),
+        Ok(file) => Ok(Some(file)),
+    }
+}
+
+/// The last few of many lines, which are parsed only once it is known which those are.
+pub struct Latest {
+    lines: std::collections::VecDeque<Vec<u8>>,
+    count: usize,
+}
+
+impl Latest {
+    pub fn new(count: usize) -> Self {
+        Self { lines: Default::default(), count }
+    }
+
+    pub fn push(&mut self, line: &[u8]) {
+        let mut copy = if self.lines.len() < self.count { Some(Vec::new()) } else { self.lines.pop_front() };
+        copy.iter_mut().for_each(|copy| line.clone_into(copy));
+        self.lines.extend(copy);
+    }
+
+    /// Oldest first.
+    pub fn rows(&self) -> Vec<Row> {
+        self.lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    }
+}
