@@ -5,6 +5,7 @@
 mod analysis;
 mod commands;
 mod conditions;
+mod cookbook;
 mod faults;
 mod generated;
 mod guards_remote;
