@@ -1,20 +1,18 @@
 //! What the hook keeps between events: whether it can be written, and which faults it has recorded lately.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 
 use super::{Findings, Severity};
 use crate::model::{Failure, Seconds, path};
 use crate::system::clock;
-use crate::system::decisions::{self, Kind, Row};
+use crate::system::decisions::{Filter, Kind, Reader, Row};
 use crate::system::files::{self, Readers};
 use crate::system::folders::Folders;
 
 const RECENT: Seconds = 24.0 * 3600.0;
-/// Only this much of the log's end is read.
-const TAIL_BYTES: u64 = 4 << 20;
+const MAX_FAULTS: usize = 10_000;
 
 pub fn check(folders: &Folders, findings: &mut Findings) {
     if let Err(failure) = folders.state("").and_then(|folder| try_writing(&folder)) {
@@ -23,13 +21,11 @@ pub fn check(folders: &Folders, findings: &mut Findings) {
     }
 
     let mut last_by_rule = BTreeMap::new();
-    let since = clock::now() - RECENT;
+    let filter = Filter { verdicts: vec![Kind::Fault], since: Some(clock::now() - RECENT), ..Filter::default() };
     let is_here = |row: &Row| path::is_within(&folders.places.project, &row.project);
-    let rows = folders.state(decisions::FILE).ok().and_then(|log| tail(&log).ok()).into_iter().flatten();
+    let rows = Reader::new(folders, &filter).ok().and_then(|mut log| log.last(MAX_FAULTS).ok()).into_iter().flatten();
     // A fault of a rule file has been reported as it stands now, if it still does.
-    for row in rows
-        .filter(|row| row.verdict == Kind::Fault && row.time > since && is_here(row) && !row.rule.ends_with(".toml"))
-    {
+    for row in rows.filter(|row| is_here(row) && !row.rule.ends_with(".toml")) {
         last_by_rule.insert(row.rule, row.message);
     }
     for (rule, message) in last_by_rule {
@@ -41,10 +37,4 @@ pub fn check(folders: &Folders, findings: &mut Findings) {
 fn try_writing(folder: &str) -> Result<(), Failure> {
     let made = files::make_folder(Path::new(folder), Readers::Owner).and_then(|()| tempfile::tempfile_in(folder));
     made.and_then(|mut file| io::Write::write_all(&mut file, b"?")).map_err(files::failure("write", folder))
-}
-
-fn tail(log: &str) -> io::Result<impl Iterator<Item = Row> + use<>> {
-    let mut file = File::open(log)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
-    Ok(BufReader::new(file).split(b'\n').map_while(Result::ok).filter_map(|line| serde_json::from_slice(&line).ok()))
 }

@@ -18,7 +18,7 @@ use crate::model::{Event, Failure, Host, Seconds};
 use crate::redact::mask_and_cut;
 
 const VERSION: u32 = 1;
-pub const FILE: &str = "log/decisions.jsonl";
+const FILE: &str = "log/decisions.jsonl";
 /// The log moves to `FILE.1` at this size, and the one there to `FILE.2`, up to this many.
 const MAX_BYTES: u64 = 64 << 20;
 const OLDER_FILES: usize = 5;
