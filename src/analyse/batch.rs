@@ -1,9 +1,10 @@
 //! `xargs` and `parallel`: one command, run over a list of items.
 
 use super::analysis::{Analysis, cost, derived, joined, piece, shell_line};
-use super::invoke::{Call, Outcome, Plan};
+use super::invoke::{Call, Outcome};
 use super::limits;
 use super::output::Output;
+use super::plan::Plan;
 use crate::model::{Word, path};
 
 /// Stands for the items that the line does not reveal.

@@ -11,7 +11,7 @@ use crate::model::{Content, FileKind, FileOperation, Op, Role, StatKind, Word, Z
 
 /// Devices that hold nothing, so that reading or writing them touches no file.
 const STREAMS: &[&str] = &["null", "zero", "full", "random", "urandom", "stdin", "stdout", "stderr", "tty", "console"];
-const STREAM_FOLDERS: &[&str] = &["/dev/fd/", "/dev/pts/", "/proc/self/fd/", "/dev/tcp/", "/dev/udp/"];
+const STREAM_FOLDERS: &[&str] = &["/dev/fd/", "/dev/pts/", "/proc/self/fd/"];
 
 /// How a command goes at its files.
 #[derive(Clone, Copy, Default)]
@@ -36,7 +36,8 @@ impl<'c> Site<'c> {
 
     pub fn is_remote(&self, text: &str) -> bool {
         let host = text.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'));
-        self.remote || host.is_some_and(|(_, rest)| self.host_paths || rest.starts_with("//"))
+        let is_socket = text.starts_with("/dev/tcp/") || text.starts_with("/dev/udp/");
+        self.remote || is_socket || host.is_some_and(|(_, rest)| self.host_paths || rest.starts_with("//"))
     }
 
     /// The word as an absolute path, with any `..` and trailing `/` still in it, if it names a known local file.
@@ -188,12 +189,8 @@ impl Analysis<'_> {
             Some(kind) => *kind == StatKind::Dir,
             None => role == Role::Mkdir || absolute.ends_with('/') || (site.recursive && (removes || op == Op::Edit)),
         };
-        if op == Op::Delete
-            && is_dir
-            && !site.recursive
-            && self.disk.kind(&real) == Some(StatKind::Dir)
-            && !self.disk.is_empty(&real)
-        {
+        let would_fail = || self.disk.kind(&real) == Some(StatKind::Dir) && !self.disk.is_empty(&real);
+        if op == Op::Delete && is_dir && !site.recursive && would_fail() {
             return None;
         }
         if role == Role::Mkdir {

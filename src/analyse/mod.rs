@@ -19,6 +19,7 @@ mod nested;
 mod options;
 mod output;
 mod patch;
+mod plan;
 mod query;
 mod search;
 mod tools;

@@ -3,8 +3,9 @@
 use super::analysis::Analysis;
 use super::files::Site;
 use super::grammar::Grammar;
-use super::invoke::{Call, Outcome, Plan};
+use super::invoke::{Call, Outcome};
 use super::output::Output;
+use super::plan::Plan;
 use crate::model::{Role, Word, path};
 
 fn is_language(role: Role) -> bool {

@@ -75,7 +75,9 @@ impl Analysis<'_> {
 
     /// The word that stands for every file under `root` whose name matches a pattern.
     pub fn named_under(&mut self, root: &Word, name: &str, site: Site) -> Vec<Word> {
-        let test = Test::All(vec![Test::name(name, false).unwrap_or_default(), Test::Action(0)]);
+        let named = Test::All(vec![Test::name(name, false).unwrap_or_default(), Test::Action(0)]);
+        let hidden = Test::name(".*", false).filter(|_| !name.starts_with('.')).unwrap_or(Test::Always(false));
+        let test = Test::Any(vec![Test::All(vec![hidden, Test::Prune]), named]);
         self.search(root, &Rc::new(Query { test, min_depth: 1, max_depth: None }), 0, &[], site)
     }
 

@@ -3,6 +3,7 @@
 use glob::{MatchOptions, Pattern};
 
 use super::analysis::Analysis;
+use super::files::Site;
 use super::limits;
 use crate::model::{Word, path};
 
@@ -108,6 +109,14 @@ impl Analysis<'_> {
         };
         if self.searches.contains_key(&path::join(base, &word.text)) {
             return vec![word.clone()];
+        }
+        // Whether `**` goes deeper than `*` depends on the shell and its options.
+        if let Some((root, name)) =
+            pattern.split_once("**/").filter(|(_, name)| !name.is_empty() && !name.contains('/'))
+            && let Some(root) = literal(root).filter(|root| root.is_empty() || root.ends_with('/'))
+        {
+            let root = Word::known(if root.is_empty() { "." } else { &root });
+            return self.named_under(&root, name, Site { cwd: Some(base), ..Site::default() });
         }
         let parts: Vec<&str> = pattern.split('/').collect();
         let mut found = vec![String::new()];

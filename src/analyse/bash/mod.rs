@@ -3,6 +3,7 @@
 mod braces;
 mod builtins;
 mod expand;
+mod flat;
 mod flow;
 mod parameter;
 mod parser;

@@ -7,6 +7,7 @@ use shuck_ast as ast;
 use shuck_parser::parser::Parser;
 use shuck_parser::{Error, ShellDialect, ShellProfile};
 
+use super::flat;
 use super::scan::skeleton;
 use super::tree::{Assignment, Link, List, Node, Redirect, Simple, Statement, Value};
 use crate::analyse::limits;
@@ -16,45 +17,29 @@ const MAX_STEPS: usize = 100_000;
 
 pub const UNENDED: &str = "a quote or a substitution does not end, or nests too deeply";
 
-/// Words that make a line more than a program and its arguments.
-const RESERVED: &[&str] = &[
-    "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for", "function", "if",
-    "local", "readonly", "select", "then", "time", "typeset", "until", "while",
-];
-
 /// The statements that could be read, and why not all could.
 pub fn parse(source: &str) -> (List<'_>, Option<String>) {
-    match plain(source) {
-        Some(simple) => (vec![Node::Simple(simple).into()], None),
-        None => parse_in_full(source),
-    }
-}
-
-/// A line such as `cargo test`, which is spared the page faults of the parser's code.
-fn plain(source: &str) -> Option<Simple<'_>> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" -_./:=,@%+~^*?".contains(&byte);
-    let words: Vec<&str> = source.bytes().all(is_plain).then(|| source.split_ascii_whitespace().collect())?;
-    let starts_plainly = words.first().is_some_and(|first| !first.contains('=') && !RESERVED.contains(first));
-    starts_plainly.then(|| Simple { text: source.trim(), words, ..Simple::default() })
-}
-
-fn parse_in_full(source: &str) -> (List<'_>, Option<String>) {
     let skeleton = skeleton(source);
+    let (list, fault) =
+        flat::parse(source, &skeleton).map_or_else(|| parse_in_full(source, &skeleton), |list| (list, None));
+    (list, (skeleton.len() < source.len()).then(|| UNENDED.to_owned()).or(fault))
+}
+
+fn parse_in_full<'s>(source: &'s str, skeleton: &str) -> (List<'s>, Option<String>) {
     let profile = ShellProfile::native(ShellDialect::Bash);
-    let parsed = Parser::with_limits_and_profile(&skeleton, limits::DEPTH, MAX_STEPS, profile).parse();
+    let parsed = Parser::with_limits_and_profile(skeleton, limits::DEPTH, MAX_STEPS, profile).parse();
     let why = |Error::Parse { message, .. }| format!("it does not parse as bash: {message}");
-    let cut_short = (skeleton.len() < source.len()).then(|| UNENDED.to_owned());
-    let fault = cut_short.or_else(|| parsed.is_err().then(|| why(parsed.strict_error())));
-    let mut lowering = Lowering { source, fault };
+    let mut lowering = Lowering { source, skeleton, fault: parsed.is_err().then(|| why(parsed.strict_error())) };
     (lowering.list(&parsed.file.body), lowering.fault)
 }
 
-struct Lowering<'s> {
+struct Lowering<'s, 'k> {
     source: &'s str,
+    skeleton: &'k str,
     fault: Option<String>,
 }
 
-impl<'s> Lowering<'s> {
+impl<'s> Lowering<'s, '_> {
     fn fail(&mut self) {
         self.fault.get_or_insert_with(|| "it has syntax that is not understood".to_owned());
     }
@@ -70,6 +55,15 @@ impl<'s> Lowering<'s> {
         self.between(span.start, span.end)
     }
 
+    /// A statement's span may run on over the token after it.
+    fn without_terminator(&mut self, start: ast::Position, end: ast::Position) -> &'s str {
+        let text = self.between(start, end);
+        let shape = self.skeleton.get(start.offset()..end.offset()).unwrap_or(text);
+        let closes_outer = shape.matches(')').count() > shape.matches('(').count() && !shape.contains("esac");
+        let shape = shape.strip_suffix(')').filter(|_| closes_outer).unwrap_or(shape);
+        &text[..shape.trim_end_matches([' ', '\t', '\n', ';', '&', '|']).len()]
+    }
+
     fn words<'w>(&mut self, words: impl IntoIterator<Item = &'w ast::Word>) -> Vec<&'s str> {
         words.into_iter().map(|word| self.text(word.span)).filter(|word| !word.is_empty()).collect()
     }
@@ -79,27 +73,28 @@ impl<'s> Lowering<'s> {
     }
 
     fn statement(&mut self, statement: &ast::Stmt) -> Statement<'s> {
-        let text = self.text(statement.span).trim_end();
-        let text = text.strip_suffix([';', '&']).filter(|_| statement.terminator.is_some()).unwrap_or(text).trim_end();
-        let node = match &statement.command {
+        let mut node = match &statement.command {
             ast::Command::Simple(command) => Node::Simple(Simple {
-                text,
+                text: "",
                 assignments: self.assignments(&command.assignments),
                 words: self.words(std::iter::once(&command.name).chain(&command.args)),
                 declared: Vec::new(),
             }),
-            ast::Command::Builtin(builtin) => Node::Simple(Simple { text, ..self.builtin(builtin) }),
-            ast::Command::Decl(clause) => Node::Simple(Simple { text, ..self.declaration(clause) }),
+            ast::Command::Builtin(builtin) => Node::Simple(self.builtin(builtin)),
+            ast::Command::Decl(clause) => Node::Simple(self.declaration(clause)),
             ast::Command::Binary(binary) => self.binary(binary),
             ast::Command::Compound(compound) => self.compound(compound),
             ast::Command::Function(function) => {
                 let name = function.header.entries.first().map_or("", |entry| self.text(entry.word.span));
                 let redirects = function.body.redirects.iter().map(|redirect| redirect.span);
                 let whole = redirects.fold(function.span, ast::Span::merge);
-                Node::Function { name, body: self.between(function.header.span().end, whole.end) }
+                Node::Function { name, body: self.without_terminator(function.header.span().end, whole.end) }
             }
             ast::Command::AnonymousFunction(function) => Node::Group(vec![self.statement(&function.body)]),
         };
+        if let Node::Simple(simple) = &mut node {
+            simple.text = self.without_terminator(statement.span.start, statement.span.end);
+        }
         Statement {
             node,
             redirects: statement.redirects.iter().filter_map(|redirect| self.redirect(redirect)).collect(),
@@ -230,16 +225,15 @@ impl<'s> Lowering<'s> {
                 return Some(Redirect::Heredoc { body: self.text(heredoc.body.span), expands, strips_tabs });
             }
         };
-        let is_stdout = redirect.fd.is_none_or(|fd| fd == 1);
-        let is_descriptor = file.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-        match redirect.kind {
-            DupOutput if is_descriptor => (is_stdout && file != "1").then_some(Redirect::Divert),
-            Output | Clobber | OutputBoth | DupOutput => Some(Redirect::Write { file, append: false, is_stdout }),
-            Append => Some(Redirect::Write { file, append: true, is_stdout }),
-            Input | ReadWrite => Some(Redirect::Read { file, is_stdin: redirect.fd.is_none_or(|fd| fd == 0) }),
-            HereString => Some(Redirect::HereString(file)),
-            DupInput | HereDoc | HereDocStrip => None,
-        }
+        let operator = match redirect.kind {
+            Output | Clobber | OutputBoth => ">",
+            DupOutput => ">&",
+            Append | ReadWrite => ">>",
+            Input => "<",
+            HereString => return Some(Redirect::HereString(file)),
+            DupInput | HereDoc | HereDocStrip => return None,
+        };
+        Redirect::to_file(redirect.fd.or((redirect.kind == ReadWrite).then_some(0)), operator, file)
     }
 }
 
@@ -251,11 +245,17 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 5000, failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn a_plain_line_is_read_as_the_parser_reads_it(line in "( {0,2}(if|in|do|time|exit|export|[a-c1_./:=,@%+~^*?-]{1,4}) ){1,4}") {
-            prop_assert_eq!(format!("{:?}", parse(&line)), format!("{:?}", parse_in_full(&line)));
+        fn a_flat_line_is_read_as_the_parser_reads_it(
+            line in r#"((if|in|time|exit|export|[a-c12_./:=,@%+~^*?-]{1,3}|'a;'|"\$x"|\\;|\{\}| # a\n)( | |  |\t| && | \|\|\n|\||;|\n| > |>>| 2>&1 | >&2 | <)?){1,7}"#,
+        ) {
+            let skeleton = skeleton(&line);
+            if let Some(flat) = flat::parse(&line, &skeleton) {
+                let (full, fault) = parse_in_full(&line, &skeleton);
+                prop_assert_eq!((format!("{flat:?}"), None), (format!("{full:?}"), fault));
+            }
         }
     }
 }

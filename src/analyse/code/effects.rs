@@ -93,9 +93,6 @@ impl Reader<'_, '_, '_> {
             _ => {}
         }
         let pattern = joined(&parts, "/");
-        if let Some((root, name)) = pattern.text.split_once("**/").filter(|(_, name)| !name.contains('/')) {
-            return self.analysis.named_under(&derived(&pattern, if root.is_empty() { "." } else { root }), name, site);
-        }
         let found = self.analysis.glob(&pattern, &pattern.text, site.cwd);
         let name = |file: Word| derived(&file, path::file_name(&file.text));
         if effect == (Effect::List { names: true }) { found.into_iter().map(name).collect() } else { found }

@@ -251,6 +251,18 @@ fn a_command_knows_what_must_have_succeeded_before_it() {
 }
 
 #[test]
+fn a_command_s_text_is_as_written() {
+    check(
+        r#"
+        (X=1 a  'b;' > c && d \; | e) || f & ⇒ X=1 a  'b;' > c; d \;; e; f
+        case x in x) a;; esac; export y=(1) # z ⇒ a; export y=(1)
+        (f() { a; }) && f; g() (b) && g ⇒ f; a; g; b
+        "#,
+        |actions| each(actions, |command| command.text.clone()),
+    );
+}
+
+#[test]
 fn pipes_join_neighbouring_stages() {
     let actions = shell("a | sudo b | c; d");
     let pipes: Vec<_> = actions.commands.iter().map(|one| (one.piped_from.clone(), one.piped_to.clone())).collect();

@@ -11,6 +11,7 @@ fn redirects_and_programs_touch_their_files() {
         r#"
         a < a.txt > b.txt 2>> log 2>&1 >/dev/null &> new ⇒ overwrite b.txt, create log, create new, read a.txt
         { a; } >> a.txt ⇒ edit a.txt
+        a <> a.txt > /dev/tcp/host/1 ⇒ edit a.txt, overwrite remote:/dev/tcp/host/1
         rm --help > a.txt ⇒ overwrite a.txt
         rm -rf src a.txt gone '' ⇒ delete -r src, delete a.txt, delete -r gone
         rm src; rmdir out ⇒
@@ -123,6 +124,8 @@ fn a_search_changes_what_it_would_really_find() {
         find . -type f -size 0 -delete ⇒
         find src -type f | grep -vE '\.(pyc|o)$' | xargs rm ⇒ delete src/main.py
         fd '^x\.' -X rm; fd -H '^\.env$' -x cat ⇒ delete src/deep/x.pyc, read **/.env
+        fd main | xargs rm ⇒ delete src/main.pyc, delete src/main.py
+        rm **/*.pyc ⇒ delete src/deep/x.pyc, delete src/main.pyc
         fd -e py -x rm ⇒ delete src/main.py
         find "$X" -delete; find "$X" -name y -delete ⇒ delete -r ?$X, delete ?$X/**/y
         "#,

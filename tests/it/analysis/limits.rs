@@ -21,7 +21,7 @@ fn a_command_is_seen_behind_anything_of_a_sane_size() {
         format!("cat > big <<E\n{}E\n", "some $x text\n".repeat(40_000)),
         format!("cat <<'E' | tee big\n{}E\n", "some text\n".repeat(500_000)),
         "true\n".repeat(5_000),
-        "true && ".repeat(900),
+        "true && ".repeat(5_000),
         "for i in {1..999}; do for j in {1..999}; do a $i $j; done; done; ".to_owned(),
         "a {1..999999999}; ".to_owned(),
     ] {
@@ -46,7 +46,7 @@ fn past_a_limit_the_line_is_reported() {
         nested("! ", ""),
         format!("a {}$({GUARDED}){}", "${x:-".repeat(10_000), "}".repeat(10_000)),
         format!("find . {} -exec {GUARDED} \\;", "\\( ".repeat(10_000)),
-        format!("{}{GUARDED}", "true && ".repeat(5_000)),
+        format!("{}{GUARDED}", "(true) && ".repeat(5_000)),
         format!("{}{GUARDED}", "a | ".repeat(5_000)),
         format!("x=ab; {}{GUARDED}", "x=$x$x; ".repeat(64)),
         format!("a {}; {GUARDED}", "{a,b}".repeat(64)),

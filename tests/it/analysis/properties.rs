@@ -88,7 +88,7 @@ fn seen(actions: &Actions, program: &str) -> Option<(String, Vec<String>, String
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn quoting_spacing_option_order_and_wrappers_change_nothing(
