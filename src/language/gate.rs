@@ -20,6 +20,8 @@ pub struct Gate<Text> {
     /// If either this or `ops` lists anything, the call must hold one such command or file operation.
     /// An entry is a program, and perhaps one word that must be among its operands.
     commands: Text,
+    /// The [`start_bit`] of every program that fits `commands`, which spares most commands the reading of that list.
+    starts: u128,
     ops: OpSet,
 }
 
@@ -27,11 +29,12 @@ impl Gate<String> {
     pub(super) fn of(conditions: &Conditions) -> Self {
         let (commands, ops) = needed_actions(conditions).unwrap_or_default();
         let tools = conditions.tool.as_ref().and_then(|tool| entries(tool, prefix_entry)).unwrap_or_default();
-        Self { tools: tools.join("\n"), commands: commands.join("\n"), ops }
+        let starts = commands.iter().map(|entry| start_bits(entry)).fold(0, |all, bits| all | bits);
+        Self { tools: tools.join("\n"), commands: commands.join("\n"), starts, ops }
     }
 
     pub(super) fn borrowed(&self) -> Gate<&str> {
-        Gate { tools: &self.tools, commands: &self.commands, ops: self.ops }
+        Gate { tools: &self.tools, commands: &self.commands, starts: self.starts, ops: self.ops }
     }
 }
 
@@ -59,6 +62,9 @@ impl<'a> Gate<&'a str> {
     }
 
     fn admits_command(&self, command: &Command) -> bool {
+        if self.starts & start_bit(&command.program.text) == 0 {
+            return false;
+        }
         let first = command.program.text.as_bytes().first();
         self.commands.split('\n').filter(|entry| entry.starts_with('*') || entry.as_bytes().first() == first).any(
             |entry| {
@@ -70,6 +76,17 @@ impl<'a> Gate<&'a str> {
             },
         )
     }
+}
+
+/// One bit, chosen by a program's first two bytes.
+fn start_bit(program: &str) -> u128 {
+    1 << (program.bytes().take(2).fold(0, |hash, byte| hash * 37 + u32::from(byte)) % u128::BITS)
+}
+
+/// The bits of all the programs that fit an entry.
+fn start_bits(entry: &str) -> u128 {
+    let program = entry.split(' ').next().unwrap_or_default();
+    if program.strip_suffix('*').is_some_and(|prefix| prefix.len() < 2) { u128::MAX } else { start_bit(program) }
 }
 
 fn fits(entry: &str, text: &str) -> bool {
@@ -116,4 +133,19 @@ fn entries(matcher: &Matcher, entry: impl Fn(&str) -> String) -> Option<Vec<Stri
 fn prefix_entry(glob: &str) -> String {
     let prefix = literal_prefix(glob);
     if prefix == glob { glob.to_owned() } else { format!("{prefix}*") }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_program_that_fits_an_entry_has_one_of_its_bits(entry in r"[abé]{0,3}\*?", program in "[abé]{0,4}") {
+            let bits = start_bits(&format!("{entry} word"));
+            prop_assert!(!fits(&entry, &program) || bits & start_bit(&program) != 0);
+        }
+    }
 }
