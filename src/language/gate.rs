@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::condition::{CommandCondition, Conditions, OpSet};
 use super::matcher::Matcher;
 use crate::model::{Actions, Command, Event};
-use crate::pattern::{expand_braces, literal_prefix};
+use crate::pattern::literal_prefix;
 
 /// In place of an operand: the command must be handed SQL or other code.
 const SCRIPT: &str = "<script>";
@@ -123,8 +123,7 @@ fn command_entries(command: &CommandCondition) -> Vec<String> {
 
 /// `None` unless the matcher is made of fixed globs.
 fn entries(matcher: &Matcher, entry: impl Fn(&str) -> String) -> Option<Vec<String>> {
-    let globs: Vec<&str> = matcher.globs()?.into_iter().map(|glob| glob.literal()).collect::<Option<_>>()?;
-    let mut entries: Vec<_> = globs.into_iter().flat_map(expand_braces).map(|glob| entry(&glob)).collect();
+    let mut entries: Vec<_> = matcher.fixed_globs()?.iter().map(|glob| entry(glob)).collect();
     entries.sort();
     entries.dedup();
     Some(entries)

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::problem::{BAD_GLOB, BAD_REGEX};
 use super::shapes::{Many, ManyVisitor};
 use super::text::Text;
-use crate::pattern::{Regex, check_glob};
+use crate::pattern::{Regex, check_glob, expand_braces};
 
 pub const MATCHER_KEYS: &[&str] = &["glob", "regex", "contains", "is", "schema", "not", "all", "ignore_case"];
 
@@ -69,6 +69,12 @@ impl Matcher {
             Self::Any(each) => each.iter().map(Self::globs).collect::<Option<Vec<_>>>().map(|all| all.concat()),
             Self::Present(_) | Self::Table(_) => None,
         }
+    }
+
+    /// The same with their braces spelt out, if none of them is a template.
+    pub fn fixed_globs(&self) -> Option<Vec<String>> {
+        let globs: Vec<&str> = self.globs()?.into_iter().map(Text::literal).collect::<Option<_>>()?;
+        Some(globs.into_iter().flat_map(expand_braces).map(String::from).collect())
     }
 
     fn ignore_case(&mut self) -> Result<(), String> {

@@ -4,14 +4,15 @@
 
 mod checks;
 mod diagnostic;
+mod fields;
 mod find;
 mod hints;
 mod library;
 mod node;
 mod report;
 mod schema;
+mod tools;
 mod trial;
-mod vocabulary;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,15 +1,17 @@
 //! The `command` and `file` conditions.
 
 use super::conditions::Reach;
-use super::implication::fixed_globs;
 use super::matcher::Subject;
 use super::{Checker, glob};
-use crate::language::{CommandCondition, FileCondition, Matcher};
+use crate::language::{CommandCondition, FileCondition, Matcher, OpName};
 use crate::lint::diagnostic::{Code, Mistake};
+use crate::lint::fields::Shape;
 use crate::lint::node::Node;
-use crate::lint::vocabulary::Shape;
-use crate::model::{Command, FileKind, Op, Zone};
+use crate::model::{Command, FileKind, Op, Programs, Zone, path};
 use crate::pattern::literal_prefix;
+use crate::policy::Rank;
+
+const MAX_SWAPS: usize = 40;
 
 impl Checker<'_> {
     pub(super) fn command(&mut self, command: &CommandCondition, node: Node, reach: &Reach) {
@@ -29,7 +31,16 @@ impl Checker<'_> {
             self.matcher(Some(matcher), node, &Subject::ANY);
         }
         for (name, matcher) in &command.env {
-            self.matcher(Some(matcher), node.get("env").get(name), &Subject::ANY);
+            let node = node.get("env").get(name);
+            self.matcher(Some(matcher), node, &Subject::ANY);
+            if name.contains(['$', '=', '*']) {
+                self.findings.add(
+                    Code::BadCommand,
+                    node.key_span(),
+                    "this is no variable's name",
+                    "write the bare name",
+                );
+            }
         }
         for (key, neighbours) in [("piped_to", &command.piped_to), ("piped_from", &command.piped_from)] {
             let mut apart = reach.clone();
@@ -37,6 +48,39 @@ impl Checker<'_> {
             node.get(key).beside(neighbours).for_each(|(neighbour, node)| self.command(neighbour, node, &apart));
         }
         self.as_analysed(command, node, reach);
+        self.as_declared(command, node);
+    }
+
+    /// Compares names with the `[program]` tables.
+    fn as_declared(&mut self, command: &CommandCondition, node: Node) {
+        let programs = self.library.policy.programs(Rank::BuiltIn);
+        let is_declared = |name: &str| programs.get(name).is_some();
+        for name in command.name.as_ref().and_then(Matcher::fixed_globs).unwrap_or_default() {
+            let near = name.strip_suffix(":*").map(str::to_owned).into_iter().chain(swaps(&name));
+            // One short word is too easily another program's name.
+            let mut near = near.filter(|near| near.contains(' ') && !is_declared(&name));
+            if let Some(meant) = near.find(|near| is_declared(near)) {
+                let message = format!("no known command is called `{name}`");
+                self.findings.add(
+                    Code::BadCommand,
+                    node.get("name").span(),
+                    message,
+                    format!("did you mean `{meant}`?"),
+                );
+            }
+        }
+        for wrapper in exact_texts(command.via.as_ref()).unwrap_or_default() {
+            let program = wrapper.split(' ').next().unwrap_or_default();
+            if !is_declared(program) && self.commands_of(&format!("{wrapper} x")).iter().all(|it| it.via.is_empty()) {
+                let help = format!("declare it: `[program.{program}]` with `operands = [\"command\"]`");
+                self.findings.add(
+                    Code::BadCommand,
+                    node.get("via").span(),
+                    format!("`{wrapper}` is no known wrapper"),
+                    help,
+                );
+            }
+        }
     }
 
     /// Writes the names and flags out as shell lines, to see whether the analysis ever gives them back so.
@@ -88,12 +132,30 @@ impl Checker<'_> {
         })
     }
 
+    /// The pattern starts with a folder that the project has and this machine's root has not.
+    fn rooted_like_gitignore(&self, glob: &str) -> Option<Mistake> {
+        let (project, world) = (self.file.origin.base.as_ref()?, &self.library.machine.world);
+        let relative = glob.strip_prefix('/')?;
+        let top = relative.split('/').next().filter(|top| is_exact(top))?;
+        let exists = |folder| world.stat(&path::join(folder, top)).is_some();
+        (exists(project) && !exists("/")).then(|| {
+            let message = format!("`{glob}` starts at the root of the disk, not of the project");
+            Code::BadGlob.because(message, format!("write `./{relative}`"))
+        })
+    }
+
     pub(super) fn file(&mut self, file: &FileCondition, node: Node) {
         self.matcher(file.path.as_ref(), node.get("path"), &Subject::Path);
         self.matcher(file.added.as_ref(), node.get("added"), &Subject::Line);
         self.matcher(file.removed.as_ref(), node.get("removed"), &Subject::Line);
         let except = file.unsaved.as_ref().and_then(|unsaved| unsaved.except.as_ref());
         self.matcher(except, node.get("unsaved").get("except"), &Subject::Path);
+
+        for glob in
+            file.path.as_ref().and_then(Matcher::fixed_globs).filter(|_| file.zone.is_empty()).unwrap_or_default()
+        {
+            self.findings.note(node.get("path").span(), self.rooted_like_gitignore(&glob));
+        }
 
         let asks = |ops: &[Op]| ops.iter().any(|op| file.ops().contains(*op));
         let is_folder = file.kind == Some(FileKind::Dir);
@@ -111,6 +173,12 @@ impl Checker<'_> {
                 "removed",
                 "only changing a file that exists removes lines",
                 "write `op = \"change\"`, and no `kind`",
+            ),
+            (
+                file.unsaved.as_ref().is_some_and(|unsaved| unsaved.is) && file.ops() == OpName::Create.ops(),
+                "unsaved",
+                "a file that is being created holds nothing yet",
+                "write `op = \"overwrite\"`",
             ),
             (
                 is_hidden && file.path.as_ref().is_some_and(needs_value),
@@ -136,10 +204,20 @@ pub fn needs_value(matcher: &Matcher) -> bool {
     }
 }
 
+/// The name with each pair of neighbouring letters exchanged.
+fn swaps(name: &str) -> impl Iterator<Item = String> {
+    let letters: Vec<char> = name.chars().collect();
+    (1..letters.len().min(MAX_SWAPS)).map(move |at| {
+        let mut swapped = letters.clone();
+        swapped.swap(at - 1, at);
+        String::from_iter(swapped)
+    })
+}
+
 fn is_exact(glob: &str) -> bool {
     literal_prefix(glob) == glob && glob.chars().all(|letter| letter.is_alphanumeric() || " -_.:".contains(letter))
 }
 
 fn exact_texts(matcher: Option<&Matcher>) -> Option<Vec<String>> {
-    fixed_globs(matcher?).filter(|globs| globs.iter().all(|glob| is_exact(glob)))
+    matcher?.fixed_globs().filter(|globs| globs.iter().all(|glob| is_exact(glob)))
 }

@@ -1,7 +1,7 @@
 //! Walks a rule's conditions, keeping track of the events and tools that can still reach each table.
 
 use super::actions::needs_value;
-use super::implication::{cancels, restarts, share_an_op};
+use super::implication::{cancels, exclude_each_other, restarts, share_an_op};
 use super::matcher::Subject;
 use super::names::{Bindings, Sight, groups_in};
 use super::{Checker, uses};
@@ -9,8 +9,9 @@ use crate::language::{
     CommandCondition, Conditions, Earlier, FileCondition, MATCHER_KEYS, Matcher, Rule, Selector, Short, did_you_mean,
 };
 use crate::lint::diagnostic::Code;
+use crate::lint::fields::{Shape, event_names, has_field, shape};
 use crate::lint::node::Node;
-use crate::lint::vocabulary::{Shape, Tools, Work, event_names, has_field, shape};
+use crate::lint::tools::{Tools, Work};
 use crate::model::{EventKind, EventSet, Op};
 
 /// What the tables around a table have already settled.
@@ -107,6 +108,11 @@ impl Checker<'_> {
             let message = "the conditions around this one already rule this tool out";
             self.findings.add(Code::NeverHolds, node.get("tool").span(), message, "name a tool that they allow");
         }
+        if exclude_each_other(&table.command, outer.commands) {
+            let message = "a rule is tried on one command at a time, and that cannot also be this one";
+            let help = "for another command on the line, use `earlier`, `piped_to` or `piped_from`";
+            self.findings.add(Code::NeverHolds, node.get("command").span(), message, help);
+        }
         if !table.file.is_empty() && !outer.files.is_empty() && !share_an_op(&table.file, outer.files) {
             let message = "this asks about other operations than the `file` condition around it";
             let help = "give both the same `op`; without one, `file` means any change but no read";
@@ -128,7 +134,7 @@ impl Checker<'_> {
             self.field(path, matcher, node.get("event").follow(path), selector, reach);
         }
         if let Some(tools) = reach.tools.never(&[Work::RunsCommands]).filter(|_| !selector.command.is_empty()) {
-            let message = format!("{tools} runs no commands");
+            let message = format!("no commands are seen in a call to {tools}");
             self.findings.add(Code::NeverHolds, node.get("command").key_span(), message, "leave out `tool`");
         }
         for (command, node) in node.get("command").beside(selector.command) {
@@ -150,7 +156,8 @@ impl Checker<'_> {
             let only_reads = tools.never(&[Work::ReadsFiles]).is_none();
             let help =
                 if only_reads { "add `op = \"read\"`; without it, `file` means a change" } else { "leave out `tool`" };
-            let message = format!("{names} {} no files", if changes { "changes" } else { "reads" });
+            let message =
+                format!("no {} of files are seen in a call to {names}", if changes { "changes" } else { "reads" });
             self.findings.add(Code::NeverHolds, node.span(), message, help);
         }
     }

@@ -4,8 +4,9 @@ use super::Checker;
 use super::names::{Bindings, Sight};
 use crate::language::{Conditions, Rule, Text};
 use crate::lint::diagnostic::Code;
+use crate::lint::fields::event_names;
 use crate::lint::node::Node;
-use crate::lint::vocabulary::{Tools, Work, event_names};
+use crate::lint::tools::{Tools, Work};
 use crate::model::EventKind;
 
 const SHELL_WORDS: &[&str] = &["|", "||", "&&", "&", ">", ">>", "<", "2>&1", "2>/dev/null"];
@@ -106,7 +107,7 @@ fn approves_shell_blindly(when: &Conditions, tools: &Tools) -> bool {
     let is_shell = match tools {
         Tools::Known(tools) => tools.iter().any(|tool| tool.work == Work::RunsCommands),
         Tools::Any => reads_line,
-        Tools::Foreign => false,
+        Tools::Foreign(_) => false,
     };
     is_shell && !names_commands(when)
 }

@@ -3,7 +3,8 @@
 use super::matcher::Subject;
 use crate::language::{did_you_mean, suggest};
 use crate::lint::diagnostic::{Code, Mistake};
-use crate::lint::vocabulary::{Shape, could_name_a_tool, tool_names};
+use crate::lint::fields::Shape;
+use crate::lint::tools::{could_name_a_tool, tool_names};
 use crate::pattern::{expand_braces, glob_matches, literal_prefix};
 
 const SHELL_OPERATORS: &[&str] = &["|", "&", ";", ">", "<", "$(", "`"];
@@ -19,6 +20,7 @@ pub fn mistake(glob: &str, subject: &Subject, ignore_case: bool) -> Option<Mista
             Subject::Field(Shape::AbsolutePath) => absolute_path(glob),
             Subject::Field(Shape::Url) => url(glob),
             Subject::Field(Shape::Scalar) => comparison(glob),
+            Subject::Field(Shape::Object(fields)) => object(glob, fields),
             Subject::Name => name(glob),
             Subject::Flag => flag(glob),
             Subject::Arg => arg(glob),
@@ -56,7 +58,7 @@ fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
         return bad("is read as a glob, but looks like a regex", format!("write `{{ regex = '{glob}' }}`"));
     }
     let is_packed = glob.contains('|') && (is_identifier || (*subject == Subject::Name && !glob.contains(" |")));
-    if is_packed || (is_tool && glob.contains(',') && !glob.contains('{')) {
+    if is_packed || ((is_tool || *subject == Subject::Name) && glob.contains(',') && !glob.contains('{')) {
         let items: Vec<_> = glob.split(['|', ',']).map(str::trim).collect();
         return bad("is one glob, not several", format!("write a list: `{items:?}`"));
     }
@@ -100,6 +102,17 @@ fn whole_text(glob: &str) -> Option<Mistake> {
             format!("`{glob}` matches only if it is the whole text"),
             format!("write `{{ contains = {glob:?} }}` to find it anywhere, or `{{ is = {glob:?} }}` for exactly this"),
         )
+    })
+}
+
+/// An object is matched as its JSON text.
+fn object(glob: &str, fields: &[&str]) -> Option<Mistake> {
+    (!glob.starts_with(['*', '{']) || !glob.ends_with(['*', '}'])).then(|| {
+        let help = match fields {
+            [] => "name one of its fields; for the field `glob`, write `event.\"tool_input.glob\"`".to_owned(),
+            _ => format!("name one of its fields: {}", fields.join(", ")),
+        };
+        Code::NeverHolds.because("this field is an object, which the glob cannot match", help)
     })
 }
 

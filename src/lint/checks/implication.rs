@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::language::{CommandCondition, Conditions, Earlier, FileCondition, Matcher, Selector, Short};
 use crate::model::{EventSet, Op};
-use crate::pattern::{expand_braces, glob_matches, literal_prefix};
+use crate::pattern::{glob_matches, literal_prefix};
 
 const OPS: [Op; 6] = [Op::Read, Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete];
 
@@ -37,6 +37,24 @@ pub fn restarts(since: &Earlier, earlier: &Earlier) -> bool {
 pub fn share_an_op(one: &[Short<FileCondition>], other: &[Short<FileCondition>]) -> bool {
     let asks = |files: &[Short<FileCondition>], op| files.iter().any(|file| file.ops().contains(op));
     OPS.into_iter().any(|op| asks(one, op) && asks(other, op))
+}
+
+/// No command has a name from both lists.
+pub fn exclude_each_other(one: &[Short<CommandCondition>], other: &[Short<CommandCondition>]) -> bool {
+    let names = |commands: &[Short<CommandCondition>]| {
+        let each = commands.iter().map(|command| command.name.as_ref()?.fixed_globs());
+        Some(each.collect::<Option<Vec<_>>>()?.concat()).filter(|names| !names.is_empty())
+    };
+    let differ = |one: &String, other: &String| {
+        let pairs = one.split_whitespace().zip(other.split_whitespace());
+        let is_exact = |word: &str| literal_prefix(word) == word;
+        pairs
+            .take_while(|(one, other)| *one != "**" && *other != "**")
+            .any(|(one, other)| one != other && is_exact(one) && is_exact(other))
+    };
+    names(one)
+        .zip(names(other))
+        .is_some_and(|(one, other)| one.iter().all(|one| other.iter().all(|other| differ(one, other))))
 }
 
 pub fn same(one: &impl Serialize, other: &impl Serialize) -> bool {
@@ -73,16 +91,10 @@ fn matcher(wide: Option<&Matcher>, narrow: Option<&Matcher>, covers: Covers) -> 
     let Some(wide) = wide else { return true };
     let Some(narrow) = narrow else { return false };
     let by_globs = || {
-        let (wide, narrow) = (fixed_globs(wide)?, fixed_globs(narrow)?);
+        let (wide, narrow) = (wide.fixed_globs()?, narrow.fixed_globs()?);
         Some(narrow.iter().all(|narrow| wide.iter().any(|wide| covers(wide, narrow))))
     };
     by_globs().unwrap_or_else(|| same(wide, narrow))
-}
-
-/// With braces spelt out, if the matcher is made of globs without templates.
-pub fn fixed_globs(matcher: &Matcher) -> Option<Vec<String>> {
-    let globs: Vec<&str> = matcher.globs()?.into_iter().map(|glob| glob.literal()).collect::<Option<_>>()?;
-    Some(globs.into_iter().flat_map(expand_braces).map(String::from).collect())
 }
 
 fn command(wide: &CommandCondition, narrow: &CommandCondition) -> bool {

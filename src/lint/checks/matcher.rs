@@ -1,12 +1,12 @@
 //! Walks a matcher, knowing what it is tried on.
 
-use super::implication::{covers_word, fixed_globs, same};
+use super::implication::{covers_word, same};
 use super::names::Sight;
 use super::{Checker, glob, regex};
 use crate::language::{Matcher, MatcherTable, Text};
 use crate::lint::diagnostic::Code;
+use crate::lint::fields::Shape;
 use crate::lint::node::Node;
-use crate::lint::vocabulary::Shape;
 use crate::pattern::literal_prefix;
 
 const OPTION_SIGNS: [&str; 4] = ["--", " -", r"\s+-", r"\s-"];
@@ -51,16 +51,6 @@ impl Checker<'_> {
     fn glob(&mut self, glob: &Text, node: Node, subject: &Subject, ignore_case: bool) {
         self.template(glob, node, Sight::Fixed);
         self.findings.note(node.span(), glob.literal().and_then(|glob| glob::mistake(glob, subject, ignore_case)));
-        if *subject == Subject::Field(Shape::ToolInput) && !(glob.starts_with(['*', '{']) && glob.ends_with(['*', '}']))
-        {
-            let help = "name one of its fields; for the field `glob`, write `event.\"tool_input.glob\"`";
-            self.findings.add(
-                Code::NeverHolds,
-                node.span(),
-                "`tool_input` is an object, which this glob cannot match",
-                help,
-            );
-        }
     }
 
     fn table(&mut self, table: &MatcherTable, node: Node, subject: &Subject) {
@@ -70,6 +60,9 @@ impl Checker<'_> {
         for (regex, node) in node.get("regex").beside(&table.regex) {
             let written = node.as_str().unwrap_or(regex.source());
             self.findings.note(node.span(), regex::mistake(written, *subject == Subject::Line));
+            if *subject == Subject::Field(Shape::ToolName) {
+                self.findings.note(node.span(), regex::wrong_case_for_tools(regex));
+            }
         }
         for (text, node) in node.get("contains").beside(&table.contains).chain(node.get("is").beside(&table.is)) {
             self.template(text, node, Sight::Fixed);
@@ -98,13 +91,14 @@ impl Checker<'_> {
     fn contradiction(&mut self, table: &MatcherTable, node: Node, subject: &Subject) {
         let own: Option<Vec<String>> = table.glob.iter().map(|glob| glob.literal().map(str::to_owned)).collect();
         let own = own.filter(|globs| !globs.is_empty());
-        let wanted: Vec<Vec<String>> = own.into_iter().chain(table.all.iter().filter_map(fixed_globs)).collect();
+        let wanted: Vec<Vec<String>> =
+            own.into_iter().chain(table.all.iter().filter_map(Matcher::fixed_globs)).collect();
         let covers = |wide: &str, narrow: &str| match subject {
             Subject::Path => wide == narrow,
             _ => covers_word(wide, narrow),
         };
         let is_refused = |not: &Matcher| {
-            let refused = fixed_globs(not).unwrap_or_default();
+            let refused = not.fixed_globs().unwrap_or_default();
             let is_covered = |glob: &String| refused.iter().any(|wide| covers(wide, glob));
             table.all.iter().any(|one| same(one, not)) || wanted.iter().any(|globs| globs.iter().all(is_covered))
         };

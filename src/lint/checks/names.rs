@@ -9,8 +9,9 @@ use super::{Checker, glob, regex};
 use crate::engine::{FIXED_NAMES, NAMES};
 use crate::language::{Conditions, Rule, is_template, parse_duration, suggest};
 use crate::lint::diagnostic::{Code, Mistake};
+use crate::lint::fields::{Shape, shape};
 use crate::lint::node::Node;
-use crate::lint::vocabulary::{Shape, Tools, shape};
+use crate::lint::tools::Tools;
 use crate::model::{Decision, EventSet, FileKind, Host, Op, Zone};
 use crate::template::{self, FUNCTIONS};
 
@@ -138,6 +139,12 @@ impl Checker<'_> {
         if let Some((fields, field)) = fields.zip(field).filter(|(fields, field)| !fields.contains(field)) {
             let message = format!("`{root}` has no field `{field}`");
             return Some(Code::UnknownName.because(message, suggest(field, fields.iter().copied())));
+        }
+        if let [.., last @ ("length" | "len" | "size" | "count")] =
+            path.get(2..).filter(|_| fields.is_some()).unwrap_or_default()
+        {
+            let help = format!("write `{} | length`", path[..path.len() - 1].join("."));
+            return Some(Code::UnknownName.because(format!("a list or a text has no field `{last}`"), help));
         }
         if root == "settings" {
             return self.setting(field);

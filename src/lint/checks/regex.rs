@@ -3,6 +3,8 @@
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use crate::lint::diagnostic::{Code, Mistake};
+use crate::lint::tools::tool_names;
+use crate::pattern::Regex;
 
 /// In ranges of characters, of which Unicode's `\w` has about 800. Each costs 1 to 2 µs to compile, and the `regex`
 /// crate's size limit is far above this.
@@ -50,6 +52,16 @@ pub fn mistake(source: &str, on_one_line: bool) -> Option<Mistake> {
     } else {
         None
     }
+}
+
+/// A regex that is not tied to the start may be meant for the tools of an MCP server.
+pub fn wrong_case_for_tools(regex: &Regex) -> Option<Mistake> {
+    let first_match = |regex: &Regex| tool_names().find(|name| regex.find_at(name, 0).is_ok_and(|it| it.is_some()));
+    if !regex.source().starts_with('^') || regex.source().contains("mcp") || first_match(regex).is_some() {
+        return None;
+    }
+    let meant = first_match(&Regex::unparsed(&format!("(?i){}", regex.source())))?;
+    Some(Code::UnknownTool.because("this matches no tool, since case matters", format!("the name is `{meant}`")))
 }
 
 pub fn group_names(hir: &Hir) -> Vec<String> {

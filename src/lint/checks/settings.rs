@@ -9,7 +9,7 @@ use super::Checker;
 use super::matcher::Subject;
 use super::names::Sight;
 use crate::engine::{Request, setting_value};
-use crate::language::{is_template, suggest};
+use crate::language::{Matcher, is_template, suggest};
 use crate::lint::diagnostic::Code;
 use crate::lint::node::Node;
 use crate::model::{Event, EventKind};
@@ -116,7 +116,7 @@ impl Checker<'_> {
                 if told.insert(cause) {
                     let message = redact::mask_and_cut(&failure.0, MAX_MESSAGE_LENGTH, "…");
                     let must = policy.packs[index].pack.setting(name).and_then(|setting| setting.must);
-                    let help = match must.as_ref().and_then(super::implication::fixed_globs) {
+                    let help = match must.as_ref().and_then(Matcher::fixed_globs) {
                         Some(globs) => format!("it must be one of: {}", globs.join(", ")),
                         None => format!("`hookrules list {pack}` shows the pack's settings"),
                     };

@@ -156,6 +156,12 @@ impl<'s> Walk<'s> {
                     self.expression(&binary.left);
                     self.named(UseKind::Ordered(text.clone()), &text, binary.right.span());
                 }
+                (BinOpKind::In, _) if let (Expr::GetAttr(_), Expr::List(list)) = (&binary.left, &binary.right) => {
+                    for text in list.items.iter().filter_map(constant_text) {
+                        self.value(&binary.left, Some(text));
+                    }
+                    self.expressions([&binary.left, &binary.right]);
+                }
                 _ => self.expressions([&binary.left, &binary.right]),
             },
             Expr::Compare(chain) => {

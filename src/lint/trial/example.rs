@@ -8,8 +8,8 @@ use super::{FAILS, Trials, own_rules, unsaid};
 use crate::engine::{self, Request};
 use crate::language::Rule;
 use crate::lint::diagnostic::{Code, Mistake};
+use crate::lint::fields::event_names;
 use crate::lint::node::Node;
-use crate::lint::vocabulary::event_names;
 use crate::model::{EventKind, Failure};
 use crate::policy::Candidate;
 

@@ -8,7 +8,8 @@ use super::stage::{HOME, PROJECT, Stage};
 use super::step::Step;
 use crate::host::event_schema;
 use crate::lint::diagnostic::{Code, Mistake};
-use crate::lint::vocabulary::{Tools, has_field, shape};
+use crate::lint::fields::{has_field, shape};
+use crate::lint::tools::Tools;
 use crate::model::{Event, EventKind, EventSet, World};
 
 /// Where in a session an event falls.
@@ -76,7 +77,7 @@ impl Step {
 
     /// A field that it gives, and that none of these events has.
     pub fn unknown_field(&self, events: EventSet) -> Option<Mistake> {
-        self.extra_fields().find_map(|(field, _)| shape(&[field], events, &Tools::Foreign).err())
+        self.extra_fields().find_map(|(field, _)| shape(&[field], events, &Tools::UNKNOWN).err())
     }
 
     /// Why this event, one of those that it makes, is none that a host would send.

@@ -1,0 +1,133 @@
+//! What lint knows of a payload's fields, beyond their names in [`EventKind`].
+
+use super::diagnostic::{Code, Mistake};
+use super::tools::{Tools, is_input_field};
+use crate::language::{MATCHER_KEYS, did_you_mean, suggest};
+use crate::model::{EventKind, EventSet};
+
+/// What a field of the payload holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// Text that a person or the model wrote freely.
+    Prose,
+    ToolName,
+    AbsolutePath,
+    Url,
+    OneOf(Vec<&'static str>),
+    Boolean,
+    Scalar,
+    /// With these fields, if they are always the same.
+    Object(&'static [&'static str]),
+    /// It may have fields of its own, or nothing is known of it.
+    Open,
+}
+
+const OPEN_FIELDS: &str = "tool_response tool_calls context_window permission_suggestions \
+    attachments background_tasks session_crons requested_schema content globs pricing error_details edits ws";
+const BOOLEAN_FIELDS: &str = "stop_hook_active is_interrupt final prompt_cache_warm prompt_cache_likely_expired \
+    run_in_background replace_all dangerouslyDisableSandbox";
+const PATH_FIELDS: &str = "cwd old_cwd new_cwd file_path notebook_path transcript_path";
+const PROSE_FIELDS: &str = "prompt last_assistant_message compact_summary";
+const PROSE_INPUTS: &str = "command content new_string new_source prompt";
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|listed| listed == name)
+}
+
+fn values_of(kind: EventKind, field: &str) -> Option<&'static str> {
+    Some(match (kind, field) {
+        (_, "hook_event_name") => kind.name(),
+        (_, "permission_mode") => "default plan acceptEdits auto dontAsk bypassPermissions",
+        (EventKind::SessionStart, "source") => "startup resume clear compact fork",
+        (EventKind::PreCompact | EventKind::PostCompact, "trigger") => "manual auto",
+        _ => return None,
+    })
+}
+
+pub fn has_field(kind: EventKind, field: &str) -> bool {
+    kind.fields().any(|known| known == field)
+}
+
+pub fn event_names(events: EventSet) -> String {
+    // It is among a guard's events without being named, and would only puzzle the reader.
+    let is_implied =
+        |kind: &EventKind| *kind == EventKind::PreSkillShellCommand && events.contains(EventKind::PreToolUse);
+    events.iter().filter(|kind| !is_implied(kind)).map(EventKind::name).collect::<Vec<_>>().join(" or ")
+}
+
+/// What lies at a path in the payload of any of these events.
+pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mistake> {
+    let Some((&field, rest)) = path.split_first() else { return Ok(Shape::Open) };
+    let having: Vec<_> = events.iter().filter(|kind| has_field(*kind, field)).collect();
+    if having.is_empty() {
+        return Err(missing_field(field, events));
+    }
+    let values: Option<Vec<_>> = having.iter().map(|kind| values_of(*kind, field)).collect();
+    let (shape, depth) = match (field, rest, values) {
+        ("tool_input", [], _) => (Shape::Object(&[]), 1),
+        ("effort", ..) => (object_shape(field, &["level"], rest)?, 2),
+        ("mcp_server", ..) => (object_shape(field, &["name", "source"], rest)?, 2),
+        ("tool_response", ["exit_code" | "exitCode"], _) if !matches!(tools, Tools::Foreign(_)) => {
+            let help = "a command that fails sends PostToolUseFailure, whose `error` starts with the exit code";
+            return Err(Code::UnknownField.because("a shell tool's response has no exit code", help));
+        }
+        ("tool_input", [input, ..], _) => (input_shape(input, tools)?, 2),
+        ("tool_name", ..) => (Shape::ToolName, 1),
+        (.., Some(values)) => (Shape::OneOf(values.into_iter().flat_map(str::split_whitespace).collect()), 1),
+        _ => (plain_shape(field, PROSE_FIELDS), 1),
+    };
+    match path.get(depth) {
+        Some(child) if shape != Shape::Open => {
+            let message = format!("`{}` is a single value, and has no field `{child}`", path[..depth].join("."));
+            let help = match did_you_mean(child, MATCHER_KEYS.iter().copied()) {
+                Some(key) => format!("did you mean the matcher key `{key}`?"),
+                None => format!("the keys of a matcher are: {}", MATCHER_KEYS.join(", ")),
+            };
+            Err(Code::UnknownField.because(message, help))
+        }
+        _ => Ok(shape),
+    }
+}
+
+fn object_shape(object: &str, fields: &'static [&'static str], rest: &[&str]) -> Result<Shape, Mistake> {
+    match rest.first() {
+        None => Ok(Shape::Object(fields)),
+        Some(field) if fields.contains(field) => Ok(Shape::Scalar),
+        Some(field) => {
+            let help = suggest(field, fields.iter().copied());
+            Err(Code::UnknownField.because(format!("`{object}` has no field `{field}`"), help))
+        }
+    }
+}
+
+fn plain_shape(field: &str, prose: &str) -> Shape {
+    let kinds = [
+        (prose, Shape::Prose),
+        (OPEN_FIELDS, Shape::Open),
+        (BOOLEAN_FIELDS, Shape::Boolean),
+        (PATH_FIELDS, Shape::AbsolutePath),
+        ("url", Shape::Url),
+    ];
+    kinds.into_iter().find(|(names, _)| lists(names, field)).map_or(Shape::Scalar, |(_, shape)| shape)
+}
+
+fn input_shape(field: &str, tools: &Tools) -> Result<Shape, Mistake> {
+    if let Some(mistake) = tools.input_mistake(field) {
+        return Err(mistake);
+    }
+    let is_built_in = !matches!(tools, Tools::Foreign(_)) && is_input_field(field);
+    Ok(if is_built_in && !field.ends_with("_domains") { plain_shape(field, PROSE_INPUTS) } else { Shape::Open })
+}
+
+fn missing_field(field: &str, events: EventSet) -> Mistake {
+    let own = || events.iter().flat_map(EventKind::fields);
+    let others: EventSet = EventKind::ALL.iter().copied().filter(|kind| has_field(*kind, field)).collect();
+    let is_input = events.iter().any(EventKind::has_call) && is_input_field(field);
+    let help = match (is_input, others.is_empty()) {
+        (true, true) => format!("did you mean `tool_input.{field}`?"),
+        (true, false) => format!("write `tool_input.{field}`, or set `on` to {}", event_names(others)),
+        (false, false) => format!("set `on` to an event that has it: {}", event_names(others)),
+        (false, true) => suggest(field, own()),
+    };
+    Code::UnknownField.because(format!("{} has no field `{field}`", event_names(events)), help)
+}
