@@ -60,13 +60,10 @@ impl Checker<'_> {
             // One short word is too easily another program's name.
             let mut near = near.filter(|near| near.contains(' ') && !is_declared(&name));
             if let Some(meant) = near.find(|near| is_declared(near)) {
-                let message = format!("no known command is called `{name}`");
-                self.findings.add(
-                    Code::BadCommand,
-                    node.get("name").span(),
-                    message,
-                    format!("did you mean `{meant}`?"),
-                );
+                let otherwise = if name.ends_with(":*") { " For subcommands with a colon, end with `:?*`" } else { "" };
+                let (message, help) =
+                    (format!("no known command is called `{name}`"), format!("did you mean `{meant}`?{otherwise}"));
+                self.findings.add(Code::BadCommand, node.get("name").span(), message, help);
             }
         }
         for wrapper in exact_texts(command.via.as_ref()).unwrap_or_default() {

@@ -3,7 +3,7 @@
 use super::stage::Stage;
 use super::step::{Expect, Scenario, Step};
 use super::{Play, Trials, unsaid};
-use crate::engine::{self, Outcome};
+use crate::engine::{self, Outcome, Request};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::node::Node;
 use crate::model::{Decision, EventKind, Seconds};
@@ -61,17 +61,17 @@ impl Trials<'_> {
             play.position.follows_blocked_stop &= kind != EventKind::UserPromptSubmit;
             let request = play.prepare(step, kind);
             step.payload_mistake(&request.event, &kinds).map_or(Ok(()), Err)?;
-            let outcome = engine::evaluate(&engine::Request { explain: step.expect.is_some(), ..request.clone() });
+            let outcome = engine::evaluate(&request);
             if let Some(miss) = outcome.misses.iter().find(|miss| miss.awaits_check) {
                 let message =
                     format!("lint does not run the `check` of `{}`, so the test must give its result", miss.rule);
                 return Err(Code::BadExample.because(message, "set `values.check.ok`"));
             }
-            said = format!("{said}\n{}", play.conclude(&request, &outcome)?);
             answer = answer.max(strongest(&outcome));
-            reasons.extend(outcome.hits.iter().map(|hit| format!("`{}` fired", hit.rule)));
-            let own = outcome.misses.iter().filter(|miss| miss.rule.split('/').next() == Some(&self.file.name));
-            reasons.extend(own.map(|miss| format!("`{}`: {}", miss.rule, miss.why)));
+            if step.expect.is_some_and(|expected| expected != answer) {
+                reasons.extend(self.reasons(&request));
+            }
+            said = format!("{said}\n{}", play.conclude(&request, &outcome)?);
             let is_blocked = outcome.reply.decision == Decision::Block;
             if kind.is_stop() {
                 play.position.follows_blocked_stop = is_blocked;
@@ -87,6 +87,14 @@ impl Trials<'_> {
             );
         }
         unsaid(step, said.trim(), Code::TestFailed).map_or(Ok(()), Err)
+    }
+
+    /// The rules that fire, and why those of this file that come near do not.
+    fn reasons(&self, request: &Request) -> Vec<String> {
+        let outcome = engine::evaluate(&Request { explain: true, ..request.clone() });
+        let fired = outcome.hits.iter().map(|hit| format!("`{}` fired", hit.rule));
+        let own = outcome.misses.iter().filter(|miss| miss.rule.split('/').next() == Some(&self.file.name));
+        fired.chain(own.map(|miss| format!("`{}`: {}", miss.rule, miss.why))).collect()
     }
 }
 
