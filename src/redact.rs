@@ -15,12 +15,16 @@ pub const MASK: &str = "[masked]";
 
 /// Text after a cut point that is still searched, so that a secret lying across it is seen whole.
 const CUT_MARGIN: usize = 4096;
+/// No word of prose, and no name after its cue, is this long.
+const NAME_REACH: usize = 24;
 const MIN_ENVIRONMENT_SECRET: usize = 8;
 
 /// One way in which a secret shows. The secret is the pattern's last group, or else its whole match.
 struct Shape {
     /// Lower-case words, one of which the text must hold before the pattern is worth compiling.
     cues: &'static [&'static str],
+    /// What must hold of the lower-case text from that cue on. Most of the cues are also words of plain prose.
+    onward: fn(&str) -> bool,
     pattern: &'static str,
 }
 
@@ -34,6 +38,7 @@ macro_rules! value {
 const SHAPES: &[Shape] = &[
     Shape {
         cues: &["private key"],
+        onward: |_| true,
         pattern: r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:[A-Za-z0-9+/=:, \t\r\n]|-[A-Za-z0-9]|\\[rn])+)",
     },
     Shape {
@@ -51,28 +56,34 @@ const SHAPES: &[Shape] = &[
             "dop_v1_",
             "shpat_",
         ],
+        onward: is_long_word,
         pattern: r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-|pypi-Ag|dop_v1_|shpat_)[A-Za-z0-9_-]{16,}|(?-u:\b)(?:npm|hf)_[A-Za-z0-9]{30,}",
     },
     Shape {
         cues: &["sk-", "k_live_", "k_test_", "whsec_", "xox", "xapp-", "hvs."],
+        onward: is_long_word,
         pattern: r"(?-u:\b)(?:sk-[A-Za-z0-9_-]{16,}|(?:[sr]k_(?:live|test)_|whsec_|xox[a-z]-|xapp-|hvs\.)[A-Za-z0-9_-]{10,})",
     },
     Shape {
         cues: &["akia", "asia", "aiza", "ya29.", "sg.", "age-secret-key-"],
+        onward: is_long_word,
         pattern: r"(?-u:\b)(?:A[KS]IA[A-Z0-9]{16}|(?:AIza|ya29\.|AGE-SECRET-KEY-)[A-Za-z0-9_-]{30,}|SG\.[A-Za-z0-9_.-]{40,})",
     },
-    Shape { cues: &["eyj"], pattern: r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*" },
+    Shape { cues: &["eyj"], onward: is_long_word, pattern: r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*" },
     Shape {
         cues: &["hooks.slack.com", "/api/webhooks/"],
+        onward: |_| true,
         pattern: r"(?:hooks\.slack\.com/[a-z]+|/api/webhooks)/([A-Za-z0-9/_-]{16,})",
     },
-    Shape { cues: &["://"], pattern: r#"://[^\x00- /:@"']*:([^\x00- /"']+)@"# },
+    Shape { cues: &["://"], onward: has_user, pattern: r#"://[^\x00- /:@"']*:([^\x00- /"']+)@"# },
     Shape {
         cues: &["authorization", "bearer ", "cookie:"],
+        onward: |_| true,
         pattern: r#"(?i)authorization\\?["']? ?[:=] ?\\?["']?(?:[a-z]+ )?([a-z0-9._~+/=:\[\]-]{6,})|bearer ([a-z._~+/=-]*[0-9][a-z0-9._~+/=-]{5,})|cookie: ?([^\n"'\\]*=[^\n"'\\]+)"#,
     },
     Shape {
         cues: &["pass", "pwd", "secret", "token", "key", "credential", "auth", "sig="],
+        onward: is_assigned,
         pattern: concat!(
             r"(?i)(?:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|(?:api|account|access|secret|private)[_-]?key|_key|credentials?|_auth|[?&](?:key|sig))(?:_base)?",
             r#"(?:\\?["']?(?:=|[ ]=[ ])|\\?["'] ?: ?)"#,
@@ -82,10 +93,12 @@ const SHAPES: &[Shape] = &[
     // Unquoted after a colon or a space, only what is unlike a word of prose.
     Shape {
         cues: &["pass", "secret", "token", "key"],
+        onward: is_followed_by_oddity,
         pattern: r#"(?i)(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private)[_ -]?key)(?:(?:: *| is | +)([a-z_+/!@#%^*-]*[0-9][a-z0-9_+/=!@#%^*.-]*|[a-z0-9_+/=-]{24,})|: *["']([^"'\n]+))"#,
     },
     Shape {
         cues: &["-pass", "-secret", "-token", "-api-key", "-apikey", "-access-key", "-oauth2-bearer"],
+        onward: |_| true,
         pattern: concat!(
             r"--?[a-z-]*(?:-pass(?:word|wd|phrase)?|-secret(?:-string|-key)?|-token|-api-?key|-access-key|-oauth2-bearer) +",
             value!()
@@ -93,17 +106,83 @@ const SHAPES: &[Shape] = &[
     },
     Shape {
         cues: &[" -u", "--user"],
+        onward: |rest| rest.contains(':'),
         pattern: r#"curl [^\n|;&]*?(?:-u ?|--user[ =])\\?["']?[^\x00- :"']*:([^\x00- "'\\]+)"#,
     },
     Shape {
         cues: &["mysql", "mariadb", "sshpass", " login", "redis-cli", "mongo", "sqlcmd"],
+        onward: |_| true,
         pattern: concat!(
             r"(?:(?:mysql|mariadb)[^\n|;&]*? -p|(?:sshpass|(?:docker|podman|az|oc) login|mongo[a-z]*)(?: [^\n|;&]*?)? -p ?|redis-cli[^\n|;&]*? -a |sqlcmd[^\n|;&]*? -P ?)",
             value!()
         ),
     },
-    Shape { cues: &["identified by", "password '"], pattern: r"(?i)(?:identified by|password) '([^'\n]+)" },
+    Shape {
+        cues: &["identified by", "password '"],
+        onward: |_| true,
+        pattern: r"(?i)(?:identified by|password) '([^'\n]+)",
+    },
 ];
+
+fn is_long_word(rest: &str) -> bool {
+    rest.as_bytes()
+        .get(..13)
+        .is_some_and(|word| word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(byte)))
+}
+
+fn has_user(rest: &str) -> bool {
+    rest.bytes().skip(3).find(|byte| *byte <= b' ' || b"/@".contains(byte)) == Some(b'@')
+}
+
+fn after_word(rest: &str) -> &str {
+    &rest[rest.bytes().take(NAME_REACH).take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'_').count()..]
+}
+
+fn is_assigned(rest: &str) -> bool {
+    let after = after_word(rest);
+    after.starts_with(['=', '"', '\'', '\\']) || after.starts_with(" =")
+}
+
+/// The next word has a digit or is quoted, or is too long for prose.
+fn is_followed_by_oddity(rest: &str) -> bool {
+    let after = after_word(rest);
+    let value = after.strip_prefix(" is ").unwrap_or_else(|| after.trim_start_matches([':', ' ']));
+    let word = || value.bytes().take(NAME_REACH).take_while(|byte| *byte > b' ');
+    value.len() < after.len()
+        && (word().count() == NAME_REACH || word().any(|byte| byte.is_ascii_digit() || b"\"'".contains(&byte)))
+}
+
+/// For each byte, the shapes that have a cue with it in first, second and third place. One pass then finds all cues.
+static CUE_STARTS: [[u16; 256]; 3] = {
+    let (mut starts, mut shape) = ([[0; 256]; 3], 0);
+    while shape < SHAPES.len() {
+        let (cues, mut at) = (SHAPES[shape].cues, 0);
+        while at < cues.len() * 3 {
+            starts[at % 3][cues[at / 3].as_bytes()[at % 3] as usize] |= 1 << shape;
+            at += 1;
+        }
+        shape += 1;
+    }
+    starts
+};
+
+/// A bit for each shape that the text might hold.
+fn cued_shapes(text: &str) -> u16 {
+    let (lower, mut cued) = (text.to_ascii_lowercase(), 0);
+    let [first, second, third] = &CUE_STARTS;
+    for (at, bytes) in lower.as_bytes().windows(3).enumerate() {
+        let mut shapes = first[bytes[0] as usize] & second[bytes[1] as usize] & third[bytes[2] as usize] & !cued;
+        while shapes != 0 {
+            let (shape, bit, rest) =
+                (&SHAPES[shapes.trailing_zeros() as usize], 1 << shapes.trailing_zeros(), &lower[at..]);
+            if shape.cues.iter().any(|cue| rest.starts_with(cue)) && (shape.onward)(rest) {
+                cued |= bit;
+            }
+            shapes &= !bit;
+        }
+    }
+    cued
+}
 
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
@@ -142,7 +221,7 @@ pub fn is_secret_name(name: &str) -> bool {
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut secrets = find_secrets(text);
+    let mut secrets = find_secrets(text, cued_shapes(text));
     if secrets.is_empty() {
         return text.into();
     }
@@ -158,14 +237,13 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     masked.into()
 }
 
-fn find_secrets(text: &str) -> Vec<Range<usize>> {
+fn find_secrets(text: &str, shapes: u16) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     if text.len() < MIN_ENVIRONMENT_SECRET {
         return secrets;
     }
-    let lower = text.to_ascii_lowercase();
-    for (shape, compiled) in SHAPES.iter().zip(&COMPILED) {
-        if shape.cues.iter().any(|cue| lower.contains(cue)) {
+    for (index, (shape, compiled)) in SHAPES.iter().zip(&COMPILED).enumerate() {
+        if shapes & (1 << index) != 0 {
             let matches = compiled.get_or_init(|| Regex::unparsed(shape.pattern)).find_all(text).unwrap_or_default();
             let found = matches.into_iter().map(|mut found| found.groups.pop().map_or(found.range, |(_, group)| group));
             secrets.extend(found.filter(|secret| !is_placeholder(&text[secret.clone()])));
@@ -300,6 +378,7 @@ mod tests {
         ) {
             let text = format!("{before}{} done", carrier.replace('§', &secret));
             let masked = mask(&text);
+            prop_assert_eq!(find_secrets(&text, cued_shapes(&text)), find_secrets(&text, u16::MAX));
             prop_assert!(!masked.contains(&secret[..5]) && !masked.contains(&secret[secret.len() - 8..]), "{masked}");
             prop_assert_eq!(mask(&masked), masked.as_ref());
             prop_assert!(!mask_and_cut(&text, length, "").contains(&secret[..5]));

@@ -47,11 +47,11 @@ impl Facts {
         })
     }
 
-    /// Whether this holds in any layer's view of the call.
-    pub fn any_actions(&self, test: impl Fn(&Actions) -> bool) -> bool {
-        let views: &[Rank] =
+    /// Each way in which a layer sees the call.
+    pub fn views(&self) -> Vec<&Actions> {
+        let ranks: &[Rank] =
             if self.has_one_view { &[Rank::BuiltIn] } else { &[Rank::BuiltIn, Rank::User, Rank::Managed] };
-        views.iter().any(|view| test(self.actions(*view)))
+        ranks.iter().map(|rank| &**self.actions(*rank)).collect()
     }
 
     /// A path as people would write it: from the project root, or from home.

@@ -7,9 +7,10 @@ use serde_json::json;
 use super::facts::Facts;
 use super::firing::Found;
 use crate::analyse;
-use crate::language::{Gate, Level};
+use crate::language::{Level, OpSet, named_programs};
 use crate::model::{Command, Event, EventKind, Op, Programs, path};
-use crate::policy::Rank;
+use crate::pattern::{glob_matches, literal_prefix};
+use crate::policy::{Candidate, Rank};
 
 /// These, with reads and edits to rule files, are what it takes to find and mend a broken file.
 const LOOKING_TOOLS: &[&str] = &[
@@ -90,23 +91,26 @@ fn only_looks_or_mends(facts: &Facts) -> bool {
 /// A word of the text that a guard names, or that names a program whose file operations a guard asks about.
 fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
     let policy = &facts.policy;
-    let guards = policy.rules_for(facts.event.kind).filter(|rule| policy.standing(rule).level >= Some(Level::Ask));
-    let gates: Vec<Gate<&str>> = guards.map(|guard| guard.row.gate).collect();
-    let named: BTreeSet<&str> =
-        gates.iter().flat_map(Gate::programs).filter(|name| !LOOKING_COMMANDS.contains(name)).collect();
-    let prefixes: Vec<&str> = named.iter().filter_map(|name| name.strip_suffix('*')).collect();
+    let is_guard = |rule: &Candidate| {
+        rule.row.events.contains(facts.event.kind) && policy.standing(rule).level >= Some(Level::Ask)
+    };
+    let guards: Vec<_> = policy.rules().filter(is_guard).filter_map(|guard| policy.rule(&guard).ok()).collect();
+    let named =
+        guards.iter().flat_map(|guard| named_programs(&guard.when)).filter(|name| !LOOKING_COMMANDS.contains(&&**name));
+    let (named, globs): (BTreeSet<_>, BTreeSet<_>) = named.partition(|name| literal_prefix(name) == name);
+    let ops: OpSet = guards.iter().map(|guard| guard.ops()).collect();
     let programs = policy.programs(Rank::User);
     let touches_guarded_files = |program: &str| {
         let trial = json!({ "tool_name": "Bash", "tool_input": { "command": format!("{program} one two") } });
         let actions =
             analyse::actions(&Event::new(EventKind::PreToolUse, trial), &facts.places, &programs, &*facts.world);
-        actions.files.iter().any(|file| gates.iter().any(|gate| gate.ops().contains(file.op)))
+        actions.files.iter().any(|file| ops.contains(file.op))
     };
     let mut tried = BTreeSet::new();
     text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).find(|word| {
         let lower = word.to_ascii_lowercase();
-        named.contains(word)
-            || prefixes.iter().any(|prefix| word.starts_with(prefix))
+        named.contains(*word)
+            || globs.iter().any(|glob| glob_matches(glob, word, false))
             || [*word, &lower].into_iter().any(|name| {
                 programs.get(name).is_some() && tried.insert(name.to_owned()) && touches_guarded_files(name)
             })

@@ -8,7 +8,7 @@ use super::condition::{self, Holds, Reason, Stance, Trial};
 use super::facts::Facts;
 use super::outcome::{Hit, Miss};
 use super::scope::{Scope, Subject};
-use crate::language::{Level, Rule};
+use crate::language::{Haystack, Key, Level, Rule};
 use crate::model::{Answer, Failure, Fault};
 use crate::policy::{Candidate, Rank, Standing, key_matches};
 use crate::template::{self, Exposure};
@@ -60,7 +60,7 @@ impl Found {
 
 pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
     let mut found = Found::default();
-    let admitted: Vec<_> = facts.policy.rules_for(facts.event.kind).filter(|it| is_admitted(facts, it)).collect();
+    let admitted = admitted(facts);
     for candidate in &admitted {
         let standing = facts.policy.standing(candidate);
         if standing.level == Some(Level::Off) && !facts.explain {
@@ -80,7 +80,7 @@ pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
 pub fn find_alone(facts: &Arc<Facts>, candidate: &Candidate) -> Found {
     let mut found = Found::default();
     let standing = Standing { level: candidate.row.level, authority: candidate.pack.authority() };
-    if is_admitted(facts, candidate)
+    if candidate.row.events.contains(facts.event.kind)
         && let Err(failure) =
             facts.policy.rule(candidate).and_then(|rule| attempt(facts, candidate, rule, standing, &[], &mut found))
     {
@@ -89,13 +89,17 @@ pub fn find_alone(facts: &Arc<Facts>, candidate: &Candidate) -> Found {
     found
 }
 
-fn is_admitted(facts: &Facts, candidate: &Candidate) -> bool {
-    let row = &candidate.row;
-    let admits = || {
-        row.gate.admits_tool(&facts.event)
-            && (!row.gate.needs_actions() || facts.any_actions(|it| row.gate.admits_actions(it)))
-    };
-    row.events.contains(facts.event.kind) && (facts.explain || admits())
+/// The rules that could hold. To explain an event, every rule is tried, so that a near miss shows.
+fn admitted(facts: &Facts) -> Vec<Candidate<'_>> {
+    let (policy, event) = (&facts.policy, &*facts.event);
+    let is_on_event = |rule: &Candidate| rule.row.events.contains(event.kind);
+    if facts.explain {
+        return policy.rules().filter(is_on_event).collect();
+    }
+    let views = facts.views();
+    let (keys, haystack) = (Key::all_of(event, views.iter().copied()), Haystack::new(event, &views));
+    let filed = policy.rules_under(event.kind, &keys).filter(is_on_event);
+    filed.filter(|rule| rule.row.needles.is_none_or(|needles| haystack.holds(&needles))).collect()
 }
 
 fn attempt(

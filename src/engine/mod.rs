@@ -38,7 +38,7 @@ pub struct Request {
     pub world: Arc<dyn World>,
     /// `None` if the event names no session.
     pub store: Option<Arc<dyn Store>>,
-    /// Also say which rules nearly fired, and what the call would do. This tries every rule, past its gate.
+    /// Also say which rules nearly fired, and what the call would do.
     pub explain: bool,
 }
 

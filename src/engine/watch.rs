@@ -8,7 +8,7 @@ use super::facts::Facts;
 use super::outcome::Outcome;
 use super::scope::Scope;
 use super::session::{Change, Mark, Record, Watch, watch_key};
-use crate::language::Level;
+use crate::language::{Key, Level};
 use crate::model::{Decision, EventKind, Failure, Fault};
 use crate::policy::{Candidate, Rank};
 
@@ -31,7 +31,7 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
         outcome.hits.iter().filter(|hit| hit.level != Some(Level::Shadow)).map(|hit| &*hit.rule).collect();
     let mut seen = Seen::default();
     if packs().any(|pack| pack.watched_events.contains(event.kind)) {
-        for candidate in policy.rules_for(event.kind).filter(|it| it.row.watched_events.contains(event.kind)) {
+        for candidate in policy.rules_under(event.kind, &[Key::watching(event.kind)]) {
             if let Err(failure) = seen.show(facts, &candidate, &fired) {
                 outcome.faults.push(Fault::new(candidate.id(), failure));
             }

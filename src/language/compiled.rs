@@ -1,13 +1,14 @@
 //! The compiled form of one rule file: bytes that are used where they lie, in the executable or the cache.
 //!
-//! An event reads the small head and the rows. A rule, a setting or a program is decoded only when it is needed.
+//! An event reads the small head, and the rows that its keys lead to. A rule, a setting or a program is decoded only when it is needed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::gate::Gate;
+use super::gate::Key;
+use super::needle::Needles;
 use super::privilege::Part;
 use super::rule::Rule;
 use super::source::{Breakage, Config, Level, Setting, Source};
@@ -30,6 +31,8 @@ pub struct Pack<'a> {
     pub config: Config,
     doc: Span,
     rows: &'a [u8],
+    /// A sorted array of big-endian pairs: a [`Key`], and where the row of a rule with that key starts.
+    key_index: &'a [u8],
     program_index: &'a [u8],
     setting_index: &'a [u8],
     bodies: &'a [u8],
@@ -42,7 +45,7 @@ pub struct Row<'a> {
     pub events: EventSet,
     pub watched_events: EventSet,
     #[serde(borrow)]
-    pub gate: Gate<&'a str>,
+    pub needles: Option<Needles<&'a str>>,
     /// `Block` or `Ask`, if it is a guard.
     pub level: Option<Level>,
     pub exempts: bool,
@@ -54,6 +57,13 @@ pub struct Row<'a> {
     body: Span,
 }
 
+impl Row<'_> {
+    /// Tells it from the other rules of its pack.
+    pub fn position(&self) -> usize {
+        self.body.0
+    }
+}
+
 /// Where something lies in [`Pack::bodies`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Span(usize);
@@ -62,17 +72,17 @@ struct Span(usize);
 const INDEX_ENTRY: usize = 12;
 
 pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
-    let mut bodies = Bodies::default();
+    let (mut bodies, mut keys) = (Bodies::default(), BTreeSet::new());
     let (mut rows, mut events, mut watched_events) = (Vec::new(), EventSet::default(), EventSet::default());
     for entry in &source.rules {
         let rule = &entry.value;
-        let gate = Gate::of(&rule.when);
+        let needles = Needles::of(&rule.when);
         let part = Part::rule(entry, &source.settings).map(|part| part.hash(name)).unwrap_or_default();
         let row = Row {
             id: &rule.id,
             events: rule.events(),
             watched_events: rule.watched_events(),
-            gate: gate.borrowed(),
+            needles: needles.as_ref().map(Needles::borrowed),
             level: rule
                 .effects
                 .objection()
@@ -84,6 +94,7 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
             body: bodies.push(rule)?,
         };
         (events, watched_events) = (events.union(row.events), watched_events.union(row.watched_events));
+        keys.extend(Key::filing(rule).into_iter().map(|Key(key)| u64::from(key) << 32 | rows.len() as u64));
         rows.extend(encode(&row)?);
     }
     let programs_part = Part::programs(&source.programs).map(|part| part.hash(name)).unwrap_or_default();
@@ -102,6 +113,7 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
         config: source.config.clone(),
         doc: bodies.push(&source.about.doc)?,
         rows: &rows,
+        key_index: &keys.into_iter().flat_map(u64::to_be_bytes).collect::<Vec<_>>(),
         program_index: &program_index,
         setting_index: &setting_index,
         bodies: &bodies.0,
@@ -168,6 +180,19 @@ impl<'a> Pack<'a> {
             rest = after;
             Some(row)
         })
+    }
+
+    /// Those filed under any of these keys, in the order of the file.
+    pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = Row<'a>> + use<'a> {
+        let (index, rows, mut starts) = (self.key_index.as_chunks().0, self.rows, Vec::new());
+        let pair = |entry: &[u8; 8]| ((u64::from_be_bytes(*entry) >> 32) as u32, u64::from_be_bytes(*entry) as u32);
+        for Key(key) in keys {
+            let filed = index[index.partition_point(|entry| pair(entry).0 < *key)..].iter().map(pair);
+            starts.extend(filed.take_while(|(other, _)| other == key).map(|(_, start)| start as usize));
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        starts.into_iter().filter_map(move |start| postcard::from_bytes(rows.get(start..)?).ok())
     }
 
     pub fn rule(&self, row: &Row) -> Result<Rule, Failure> {

@@ -216,6 +216,12 @@ impl OpSet {
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
+
+    pub fn iter(self) -> impl Iterator<Item = Op> {
+        [Op::Read, Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete]
+            .into_iter()
+            .filter(move |op| self.contains(*op))
+    }
 }
 
 impl FromIterator<OpSet> for OpSet {

@@ -1,150 +1,148 @@
-//! A cheap test, kept beside each rule's name, that spares most events the decoding of the rule.
+//! The keys under which a rule is filed, so that an event finds its few rules without looking at the others.
 //!
-//! A gate may let through an event that the rule then refuses, but never the reverse.
+//! An event may find a rule that then refuses it, but never miss one that would hold.
 
-use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::condition::{CommandCondition, Conditions, OpSet};
+use super::condition::{CommandCondition, Conditions, FileCondition};
 use super::matcher::Matcher;
-use crate::model::{Actions, Command, Event};
+use super::rule::Rule;
+use crate::model::{Actions, Event, EventKind, Op, Zone};
 use crate::pattern::literal_prefix;
 
-/// In place of an operand: the command must be handed SQL or other code.
-const SCRIPT: &str = "<script>";
+/// No program has subcommands this deep, and the bound keeps names linear in the line.
+pub const MAX_NAME_WORDS: usize = 24;
 
-/// Its lists have an entry on each line, and an entry that ends in `*` is a prefix.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Gate<Text> {
-    /// The call must be to one of these tools, if any are listed.
-    tools: Text,
-    /// If either this or `ops` lists anything, the call must hold one such command or file operation.
-    /// An entry is a program, and perhaps one word that must be among its operands.
-    commands: Text,
-    /// The [`start_bit`] of every program that fits `commands`, which spares most commands the reading of that list.
-    starts: u128,
-    ops: OpSet,
+/// A hash, so two keys may be equal by chance; that only lets a rule through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(pub(super) u32);
+
+/// What is known of the program that a command condition asks for.
+#[derive(Clone, Copy)]
+enum Program<'a> {
+    Named(&'a str),
+    Initial(u8),
+    Any,
 }
 
-impl Gate<String> {
-    pub(super) fn of(conditions: &Conditions) -> Self {
-        let (commands, ops) = needed_actions(conditions).unwrap_or_default();
-        let tools = conditions.tool.as_ref().and_then(|tool| entries(tool, prefix_entry)).unwrap_or_default();
-        let starts = commands.iter().map(|entry| start_bits(entry)).fold(0, |all, bits| all | bits);
-        Self { tools: tools.join("\n"), commands: commands.join("\n"), starts, ops }
-    }
-
-    pub(super) fn borrowed(&self) -> Gate<&str> {
-        Gate { tools: &self.tools, commands: &self.commands, starts: self.starts, ops: self.ops }
-    }
+/// And of the rest of that command.
+#[derive(Clone, Copy)]
+enum Detail<'a> {
+    Operand(&'a str),
+    Script,
+    None,
 }
 
-impl<'a> Gate<&'a str> {
-    pub fn admits_tool(&self, event: &Event) -> bool {
-        self.tools.is_empty() || event.tool_names().any(|tool| self.tools.split('\n').any(|entry| fits(entry, tool)))
+impl Key {
+    fn new(family: u8, first: &[u8], second: &[u8]) -> Self {
+        Self(xxh3_64_with_seed(second, xxh3_64_with_seed(first, family.into())) as u32)
     }
 
-    pub fn needs_actions(&self) -> bool {
-        !(self.commands.is_empty() && self.ops.is_empty())
+    /// The rules whose `earlier` conditions must be shown this event.
+    pub fn watching(kind: EventKind) -> Self {
+        Self::new(0, &[kind as u8], &[])
     }
 
-    pub fn admits_actions(&self, actions: &Actions) -> bool {
-        actions.files.iter().any(|file| self.ops.contains(file.op))
-            || (!self.commands.is_empty() && actions.commands.iter().any(|command| self.admits_command(command)))
+    fn event(kind: EventKind) -> Self {
+        Self::new(1, &[kind as u8], &[])
     }
 
-    /// The programs that it names; one that ends in `*` is a prefix.
-    pub fn programs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.commands.split('\n').filter_map(|entry| entry.split(' ').next()).filter(|name| !matches!(*name, "" | "*"))
+    fn tool(name: &str) -> Self {
+        Self::new(2, name.as_bytes(), &[])
     }
 
-    pub fn ops(&self) -> OpSet {
-        self.ops
+    fn file(op: Op, zone: Option<Zone>) -> Self {
+        Self::new(3, &[op as u8], zone.map(|zone| zone as u8).as_slice())
     }
 
-    fn admits_command(&self, command: &Command) -> bool {
-        if self.starts & start_bit(&command.program.text) == 0 {
-            return false;
+    fn command(program: Program, detail: Detail) -> Self {
+        let detail = match detail {
+            Detail::Operand(word) => word.as_bytes(),
+            Detail::Script => &[0],
+            Detail::None => &[],
+        };
+        match program {
+            Program::Named(name) => Self::new(4, name.as_bytes(), detail),
+            Program::Initial(initial) => Self::new(5, &[initial], detail),
+            Program::Any => Self::new(6, &[], detail),
         }
-        let first = command.program.text.as_bytes().first();
-        self.commands.split('\n').filter(|entry| entry.starts_with('*') || entry.as_bytes().first() == first).any(
-            |entry| {
-                let (program, word) = entry.split_once(' ').unwrap_or((entry, ""));
-                fits(program, &command.program.text)
-                    && (word.is_empty()
-                        || (word == SCRIPT && !command.scripts.is_empty())
-                        || command.words.iter().any(|operand| fits(word, &operand.text)))
-            },
-        )
     }
-}
 
-/// One bit, chosen by a program's first two bytes.
-fn start_bit(program: &str) -> u128 {
-    1 << (program.bytes().take(2).fold(0, |hash, byte| hash * 37 + u32::from(byte)) % u128::BITS)
-}
-
-/// The bits of all the programs that fit an entry.
-fn start_bits(entry: &str) -> u128 {
-    let program = entry.split(' ').next().unwrap_or_default();
-    if program.strip_suffix('*').is_some_and(|prefix| prefix.len() < 2) { u128::MAX } else { start_bit(program) }
-}
-
-fn fits(entry: &str, text: &str) -> bool {
-    entry.strip_suffix('*').map_or(entry == text, |prefix| text.starts_with(prefix))
-}
-
-fn needed_actions(conditions: &Conditions) -> Option<(Vec<String>, OpSet)> {
-    let commands: Vec<String> = conditions.command.iter().flat_map(|command| command_entries(command)).collect();
-    let is_narrow = !commands.is_empty() && !commands.iter().any(|entry| entry == "*");
-    if !is_narrow && !conditions.file.is_empty() {
-        return Some((Vec::new(), conditions.selector().ops()));
-    }
-    if !commands.is_empty() {
-        return Some((commands, OpSet::default()));
-    }
-    let alternatives: Vec<_> = conditions.any.iter().map(needed_actions).collect::<Option<_>>()?;
-    let ops = alternatives.iter().map(|(_, ops)| *ops).collect();
-    (!alternatives.is_empty()).then(|| (alternatives.into_iter().flat_map(|(commands, _)| commands).collect(), ops))
-}
-
-fn command_entries(command: &CommandCondition) -> Vec<String> {
-    let entry = |name: &str| {
-        let mut words = name.split_whitespace();
-        let program = prefix_entry(words.next().unwrap_or("*"));
-        match words.map(prefix_entry).rfind(|word| word != "*") {
-            Some(word) => format!("{program} {word}"),
-            None => program,
+    /// Sorted. `views` are the ways in which the layers see the event's call.
+    pub fn all_of<'a>(event: &Event, views: impl Iterator<Item = &'a Actions>) -> Vec<Self> {
+        let mut keys: Vec<_> = event.tool_names().map(Self::tool).chain([Self::event(event.kind)]).collect();
+        for actions in views {
+            keys.extend(
+                actions.files.iter().flat_map(|file| [None, Some(file.zone)].map(|zone| Self::file(file.op, zone))),
+            );
+            for command in &actions.commands {
+                let name = command.program.text.as_str();
+                let operands = command.words.iter().take(MAX_NAME_WORDS).map(|word| Detail::Operand(&word.text));
+                for detail in operands.chain([Detail::None]).chain(command.scripts.first().map(|_| Detail::Script)) {
+                    let programs =
+                        [Program::Named(name), Program::Initial(name.bytes().next().unwrap_or(0)), Program::Any];
+                    keys.extend(programs.map(|program| Self::command(program, detail)));
+                }
+            }
         }
-    };
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
+    pub(super) fn filing(rule: &Rule) -> Vec<Self> {
+        let needed = needed_keys(&rule.when).unwrap_or_else(|| rule.events().iter().map(Self::event).collect());
+        needed.into_iter().chain(rule.watched_events().iter().map(Self::watching)).collect()
+    }
+}
+
+/// The conditions hold only for an event that has one of these keys.
+fn needed_keys(conditions: &Conditions) -> Option<Vec<Key>> {
+    let any_command = Key::command(Program::Any, Detail::None);
+    let commands: Vec<_> = conditions.command.iter().flat_map(|command| command_keys(command)).collect();
+    if !commands.is_empty() && !commands.contains(&any_command) {
+        return Some(commands);
+    }
+    if !conditions.file.is_empty() {
+        return Some(conditions.file.iter().flat_map(|file| file_keys(file)).collect());
+    }
+    let alternatives = conditions.any.iter().map(needed_keys).collect::<Option<Vec<_>>>();
+    let tools = || conditions.tool.as_ref()?.fixed_globs()?.iter().map(|tool| Some(Key::tool(exact(tool)?))).collect();
+    let alternatives = alternatives.filter(|each| !each.is_empty()).map(|each| each.concat());
+    alternatives.or_else(|| (!commands.is_empty()).then_some(commands)).or_else(tools)
+}
+
+fn file_keys(file: &FileCondition) -> Vec<Key> {
+    let zones: Vec<_> = if file.zone.is_empty() { vec![None] } else { file.zone.iter().copied().map(Some).collect() };
+    file.ops().iter().flat_map(|op| zones.iter().map(move |zone| Key::file(op, *zone))).collect()
+}
+
+fn command_keys(command: &CommandCondition) -> Vec<Key> {
     let needs_script = matches!(&command.script, Some(Matcher::Table(table)) if table.tests_values());
-    let any_program = || vec![if needs_script { format!("* {SCRIPT}") } else { "*".to_owned() }];
-    command.name.as_ref().and_then(|name| entries(name, entry)).unwrap_or_else(any_program)
+    let otherwise = if needs_script { Detail::Script } else { Detail::None };
+    let key = |name: &String| {
+        let mut words = name.split_whitespace();
+        let first = words.next().unwrap_or_default();
+        let initial = literal_prefix(first).bytes().next().map_or(Program::Any, Program::Initial);
+        Key::command(
+            exact(first).map_or(initial, Program::Named),
+            words.rev().find_map(exact).map_or(otherwise, Detail::Operand),
+        )
+    };
+    let names = command.name.as_ref().and_then(Matcher::fixed_globs);
+    names.map_or_else(|| vec![Key::command(Program::Any, otherwise)], |names| names.iter().map(key).collect())
 }
 
-/// `None` unless the matcher is made of fixed globs.
-fn entries(matcher: &Matcher, entry: impl Fn(&str) -> String) -> Option<Vec<String>> {
-    let mut entries: Vec<_> = matcher.fixed_globs()?.iter().map(|glob| entry(glob)).collect();
-    entries.sort();
-    entries.dedup();
-    Some(entries)
+/// The programs that these conditions name, as globs.
+pub fn named_programs(conditions: &Conditions) -> Vec<String> {
+    let names = conditions.command.iter().filter_map(|command| command.name.as_ref()?.fixed_globs()).flatten();
+    let programs = names.filter_map(|name| Some(name.split_whitespace().next()?.to_owned()));
+    programs
+        .filter(|glob| !literal_prefix(glob).is_empty())
+        .chain(conditions.any.iter().flat_map(named_programs))
+        .collect()
 }
 
-fn prefix_entry(glob: &str) -> String {
-    let prefix = literal_prefix(glob);
-    if prefix == glob { glob.to_owned() } else { format!("{prefix}*") }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #[test]
-        fn a_program_that_fits_an_entry_has_one_of_its_bits(entry in r"[abé]{0,3}\*?", program in "[abé]{0,4}") {
-            let bits = start_bits(&format!("{entry} word"));
-            prop_assert!(!fits(&entry, &program) || bits & start_bit(&program) != 0);
-        }
-    }
+fn exact(glob: &str) -> Option<&str> {
+    (literal_prefix(glob) == glob).then_some(glob)
 }

@@ -9,6 +9,7 @@ mod condition;
 mod effect;
 mod gate;
 mod matcher;
+mod needle;
 mod privilege;
 mod problem;
 mod read;
@@ -23,8 +24,9 @@ pub use condition::{
     Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved, Within,
 };
 pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
-pub use gate::Gate;
+pub use gate::{Key, MAX_NAME_WORDS, named_programs};
 pub use matcher::{EventFields, MATCHER_KEYS, Matcher, MatcherTable};
+pub use needle::Haystack;
 pub use privilege::{Part, parts};
 pub use problem::{Problem, ProblemKind, did_you_mean, suggest};
 pub use read::{MAX_FILE_BYTES, read};

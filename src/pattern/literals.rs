@@ -12,6 +12,10 @@ impl Literals {
         Self(clauses(hir))
     }
 
+    pub fn rarest(&self) -> Option<Vec<String>> {
+        rarest(self.0.clone())
+    }
+
     pub fn allow(&self, text: &str) -> bool {
         self.0.is_empty() || {
             let text = fold(text);
@@ -21,9 +25,14 @@ impl Literals {
 }
 
 /// The Kelvin sign and the long s are the only other characters that Unicode folds to ASCII letters.
-fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> String {
     let lower = text.to_ascii_lowercase();
     if lower.is_ascii() { lower } else { lower.replace('\u{212a}', "k").replace('\u{17f}', "s") }
+}
+
+/// The clause whose shortest literal is the longest.
+fn rarest(clauses: Vec<Vec<String>>) -> Option<Vec<String>> {
+    clauses.into_iter().max_by_key(|clause| clause.iter().map(String::len).min())
 }
 
 fn clauses(hir: &Hir) -> Vec<Vec<String>> {
@@ -48,8 +57,8 @@ fn clauses(hir: &Hir) -> Vec<Vec<String>> {
             all
         }
         HirKind::Alternation(branches) => {
-            let rarest = |branch| clauses(branch).into_iter().max_by_key(|clause| clause.iter().map(String::len).min());
-            branches.iter().map(rarest).collect::<Option<Vec<_>>>().map(|each| each.concat()).into_iter().collect()
+            let each = branches.iter().map(|branch| rarest(clauses(branch))).collect::<Option<Vec<_>>>();
+            each.map(|each| each.concat()).into_iter().collect()
         }
         _ => Vec::new(),
     }

@@ -6,5 +6,6 @@ mod path_glob;
 mod regex;
 
 pub use self::glob::{check_glob, expand_braces, glob_matches, literal_prefix};
+pub use self::literals::fold;
 pub use self::path_glob::PathGlob;
 pub use self::regex::{Found, Regex};

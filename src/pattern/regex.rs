@@ -60,6 +60,11 @@ impl Regex {
         &self.source
     }
 
+    /// Every text that matches holds one of these, once both are folded.
+    pub fn needles(&self) -> Option<Vec<String>> {
+        self.literals.rarest()
+    }
+
     /// The first match that starts at or after `start`.
     pub fn find_at(&self, text: &str, start: usize) -> Result<Option<Found>, Failure> {
         let compiled = self.engines.get().is_some_and(|engines| engines.full.get().is_some());

@@ -14,7 +14,7 @@ pub use layer::{BUILT_IN_TEXTS, Layer, Origin, Rank, Trust};
 pub use level::{Standing, key_matches};
 pub use programs::ProgramView;
 
-use crate::language::{Json, Level, Pack, Part, Row, Rule};
+use crate::language::{Json, Key, Level, Pack, Part, Row, Rule};
 use crate::model::{EventKind, Failure, Fault};
 
 pub struct Policy {
@@ -39,7 +39,7 @@ type RuleKey = (usize, usize);
 pub struct Candidate<'p> {
     pub pack: &'p LoadedPack,
     pub row: Row<'static>,
-    key: RuleKey,
+    pack_index: usize,
 }
 
 impl Candidate<'_> {
@@ -49,7 +49,7 @@ impl Candidate<'_> {
 
     /// Into [`Policy::packs`].
     pub fn pack_index(&self) -> usize {
-        self.key.0
+        self.pack_index
     }
 
     pub fn is_trusted(&self) -> bool {
@@ -135,25 +135,31 @@ impl Policy {
         self.rules_of(|pack| pack.on)
     }
 
-    /// Those of them that may have to do with this event.
-    pub fn rules_for(&self, kind: EventKind) -> impl Iterator<Item = Candidate<'_>> {
-        self.rules_of(move |pack| pack.on && pack.pack.events.contains(kind))
+    /// Those of them that are filed under any of an event's keys.
+    pub fn rules_under(&self, kind: EventKind, keys: &[Key]) -> impl Iterator<Item = Candidate<'_>> {
+        let packs = self.packs.iter().enumerate().filter(move |(_, pack)| pack.on && pack.pack.events.contains(kind));
+        packs.flat_map(|(pack_index, pack)| {
+            pack.pack.rows_under(keys).map(move |row| Candidate { pack, row, pack_index })
+        })
     }
 
     pub fn rules_of(&self, wanted: impl Fn(&LoadedPack) -> bool) -> impl Iterator<Item = Candidate<'_>> {
-        self.packs.iter().enumerate().filter(move |(_, pack)| wanted(pack)).flat_map(|(index, pack)| {
-            pack.pack.rows().enumerate().map(move |(position, row)| Candidate { pack, row, key: (index, position) })
-        })
+        self.packs
+            .iter()
+            .enumerate()
+            .filter(move |(_, pack)| wanted(pack))
+            .flat_map(|(pack_index, pack)| pack.pack.rows().map(move |row| Candidate { pack, row, pack_index }))
     }
 
     /// Decoded once, so that its regexes are compiled once.
     pub fn rule(&self, candidate: &Candidate) -> Result<Arc<Rule>, Failure> {
         let mut rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(rule) = rules.get(&candidate.key) {
+        let key = (candidate.pack_index, candidate.row.position());
+        if let Some(rule) = rules.get(&key) {
             return Ok(rule.clone());
         }
         let rule = Arc::new(candidate.pack.pack.rule(&candidate.row)?);
-        rules.insert(candidate.key, rule.clone());
+        rules.insert(key, rule.clone());
         Ok(rule)
     }
 

@@ -4,12 +4,9 @@ use std::ops::Range;
 
 use super::matcher::{Field, Form, Item, try_any};
 use super::{Holds, Reason, Stance, Trial, all};
-use crate::language::{CommandCondition, Short};
+use crate::language::{CommandCondition, MAX_NAME_WORDS, Short};
 use crate::model::{Command, Failure, Word};
 use crate::pattern::{expand_braces, glob_matches, literal_prefix};
-
-/// No program has subcommands this deep, and the bound keeps `**` linear in the line.
-const MAX_NAME_WORDS: usize = 24;
 
 impl Trial {
     pub(super) fn subject_command(&mut self, condition: &CommandCondition) -> Result<Holds, Failure> {
