@@ -4,6 +4,7 @@
 //! `cargo install` reads no `.cargo/config.toml` from a git source, so `crt-static` cannot be asked for there.
 
 use std::error::Error;
+use std::fmt::Write as _;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
@@ -12,6 +13,8 @@ use std::{env, fs};
 const SHARED_LIBRARIES: [&str; 7] = ["gcc_s", "util", "rt", "pthread", "m", "dl", "c"];
 const STATIC_GROUP: &str =
     "GROUP(-l:libm.a -l:libc.a -l:libgcc_eh.a -l:libgcc.a -l:libpthread.a -l:libdl.a -l:librt.a)";
+
+const HOT_CODE: &str = "build/hot-code.txt";
 
 pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=HOOKRULES_DYNAMIC");
@@ -26,15 +29,40 @@ pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
     for library in SHARED_LIBRARIES {
         fs::write(scripts.join(format!("lib{library}.so")), STATIC_GROUP)?;
     }
-    let fully_static = [format!("-L{}", scripts.display()), "-static".into(), "-no-pie".into()];
-    // The static C library is a separate package on some systems.
-    for arguments in [&fully_static[..], &["-no-pie".to_owned()]] {
-        if links_and_runs(out, arguments)? {
-            arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
-            break;
+    let mut wishes = vec![vec!["-no-pie".to_owned()], vec!["-static".to_owned(), format!("-L{}", scripts.display())]];
+    if env::var("PROFILE")? == "release" {
+        fs::write(out.join("hot.ld"), hot_code_first()?)?;
+        wishes.push(vec![format!("-T{}", out.join("hot.ld").display())]);
+    }
+    // The static C library is a separate package on some systems, and not every linker reads such a script.
+    let mut granted = Vec::new();
+    for wish in wishes {
+        if links_and_runs(out, &[&granted[..], &wish].concat())? {
+            granted.extend(wish);
         }
     }
+    granted.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     Ok(())
+}
+
+/// A linker script that gathers the code that events run, so that they fault in a few pages and not a hundred.
+/// A line of the list that no longer names anything does no harm.
+fn hot_code_first() -> Result<String, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={HOT_CODE}");
+    let (mut code, mut data) = (String::new(), String::new());
+    for name in fs::read_to_string(HOT_CODE)?.lines().filter(|line| !line.starts_with('#')) {
+        if name.ends_with(".o") {
+            writeln!(code, "*libc.a:{name}(.text .text.*)")?;
+            writeln!(data, "*libc.a:{name}(.rodata .rodata.*)")?;
+        } else {
+            writeln!(code, "*(.text.{name} .text.unlikely.{name})")?;
+            writeln!(data, "*(.rodata.{name} .rodata.unlikely.{name})")?;
+        }
+    }
+    Ok(format!(
+        "SECTIONS {{ .text.hot : {{ *crt1.o(.text) *crtbegin*.o(.text) {code} }} }} INSERT AFTER .text;\n\
+         SECTIONS {{ .rodata.hot : {{ {data} }} }} INSERT BEFORE .rodata;\n"
+    ))
 }
 
 /// Tries the arguments on a program that unwinds, which the hook relies on to fail closed.

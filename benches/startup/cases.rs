@@ -1,5 +1,6 @@
 //! The events that are timed, and the homes and projects that they happen in.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use hookrules::policy::Layer;
@@ -16,6 +17,16 @@ pub struct Case {
     pub before_each: fn(&Sandbox, usize),
     pub with_peers: bool,
     pub max_runs: usize,
+}
+
+impl Case {
+    /// Its sandbox, and the file there that holds its event.
+    pub fn prepare(&self) -> (Sandbox, PathBuf) {
+        let sandbox = (self.set_up)();
+        sandbox.write("~/event.json", (self.event)(&sandbox).to_string());
+        let input = sandbox.path("~/event.json");
+        (sandbox, input)
+    }
 }
 
 fn case(

@@ -3,10 +3,13 @@
 //! `cargo bench [FILTER]` runs the cases whose name holds the filter. The peers `longline` and `cc-safety-net` are
 //! measured too if they are on the PATH. `HOOKRULES_BENCH_EXECUTABLE` names another build to measure, and
 //! `HOOKRULES_BENCH_RUNS` the number of pairs. No command here is ever run: each is only text on the hook's stdin.
+//!
+//! `cargo bench -- --list-hot-code` instead rewrites `build/hot-code.txt`, for which it needs valgrind.
 
 #![expect(clippy::print_stdout, clippy::unwrap_used, reason = "a benchmark prints, and fails by panicking")]
 
 mod cases;
+mod hot_code;
 mod measure;
 
 #[expect(dead_code, reason = "only the scratch home is needed here")]
@@ -24,6 +27,9 @@ const PEER_RUNS: usize = 60;
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let ours = std::env::var_os("HOOKRULES_BENCH_EXECUTABLE").map_or(sandbox::EXECUTABLE.into(), PathBuf::from);
+    if std::env::args().any(|argument| argument == "--list-hot-code") {
+        return hot_code::write_list(&ours);
+    }
     let runs = std::env::var("HOOKRULES_BENCH_RUNS").map_or(400, |runs| runs.parse().unwrap());
     println!("{:<52}{:>8}{:>10}{:>10}  verdict", "case", "× true", "CPU µs", "peak MB");
     for case in cases::all().into_iter().filter(|case| case.name.contains(&filter)) {
@@ -41,9 +47,7 @@ fn main() {
 }
 
 fn report(name: &str, case: &Case, (executable, arguments): (&PathBuf, &[&str]), runs: usize) {
-    let sandbox = (case.set_up)();
-    let input = sandbox.path("~/event.json");
-    std::fs::write(&input, (case.event)(&sandbox).to_string()).unwrap();
+    let (sandbox, input) = case.prepare();
     let run = |executable: &PathBuf| measure::run(sandbox.command(executable).args(arguments), &input);
     let reply =
         sandbox.command(executable).args(arguments).stdin(std::fs::File::open(&input).unwrap()).output().unwrap();

@@ -64,6 +64,8 @@ impl Analysis<'_> {
         }
         let mut reading = Reading::new(grammar, arguments, self.programs);
         let mut plan = Plan::new(&mut reading);
+        // Such a setting, like a variable, can make the program run another.
+        self.actions.has_unlisted_effects |= plan.words(Role::Alias).next().is_some();
         let redefined = reading.first_operand.and_then(|at| redefinition(&plan, call.words, at + 1));
         command.inert = plan.inert;
         plan.index = self.add_command(command, reading);

@@ -17,4 +17,5 @@ mod lint;
 mod log;
 mod replay;
 mod sandbox;
+mod shortcuts;
 mod verdicts;

@@ -1,0 +1,96 @@
+//! The index of rules and their needles change no verdict: explaining an event, which tries every rule, agrees.
+
+use std::sync::Arc;
+
+use hookrules::engine::{self, Request};
+use hookrules::language::{self, Pack};
+use hookrules::model::{Event, EventKind, Places};
+use hookrules::policy::{Layer, Origin, Policy, Rank};
+use hookrules::system::memory::MemoryWorld;
+use proptest::prelude::*;
+use proptest::sample::select;
+use serde_json::json;
+
+const CONDITIONS: &[&str] = &[
+    "tool = 'Bash'",
+    "tool = ['mcp__*', 'Wr?te']",
+    "tool.not = 'Read'",
+    "event.tool_input.command.regex = '(?i)PUSH|drop\\s'",
+    "event.tool_input.command.contains = ['src', 'É']",
+    "event.tool_input.tags = 'b*'",
+    "event.tool_input.file_path = false",
+    "command = 'git push'",
+    "command = ['g?t * origin', '{rm,mv}', '* ** main']",
+    "command = { name = { not = 'git' }, flag = '-r' }",
+    "command.text = '*src/a*'",
+    "command.text = { contains = 'GIT', ignore_case = true }",
+    "command.script.regex = 'drop'",
+    "file = 'src/**'",
+    "file = ['~', 'src/deep/*.db', '../project/x']",
+    "file = { op = 'read', path = '*.rs', zone = ['project', 'remote'] }",
+    "file = { zone = 'unknown' }",
+    "file.added.regex = 'TODO|FIXME'",
+    "any = [{ command = 'psql' }, { file = '*.rs' }]",
+    "any = [{ command = 'psql' }, { tool = 'Write' }]",
+    "unless.command = 'git'",
+];
+
+const WORDS: &[&str] = &[
+    "git",
+    "push",
+    "origin",
+    "main",
+    "rm",
+    "-r",
+    "mv",
+    "cat",
+    "psql -c",
+    "'drop x'",
+    "ssh host",
+    "sudo",
+    "src",
+    "src/a.rs",
+    "link/a.rs",
+    "~",
+    "x",
+    "É",
+    "$X",
+    "echo TODO >",
+    "&&",
+    "|",
+    "--force",
+];
+
+fn event() -> impl Strategy<Value = (&'static str, serde_json::Value)> {
+    let path = select(&["/h/project/src/a.rs", "/h/project/link/b", "/h/x"][..]);
+    prop_oneof![
+        6 => prop::collection::vec(select(WORDS), 1..6).prop_map(|words| ("Bash", json!({ "command": words.join(" ") }))),
+        2 => (select(&["Write", "Read"][..]), path, "(a TODO\n)?b").prop_map(|(tool, path, text)| (tool, json!({ "file_path": path, "content": text }))),
+        1 => Just(("mcp__db__run", json!({ "tags": ["a", "bc"] }))),
+    ]
+}
+
+proptest! {
+    #[test]
+    fn the_rules_that_an_event_finds_are_all_that_hold(
+        rules in prop::collection::vec(prop::sample::subsequence(CONDITIONS, 1..3), 20),
+        events in prop::collection::vec(event(), 4),
+    ) {
+        let packs = rules.iter().filter_map(|conditions| {
+            let source = language::read(&format!("[[rule]]\nid = 'it'\nblock = 'no'\n{}", conditions.join("\n")));
+            Pack::open(language::compile(&conditions.join(" and ").replace('/', "-"), &source).ok()?.leak()).ok()
+        });
+        let mine = Layer { origin: Origin::trusted(Rank::User, "/rules"), packs: packs.collect() };
+        let (policy, world) = (Arc::new(Policy::new(vec![Layer::built_in(), mine])), Arc::new(MemoryWorld::default()));
+        world.add_file("/h/project/src/a.rs", "").add_link("/h/project/link", "src");
+        let places = Arc::new(Places { project: "/h/project".into(), cwd: "/h/project".into(), home: Some("/h".into()), ..Places::default() });
+        for (tool, input) in events {
+            let event = Arc::new(Event::new(EventKind::PreToolUse, json!({ "tool_name": tool, "tool_input": input })));
+            let hits = |explain| {
+                let (policy, event, places, world) = (policy.clone(), event.clone(), places.clone(), world.clone());
+                engine::evaluate(&Request { policy, event, places, world, store: None, explain }).hits
+            };
+            prop_assert_eq!(hits(false), hits(true), "{}", event.payload);
+        }
+    }
+}
