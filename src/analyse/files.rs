@@ -204,7 +204,7 @@ impl Analysis<'_> {
         }
         let index = self.record(op, path, &real, kind, site);
         match role {
-            Role::Read => _ = self.read.entry(real).or_insert(index),
+            Role::Read => self.note_read(index, real),
             Role::Mkdir => self.disk.apply(&real, Change::Dir),
             Role::Delete | Role::Move => self.disk.apply(&real, Change::Gone),
             _ if op == Op::Create || (op == Op::Overwrite && !is_dir) => {
@@ -218,15 +218,6 @@ impl Analysis<'_> {
 
     fn stands_for_folder(&self, link: &str) -> bool {
         path::is_within(&self.places.project, link) || (path::parent(link) == Some("/") && self.disk.is_dir(link))
-    }
-
-    /// `sort f > t && mv t f` edits `f`: what it writes comes of what it read. `sort f | tee f` empties it first.
-    pub fn note_rewrite(&mut self, index: usize, real: &str) {
-        let file = &mut self.actions.files[index];
-        let was_read = self.read.get(real).is_some_and(|read| self.pipeline_start.is_none_or(|start| *read < start));
-        if file.op == Op::Overwrite && file.zone != Zone::Device && was_read {
-            file.op = Op::Edit;
-        }
     }
 
     fn make_parents(&mut self, path: &str, site: Site) {

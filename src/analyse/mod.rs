@@ -21,6 +21,7 @@ mod output;
 mod patch;
 mod plan;
 mod query;
+mod rewrite;
 mod search;
 mod tools;
 mod transfer;

@@ -109,7 +109,9 @@ impl Analysis<'_> {
                 }
                 (Role::ReadNames, _) if !word.text.starts_with('!') => {
                     let anywhere = derived(word, format!("**/{}", word.text.trim_start_matches("**/")));
-                    self.access(Role::Read, &anywhere, Site { recursive: false, ..site });
+                    for found in self.glob(&anywhere, &anywhere.text, site.cwd) {
+                        self.access(Role::Read, &found, Site { recursive: false, ..site });
+                    }
                 }
                 (
                     Role::Read | Role::Write | Role::Append | Role::Edit | Role::Touch | Role::Mkdir | Role::Delete,

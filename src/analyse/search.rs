@@ -1,7 +1,7 @@
 //! The files that `find`, `fd` or `ls` would name.
 //!
-//! A search's results travel through the line as one word, such as `./**/*.pyc`. The disk is walked only if something
-//! changes the files that this word names.
+//! A search's results travel through the line as one word, such as `./**/*.pyc`. The disk is walked only when something
+//! is done to the files that this word names.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -11,6 +11,9 @@ use super::files::Site;
 use super::limits;
 use super::query::{Candidate, Filter, Query, Test};
 use crate::model::{Role, StatKind, Word, path};
+
+/// Searches that only read are common, so the disk is walked no deeper than this for them.
+const READ_DEPTH: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Listing {
@@ -113,10 +116,19 @@ impl Analysis<'_> {
         if !matches!(role, Role::Delete | Role::Move | Role::Edit | Role::Write | Role::Append) {
             let has_name = !word.ends_with("/**");
             self.access_path(role, if has_name { word } else { &search.root }, if has_name { site } else { whole });
+            // Rules on names can tell `*.pem` for what it is, but not `.env*`.
+            let name = path::file_name(word);
+            if has_name && name.trim_start_matches("*.").contains(['*', '?', '[']) {
+                for file in self.walk(search, false, READ_DEPTH).0 {
+                    if self.spend(limits::FILE_COST) {
+                        self.access_path(role, &file, site);
+                    }
+                }
+            }
         } else if search.filters.is_empty() && search.query.takes_everything(search.action) {
             self.access_path(role, &format!("{}/", search.root), whole);
         } else if word == search.first_word {
-            let (found, complete) = self.walk(search, site.recursive || role == Role::Move);
+            let (found, complete) = self.walk(search, site.recursive || role == Role::Move, usize::MAX);
             let root_is_missing = !self.disk.is_dir(&search.root) && found.is_empty();
             let only_empty = search.query.test.any(&|test| matches!(test, Test::Empty));
             // The word stands in for what cannot be seen from here, so that rules on its name and zone still apply.
@@ -133,7 +145,7 @@ impl Analysis<'_> {
     }
 
     /// The paths found, nearest first, and whether they are all. With `whole_folders`, none lies under another.
-    fn walk(&mut self, search: &Search, whole_folders: bool) -> (Vec<String>, bool) {
+    fn walk(&mut self, search: &Search, whole_folders: bool, deepest: usize) -> (Vec<String>, bool) {
         let Query { test, min_depth, max_depth } = &*search.query;
         let (mut found, mut complete) = (Vec::new(), true);
         let mut pending = VecDeque::from([(search.root.clone(), search.shown.clone(), 0)]);
@@ -164,7 +176,8 @@ impl Analysis<'_> {
             taken &= depth > 0
                 || kind != StatKind::Dir
                 || (candidate.taken == Some(true) && search.filters.is_empty() && shown != ".");
-            let descends = !(candidate.pruned || (taken && whole_folders)) && max_depth.is_none_or(|max| depth < max);
+            let descends =
+                !(candidate.pruned || (taken && whole_folders)) && depth < deepest.min(max_depth.unwrap_or(usize::MAX));
             if kind == StatKind::Dir && descends {
                 let entries = self.disk.list(&file);
                 complete &= entries.complete;

@@ -6,7 +6,7 @@ use super::tree::{Link, List, Node, Redirect, Simple, Statement};
 
 /// Words that make a command more than a program and its arguments.
 const RESERVED: &[&str] = &[
-    "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for", "function", "if",
+    "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for", "function", "if", "in",
     "local", "readonly", "select", "then", "time", "typeset", "until", "while",
 ];
 

@@ -129,14 +129,20 @@ impl Shell<'_, '_> {
             };
             if *link == Link::And {
                 self.state.context.requires = flow.succeeded.or(self.state.context.requires);
-                let next = self.statement(statement, stdin);
+                let next = self.after_test(
+                    links[..index].last().filter(|(link, _)| *link == Link::And).map(|(_, test)| test),
+                    true,
+                    |shell| shell.statement(statement, stdin),
+                );
                 let (succeeded, certain) = (next.succeeded.or(flow.succeeded), flow.certain && next.certain);
                 flow = Flow { succeeded, certain, exits: index == 0 && next.exits, ..flow.then(next) };
             } else {
                 let on_success = self.state.clone();
                 self.state.context.requires = requires;
                 self.state.add_fallbacks(std::mem::take(&mut if_failed));
-                let next = self.statement(statement, stdin);
+                // After `a && test`, it also runs when `a` fails.
+                let test = Some(&links[0].1).filter(|_| index == 1);
+                let next = self.after_test(test, false, |shell| shell.statement(statement, stdin));
                 if next.exits {
                     (self.state, flow.certain) = (on_success, true);
                 } else {
@@ -217,12 +223,15 @@ impl Shell<'_, '_> {
         let requires = self.state.context.requires;
         let mut ends = Vec::new();
         let mut output = Output::empty();
+        let mut previous_test = None;
         for (condition, body) in branches {
             let succeeded = self.list(condition, stdin).succeeded;
             let if_failed = std::mem::take(&mut self.state.if_failed);
             let is_negated = condition.last().is_some_and(|last| last.negated);
             self.state.context.requires = succeeded.or(requires);
-            let flow = self.branch(body, stdin, &mut ends);
+            let (test, held) = if condition.is_empty() { (previous_test, false) } else { (condition.last(), true) };
+            let flow = self.after_test(test, held, |shell| shell.branch(body, stdin, &mut ends));
+            previous_test = condition.last();
             self.state.context.requires = requires;
             if !(is_negated && flow.exits) {
                 self.state.add_fallbacks(if_failed);

@@ -2,6 +2,7 @@
 
 mod braces;
 mod builtins;
+mod existence;
 mod expand;
 mod flat;
 mod flow;

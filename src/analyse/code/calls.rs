@@ -35,6 +35,8 @@ pub enum Effect {
     List {
         names: bool,
     },
+    /// Yields every file under a folder.
+    Walk,
     /// Yields the words of a string.
     Split,
     /// Gives each item of its receiver to a function.
@@ -67,6 +69,7 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Python, DeepGlob, ".rglob"),
     (Python, List { names: false }, ".iterdir"),
     (Python, List { names: true }, "listdir"),
+    (Python, Walk, "os.walk"),
     (Python, Split, ".split"),
     (JavaScript, File(Read), "readFileSync readFile createReadStream readTextFile readTextFileSync Bun.file"),
     (

@@ -1,7 +1,8 @@
 //! What a call in other code comes to: file operations, commands, or a path.
 
 use super::calls::Effect;
-use super::reader::{Reader, Value};
+use super::reader::Reader;
+use super::value::Value;
 use crate::analyse::analysis::{cost, derived, joined, piece};
 use crate::analyse::files::Site;
 use crate::analyse::invoke::Call;
@@ -57,6 +58,13 @@ impl Reader<'_, '_, '_> {
                 return self.variable(&name);
             }
             Effect::Import => return Value::Other(first.word().text.trim_start_matches("node:").to_owned()),
+            // Which of a whole folder's files a condition picks cannot be told.
+            Effect::List { .. } | Effect::Walk if self.has_conditions => {}
+            Effect::Walk => {
+                let root = site.path(&self.at_home(&first.word())).map(Word::known);
+                return root
+                    .map_or_else(Value::default, |root| Value::List(self.analysis.named_under(&root, "*", site)));
+            }
             Effect::Glob | Effect::DeepGlob | Effect::List { .. }
                 if matches!(first, Value::Text(_)) && !context.remote =>
             {

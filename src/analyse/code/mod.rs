@@ -4,6 +4,7 @@ mod calls;
 mod effects;
 mod lex;
 mod reader;
+mod value;
 
 use super::analysis::Analysis;
 use super::invoke::Call;

@@ -4,49 +4,12 @@ use std::collections::BTreeMap;
 
 use super::calls::{Effect, effect};
 use super::lex::{Lexer, Literal, Token};
-use crate::analyse::analysis::{Analysis, cost};
+use super::value::{UNKNOWN, Value};
+use crate::analyse::analysis::Analysis;
 use crate::analyse::escapes::unescape;
 use crate::analyse::invoke::Call;
 use crate::analyse::limits;
 use crate::model::{Role, Word};
-
-/// Stands for a value that the code does not plainly show.
-const UNKNOWN: &str = "${value}";
-
-#[derive(Clone, Debug)]
-pub enum Value {
-    /// Something else, with the last name that it was reached by, such as the module `os`.
-    Other(String),
-    Text(Word),
-    List(Vec<Word>),
-}
-
-impl Default for Value {
-    fn default() -> Self {
-        Self::Other(String::new())
-    }
-}
-
-impl Value {
-    pub fn words(&self) -> Vec<Word> {
-        match self {
-            Self::List(words) => words.clone(),
-            _ => vec![self.word()],
-        }
-    }
-
-    pub fn word(&self) -> Word {
-        if let Self::Text(word) = self { word.clone() } else { Word::unknown(UNKNOWN) }
-    }
-
-    fn cost(&self) -> usize {
-        match self {
-            Self::Other(name) => name.len(),
-            Self::Text(word) => word.text.len(),
-            Self::List(words) => cost(words),
-        }
-    }
-}
 
 pub struct Reader<'r, 'c, 'a> {
     pub analysis: &'r mut Analysis<'a>,
@@ -62,6 +25,7 @@ pub struct Reader<'r, 'c, 'a> {
     recursives: usize,
     /// Only the variables of loops are being gathered.
     pub is_rehearsal: bool,
+    pub has_conditions: bool,
     depth: usize,
 }
 
@@ -86,6 +50,7 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             variables,
             recursives: 0,
             is_rehearsal: false,
+            has_conditions: ["if ", "if(", "filter"].iter().any(|word| code.text.contains(word)),
             depth: 0,
         }
     }

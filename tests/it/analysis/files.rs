@@ -26,7 +26,7 @@ fn redirects_and_programs_touch_their_files() {
         sort a.txt > t && mv t a.txt ⇒ create t, read a.txt, move t, edit a.txt
         sort -o a.txt a.txt; sort -o b.txt x ⇒ edit a.txt, read a.txt, overwrite b.txt, read x
         cat a.txt | sort | tee a.txt ⇒ read a.txt, overwrite a.txt
-        rg -g '.env*' -g '!x' key; rg -l -g .env key ⇒ read **/.env*
+        rg -g '.env*' -g '!x' key; rg -l -g .env key ⇒ read **/.env*, read .env
         f() { a; } > a.txt; f ⇒ overwrite a.txt
         sort a.txt > a.txt ⇒ overwrite a.txt, read a.txt
         cat a.txt; echo x > a.txt ⇒ read a.txt, overwrite a.txt
@@ -40,6 +40,9 @@ fn a_source_lands_where_the_program_puts_it() {
     check(
         r#"
         cp a.txt b.txt ⇒ read a.txt, overwrite b.txt
+        [ -f b.txt ] || cp x b.txt; cp y b.txt ⇒ read x, create b.txt, read y, overwrite b.txt
+        if [[ ! -e b.txt ]]; then > b.txt; else > b.txt; fi ⇒ create b.txt, overwrite b.txt
+        test -f b.txt && > b.txt; a && test -f a.txt || > a.txt ⇒ overwrite b.txt, overwrite a.txt
         cp -n a.txt b.txt ⇒ read a.txt
         cp a.txt out; mv -t new b.txt ⇒ read a.txt, create out/a.txt, move b.txt, create new/b.txt
         mv src lib ⇒ move -r src, create -r lib
@@ -143,6 +146,8 @@ fn plain_calls_in_other_languages_are_seen() {
         python -c 'print("shutil.rmtree(\"/\")"); names.remove("a.txt") # os.system("rm x")' ⇒
         python -c '[shutil.rmtree(p) for p in Path(".").rglob("deep")]' ⇒ delete -r src/deep
         python -c 'for n in os.listdir("out"): os.remove(os.path.join("out", n))' ⇒ delete out/o
+        python -c 'for r, d, fs in os.walk("out"):⏎ for f in fs: os.remove(os.path.join(r, f))' ⇒ delete out/o
+        python -c 'for n in os.listdir("."):⏎ if old(n): os.remove(n)' ⇒ delete ?${value}
         python -c 'with tempfile.TemporaryDirectory() as d: shutil.rmtree(d)' ⇒ delete -r /tmp/tmp.XXXXXX
         python -c 'subprocess.run("rm -r src".split())' ⇒ delete -r src
         node -e '["out", "src"].forEach((d) => fs.rmSync(d, { recursive: true }))' ⇒ delete -r out, delete -r src
@@ -173,6 +178,7 @@ fn known_text_becomes_the_content() {
         printf a | sudo tee x > /dev/null ⇒ Whole("a")
         { echo a; echo b; } > x ⇒ Whole("a\nb\n")
         cp /dev/null a.txt ⇒ Whole("")
+        sort a.txt > a.txt ⇒ Whole("")
         a > x ⇒ Unknown
         echo a 2> x ⇒ Unknown
         "#,
