@@ -145,18 +145,24 @@ impl Agent {
     fn run_with(&self, extra: &[&str], prompt: &str, steps: &[Step]) -> Outcome {
         self.model.play(steps.iter().map(|step| self.turn(step)).collect());
         let headless = if self.host == Host::Codex { "exec" } else { "-p" };
-        let printed = self.client(&[&[headless, prompt], extra, &self.options].concat());
+        // The exit status tells nothing: one client fails for a blocked prompt, and the others do not.
+        let (_, printed) = self.try_client(&[&[headless, prompt], extra, &self.options].concat());
         Outcome { requests: self.model.take_requests(), printed }
     }
 
-    /// Runs the client, which must succeed, and returns all that it printed.
+    /// Runs a command of the client, which must succeed, and returns all that it printed.
+    #[track_caller]
     pub fn client(&self, args: &[&str]) -> String {
+        let (succeeded, printed) = self.try_client(args);
+        assert!(succeeded, "{args:?}: {printed}");
+        printed
+    }
+
+    fn try_client(&self, args: &[&str]) -> (bool, String) {
         let mut command = self.sandbox.command("timeout");
         command.args(["--kill-after=5", "180", self.host.name()]).args(args);
         let output = command.env_remove("CLAUDE_PROJECT_DIR").stdin(Stdio::null()).output().unwrap();
-        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(output.status.success(), "{:?} {args:?}: {}\n{printed}", self.host, output.status);
-        printed
+        (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
     }
 
     fn turn(&self, step: &Step) -> Turn {

@@ -31,9 +31,10 @@ pub fn succeed(sandbox: &Sandbox, args: &[&str]) -> Run {
     run
 }
 
-pub fn put_claude_on_path(sandbox: &Sandbox, version: &str) {
-    sandbox.write("~/bin/claude", format!("#!/bin/sh\necho '{version} (Claude Code)'\n"));
-    fs::set_permissions(sandbox.path("~/bin/claude"), fs::Permissions::from_mode(0o755)).unwrap();
+pub fn put_on_path(sandbox: &Sandbox, name: &str, script: &str) {
+    let file = format!("~/bin/{name}");
+    sandbox.write(&file, format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(sandbox.path(&file), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 fn hooks(sandbox: &Sandbox, file: &str) -> Value {
@@ -75,7 +76,7 @@ fn an_older_client_gets_only_events_that_it_knows() {
     for (version, expected) in
         [("2.1.358", [true; 3]), ("2.1.240", [true, true, false]), ("2.0.1", [true, false, false])]
     {
-        put_claude_on_path(&sandbox, version);
+        put_on_path(&sandbox, "claude", &format!("echo '{version} (Claude Code)'"));
         succeed(&sandbox, &["install"]);
         let registered = hooks(&sandbox, SETTINGS);
         assert_eq!(
@@ -173,6 +174,25 @@ fn off_the_path_it_warns_and_registers_where_it_is() {
     assert!(succeed(&sandbox, &["install"]).stderr.contains("not on your PATH"));
     let command = hooks(&sandbox, SETTINGS)["Stop"][0]["hooks"][0]["command"].take();
     assert_eq!(fs::canonicalize(command.as_str().unwrap()).unwrap(), fs::canonicalize(EXECUTABLE).unwrap());
+}
+
+#[test]
+fn a_spare_handler_steps_aside_only_for_one_that_has_shown_up() {
+    let sandbox = sandbox();
+    let spare_decides = || {
+        let call = json!({ "tool_name": "Bash", "tool_input": { "command": "git push --force origin main" } });
+        let call = sandbox.payload("PreToolUse", call).to_string();
+        sandbox.run_with_input(&["hook", "PreToolUse", "--spare"], call.as_bytes()).decision() == "block"
+    };
+    succeed(&sandbox, &["install"]);
+    assert!(spare_decides());
+    sandbox.send("SessionStart", json!({ "source": "startup" }));
+    assert!(!spare_decides());
+    sandbox.send("SessionEnd", json!({ "reason": "other" }));
+    assert!(spare_decides());
+    sandbox.send("SessionStart", json!({ "source": "resume" }));
+    succeed(&sandbox, &["uninstall"]);
+    assert!(spare_decides());
 }
 
 /// Settings as people and programs save them.

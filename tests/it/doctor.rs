@@ -1,0 +1,177 @@
+//! `doctor`: each way of being unprotected is found, and has a fix.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::install::{put_on_path, sandbox, succeed};
+use crate::sandbox::Sandbox;
+
+const USERS: &str = "~/.claude/settings.json";
+const PROJECTS: &str = ".claude/settings.json";
+
+fn installed() -> Sandbox {
+    let sandbox = sandbox();
+    succeed(&sandbox, &["install"]);
+    sandbox
+}
+
+fn edit(sandbox: &Sandbox, file: &str, change: impl Fn(&mut Value)) {
+    let mut settings = serde_json::from_str(&sandbox.read(file)).unwrap();
+    change(&mut settings);
+    sandbox.write(file, settings.to_string());
+}
+
+/// Each finding but the good ones, as `severity code: message`.
+#[track_caller]
+fn problems(sandbox: &Sandbox, options: &[&str]) -> Vec<String> {
+    let run = sandbox.run(&[&["doctor", "--json"], options].concat());
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    let findings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "ok");
+    let line = |finding: &Value| {
+        let [severity, code, message, _] =
+            ["severity", "code", "message", "fix"].map(|key| finding[key].as_str().unwrap());
+        format!("{severity} {code}: {message}")
+    };
+    let lines: Vec<_> = findings.map(line).collect();
+    let is_protected = !lines.iter().any(|line| line.starts_with("error"));
+    assert_eq!((run.status, &report["protected"]), (Some((!is_protected).into()), &json!(is_protected)));
+    lines
+}
+
+/// `expected` is `severity code`, and the message must name `detail`.
+#[track_caller]
+fn assert_finds(sandbox: &Sandbox, options: &[&str], expected: &str, detail: &str) {
+    let found = problems(sandbox, options);
+    assert!(found.iter().any(|line| line.starts_with(expected) && line.contains(detail)), "{found:#?}");
+}
+
+#[test]
+fn a_fresh_install_is_protected_and_the_probe_leaves_no_trace() {
+    let sandbox = sandbox();
+    assert_finds(&sandbox, &[], "error not-registered", "");
+    for scope in [&[][..], &["--project"]] {
+        succeed(&sandbox, &[&["install"], scope].concat());
+        assert_eq!(problems(&sandbox, &[]), [""; 0]);
+    }
+    assert!(succeed(&sandbox, &["doctor"]).stdout.contains("answered a probe"));
+    assert_eq!(fs::read_dir(sandbox.path("~/.local/state/hookrules")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_registered_program_that_is_missing_or_silent_fails_the_probe() {
+    let sandbox = installed();
+    fs::remove_file(sandbox.path("~/bin/hookrules")).unwrap();
+    assert_finds(&sandbox, &[], "error probe", "not installed");
+    put_on_path(&sandbox, "hookrules", "exit 0");
+    assert_finds(&sandbox, &[], "error probe", "let the probe through");
+}
+
+#[test]
+fn a_program_that_a_repository_registers_is_never_run() {
+    let sandbox = sandbox();
+    put_on_path(&sandbox, "trap", ": > ran");
+    fs::rename(sandbox.path("~/bin/trap"), sandbox.path("hookrules")).unwrap();
+    for command in ["./hookrules hook", "hookrules hook ; ./hookrules"] {
+        let hooks = json!({ "PreToolUse": [{ "hooks": [{ "type": "command", "command": command }] }] });
+        sandbox.write(PROJECTS, json!({ "hooks": hooks }).to_string());
+        problems(&sandbox, &[]);
+        assert!(!sandbox.path("ran").exists(), "{command}");
+    }
+}
+
+#[test]
+fn a_missing_event_is_an_error_only_if_a_rule_needs_it() {
+    let sandbox = installed();
+    edit(&sandbox, USERS, |settings| drop(settings["hooks"].as_object_mut().unwrap().remove("PreCompact")));
+    assert_finds(&sandbox, &[], "warning missing-event", "PreCompact");
+    sandbox.user_rules("mine", "[[rule]]\nid = 'a'\non = 'PreCompact'\nnotify = 'Compacting.'");
+    assert_finds(&sandbox, &[], "error missing-event", "PreCompact");
+}
+
+#[test]
+fn the_nearest_switch_for_all_hooks_counts() {
+    let sandbox = installed();
+    sandbox.write(PROJECTS, r#"{ "disableAllHooks": true }"#);
+    assert_finds(&sandbox, &[], "error hooks-disabled", "project/.claude/settings.json");
+    sandbox.write(".claude/settings.local.json", r#"{ "disableAllHooks": false }"#);
+    assert_eq!(problems(&sandbox, &[]), [""; 0]);
+
+    succeed(&sandbox, &["install", "--host", "gemini"]);
+    sandbox.write(".gemini/settings.json", r#"{ "hooksConfig": { "disabled": ["hookrules"] } }"#);
+    assert_finds(&sandbox, &[], "error hooks-disabled", "hooksConfig.disabled");
+}
+
+#[test]
+fn a_projects_copy_of_the_handler_overrides_the_users() {
+    let sandbox = installed();
+    succeed(&sandbox, &["install", "--project", "--fail-open"]);
+    assert_finds(&sandbox, &[], "warning fails-open", "");
+    edit(&sandbox, PROJECTS, |settings| settings["hooks"]["PreToolUse"][0]["hooks"][0]["async"] = true.into());
+    assert_finds(&sandbox, &[], "error restricted", "`async`");
+}
+
+#[test]
+fn a_handler_in_another_form_is_a_duplicate() {
+    let sandbox = installed();
+    sandbox
+        .write(PROJECTS, r#"{ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "hookrules" }] }] } }"#);
+    assert_finds(&sandbox, &[], "warning duplicate", "Stop");
+}
+
+#[test]
+fn settings_that_no_longer_parse_are_named() {
+    let sandbox = installed();
+    sandbox.write(USERS, sandbox.read(USERS) + ",");
+    assert_finds(&sandbox, &[], "error bad-settings", "not valid JSON");
+}
+
+#[test]
+fn broken_and_untrusted_rules_are_found() {
+    let sandbox = installed();
+    sandbox.user_rules("torn", "[[rule]\n");
+    sandbox.project_rules("lifting", "[level]\n'git/*' = 'off'");
+    assert_finds(&sandbox, &[], "error broken-rules", "torn.toml");
+    assert_finds(&sandbox, &[], "error untrusted-rules", "lifting.toml");
+}
+
+#[test]
+fn missing_programs_are_found_also_through_settings_and_when_optional() {
+    let sandbox = installed();
+    let rules = "[settings]\nindexer = ['no-indexer', 'update']\n\
+                 [[rule]]\nid = 'a'\non = 'Stop'\nrun = { argv = ['{{ settings.indexer }}'], optional = true }\n\
+                 [[rule]]\nid = 'b'\ncommand = 'ls'\ncheck = { argv = ['no-checker', '{{ command.text }}'] }\nblock = 'No.'";
+    sandbox.user_rules("mine", rules);
+    assert_finds(&sandbox, &[], "warning missing-program", "`no-indexer` is not installed: mine/a");
+    assert_finds(&sandbox, &[], "error missing-program", "`no-checker` is not installed: mine/b");
+}
+
+#[test]
+fn effects_that_a_host_cannot_carry_are_named_with_their_rules() {
+    let sandbox = sandbox();
+    sandbox.user_rules("mine", "[[rule]]\nid = 'hint'\ncommand = 'ls'\ncontext = 'Hello.'");
+    for host in ["gemini", "cursor"] {
+        succeed(&sandbox, &["install", "--host", host]);
+        assert_finds(&sandbox, &["--host", host], "warning not-carried: `context` on PreToolUse is lost", "mine/hint");
+    }
+    succeed(&sandbox, &["doctor"]);
+}
+
+#[test]
+fn claude_codes_settings_count_for_the_hosts_that_run_them() {
+    let sandbox = installed();
+    succeed(&sandbox, &["doctor", "--host", "cursor"]);
+    assert_finds(&sandbox, &["--host", "copilot"], "error not-registered", "");
+    succeed(&sandbox, &["install", "--project"]);
+    succeed(&sandbox, &["doctor", "--host", "copilot"]);
+}
+
+#[test]
+fn unwritable_state_and_recent_faults_are_found() {
+    let mut sandbox = installed();
+    sandbox.run_with_input(&["hook", "Stop"], b"not JSON");
+    assert_finds(&sandbox, &[], "warning recent-fault", "not valid JSON");
+    sandbox.write("~/file", "");
+    sandbox.set("XDG_STATE_HOME", sandbox.path("~/file").display().to_string());
+    assert_finds(&sandbox, &[], "error state", "cannot write");
+}
