@@ -7,6 +7,10 @@ use crate::language::{Conditions, Effects, Problem, ProblemKind};
 
 pub const SEE_SCHEMA: &str = "`hookrules schema rule` prints what each key takes";
 
+/// What text from a web page or a word processor brings along.
+const PASTED: [char; 5] = ['\u{a0}', '“', '”', '‘', '’'];
+const RETYPE: &str = "this has a no-break space or curly quotes; type it again";
+
 const TABLES: [&str; 5] = ["settings", "pack", "level", "program", "about"];
 
 /// Keys that people expect from other hook systems: in which table, and what to write instead.
@@ -58,9 +62,8 @@ pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings
 
 fn specific_help(problem: &Problem, written: &str, line: &str) -> Option<&'static str> {
     match problem.kind {
-        ProblemKind::Syntax if line.contains(['\u{a0}', '“', '”', '‘', '’']) => {
-            Some("this line has a no-break space or curly quotes; type it again")
-        }
+        ProblemKind::Syntax if line.contains(PASTED) => Some(RETYPE),
+        ProblemKind::BadTemplate if problem.message.contains("character") && written.contains(PASTED) => Some(RETYPE),
         ProblemKind::Syntax if line.starts_with("```") => Some("leave out the Markdown fence"),
         ProblemKind::Syntax if problem.message.contains("escape") => {
             Some("put a regex or a Windows path between single quotes, where a backslash is itself")
