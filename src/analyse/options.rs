@@ -225,7 +225,10 @@ impl<'w> Reading<'w> {
         for (at, letter) in word.text.char_indices().skip(1) {
             let spelling = format!("-{letter}");
             let rest = &word.text[at + letter.len_utf8()..];
-            let attached = || (!rest.is_empty()).then(|| piece(word, rest.strip_prefix('=').unwrap_or(rest)));
+            let attached = || {
+                (!rest.is_empty())
+                    .then(|| piece(word, rest.strip_prefix('=').filter(|value| !value.is_empty()).unwrap_or(rest)))
+            };
             match self.grammar.find(&spelling) {
                 Some(spec) if spec.role.role.is_switch() && !rest.starts_with('=') => self.declared(spec, None),
                 Some(spec) => {

@@ -78,7 +78,7 @@ impl Analysis<'_> {
 
     /// A symbolic link's target starts at the link's folder, and a hard link's at the working folder.
     fn link_to(&self, source: &Word, from: Option<&str>, to: &str) -> Change {
-        let beside = path::join(&path::join("/", to), &format!("../{}", source.text));
+        let beside = path::join(&path::join(&path::join("/", to), ".."), &source.text);
         let from_cwd = from.filter(|from| self.disk.kind(&beside).is_none() && self.disk.kind(from).is_some());
         Change::Link(from_cwd.map_or(beside, str::to_owned))
     }

@@ -2,7 +2,9 @@
 
 use Effect::*;
 
-use crate::model::Role::{self, Append, Awk, Delete, Edit, JavaScript, Mkdir, Perl, Php, Python, Read, Ruby, Write};
+use crate::model::Role::{
+    self, Append, Awk, Code, Delete, Edit, JavaScript, Mkdir, Perl, Php, Python, Read, Ruby, Write,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -131,6 +133,11 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Php, Variable, "getenv"),
     (Awk, Run, "^system"),
     (Awk, Variable, "ENVIRON"),
+    // Lua, R, Julia and Elixir.
+    (Code, Run, "os.execute io.popen ^system System.shell"),
+    (Code, Remove, "os.remove ^unlink ^rm file.remove File.rm"),
+    (Code, DeleteTree, "File.rm_rf"),
+    (Code, File(Read), "io.lines readLines File.read"),
 ];
 
 /// What `name` does when reached through `qualifier`, which is `None` for a bare name.

@@ -21,7 +21,7 @@ impl Analysis<'_> {
             return;
         }
         let mut lexer = Lexer::new(&code.text, language);
-        if matches!(language, Role::Sql | Role::Code) {
+        if language == Role::Sql {
             lexer.by_ref().for_each(drop);
         } else {
             reader::Reader::new(self, &mut lexer, language, code, command, call).read();

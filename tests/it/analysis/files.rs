@@ -53,6 +53,7 @@ fn a_source_lands_where_the_program_puts_it() {
         rsync -a --delete out/ src; rsync -a --delete out /srv ⇒ read -r out, delete -r src, read -r out, delete -r /srv/out
         scp .env host:; scp host:/x/a.txt . ⇒ read .env, overwrite remote:host:.env, read remote:host:/x/a.txt, overwrite a.txt
         ln -s ~/notes/n.md l && cat l ⇒ create l, read l -> ~/notes/n.md
+        ln -s /etc/gone l && cat l ⇒ create l, read l -> /etc/gone
         ln -sfn out shared ⇒ edit shared
         "#,
         files,
