@@ -155,7 +155,7 @@ pub struct Unsaved {
     /// Whether something must be unsaved, or nothing.
     #[serde(default = "yes")]
     pub is: bool,
-    /// Paths that do not count, such as build output.
+    /// Paths that do not count unless git tracks them, such as build output.
     #[serde(default)]
     pub except: Option<Matcher>,
 }

@@ -36,7 +36,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn ask_git(&mut self, target: &str) -> Result<(), Failure> {
         let Some(stat) = self.world.stat(target) else { return Ok(()) };
-        if matches!(stat.kind, StatKind::Link(_)) || self.is_excepted(target, stat.kind == StatKind::Dir)? {
+        if matches!(stat.kind, StatKind::Link(_)) {
             return Ok(());
         }
         // A checkout that goes whole takes its history with it, so only the one around it can give it back.
@@ -48,7 +48,11 @@ impl Search<'_> {
         for entry in self.world.git_status(root)? {
             let is_whole_folder = matches!(entry.state, GitState::Ignored | GitState::Untracked);
             if path::is_within(&entry.path, relative) {
+                // What git tracks is somebody's work, even in a folder that is named like build output.
+                let except = self.except;
+                self.except = except.filter(|_| is_whole_folder);
                 self.walk(&path::join(root, &entry.path))?;
+                self.except = except;
             } else if is_whole_folder && path::is_within(relative, &entry.path) {
                 self.walk(target)?;
             }
