@@ -97,6 +97,21 @@ pub fn evaluate_expression(expression: &str, context: &Value) -> Result<Value, F
     {
         return Ok(value);
     }
+    if let Some(value) = name_or_text(expression, context) {
+        return Ok(value);
+    }
+    evaluate_fully(expression, context)
+}
+
+/// `env.NAME or 'text'`, as a guard's path may say on every write.
+fn name_or_text(expression: &str, context: &Value) -> Option<Value> {
+    let (name, text) = expression.trim_ascii().strip_suffix('\'')?.split_once(" or '")?;
+    let (group, field) = name.rsplit_once('.').filter(|_| is_dotted_name(name) && !text.contains(['\'', '\\']))?;
+    let value = look_up(group, context)?.get_attr(field).ok().filter(|value| value.kind() != ValueKind::Invalid)?;
+    Some(if value.is_true() { value } else { text.into() })
+}
+
+fn evaluate_fully(expression: &str, context: &Value) -> Result<Value, Failure> {
     let value = ENVIRONMENT.compile_expression(expression).and_then(|compiled| compiled.eval(context));
     value.map_err(|error| failure(&error, expression))
 }
@@ -198,6 +213,13 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn a_fallback_agrees_with_minijinja(text in r"(a\.b|a\.on|a\.x|x\.y|n\.x|empty\.x) or '[a~/ ']{0,3}'") {
+            if let Some(short) = name_or_text(&text, &context()) {
+                prop_assert_eq!(Ok(short), evaluate_fully(&text, &context()));
+            }
+        }
+
         #[test]
         fn the_shortcut_agrees_with_minijinja(
             text in r"(\{\{ ?(a\.b|a\.list|a\.on|a\.x|n|empty|true|n\.x|-n) ?\}\}|[x{}%# \n]|\r\n){0,6}",
