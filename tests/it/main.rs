@@ -9,6 +9,7 @@ mod cookbook;
 mod doctor;
 mod faults;
 mod generated;
+mod guards;
 mod guards_remote;
 mod history;
 mod hosts;
