@@ -141,6 +141,7 @@ fn a_search_changes_what_it_would_really_find() {
 fn plain_calls_in_other_languages_are_seen() {
     check(
         r#"
+        Rscript -e 'unlink("src", recursive=TRUE)'; lua -e 'os.execute("rm a.txt")' ⇒ delete -r src, delete a.txt
         python -c 'import shutil, os; shutil.rmtree(os.path.expanduser("~/notes"))' ⇒ delete -r ~/notes
         python - <<'E'⏎p = Path.home() / "notes"⏎for n in ["x", "y"]:⏎  os.remove(n)⏎print((p / "n.md").read_text())⏎E ⇒ delete x, delete y, read ~/notes/n.md
         python -c 'd = "src"; s = open(f"{d}/main.py").read(); open(d + "/main.py", "w").write(s)' ⇒ read src/main.py, edit src/main.py
