@@ -14,7 +14,7 @@ use super::source::{Entry, Level, Setting, Source};
 use super::text::is_template;
 use crate::model::Program;
 
-const DISK_FUNCTIONS: [&str; 5] = ["exists", "modified", "read", "load", "glob"];
+const DISK_FUNCTIONS: [&str; 8] = ["exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root"];
 
 #[derive(Debug)]
 pub struct Part {

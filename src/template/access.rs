@@ -7,7 +7,7 @@ use minijinja::State;
 use minijinja::value::Object;
 
 use super::Exposure;
-use crate::model::{Failure, GitState, Places, Stat, StatKind, World, path};
+use crate::model::{Failure, GitState, Places, Seconds, Stat, StatKind, World, path};
 use crate::pattern::{PathGlob, expand_braces, glob_matches};
 
 /// No template can spell this name.
@@ -38,8 +38,12 @@ impl Access {
         state.lookup(ACCESS)?.downcast_object()
     }
 
-    fn resolve(&self, written: &str) -> Result<String, Failure> {
-        let resolved = self.places.resolve(&self.base, &path::from_native(written));
+    pub(super) fn absolute(&self, written: &str) -> String {
+        self.places.resolve(&self.base, &path::from_native(written))
+    }
+
+    pub(super) fn resolve(&self, written: &str) -> Result<String, Failure> {
+        let resolved = self.absolute(written);
         if self.trusted || path::is_within(&self.real(&resolved), &self.real(&self.base)) {
             return Ok(resolved);
         }
@@ -52,6 +56,14 @@ impl Access {
 
     pub(super) fn stat(&self, written: &str) -> Result<Option<Stat>, Failure> {
         Ok(path::stat_target(&*self.world, &self.resolve(written)?))
+    }
+
+    /// The latest time of the path, and of all under it that is not hidden.
+    pub(super) fn last_change(&self, written: &str) -> Result<Seconds, Failure> {
+        let top = self.resolve(written)?;
+        let mut walk = Walk { world: &*self.world, found: vec![top.clone()], visits: 0 };
+        walk.visit(top, &["**"])?;
+        Ok(walk.found.iter().filter_map(|path| self.world.stat(path)).map(|stat| stat.modified).fold(0.0, f64::max))
     }
 
     /// Without a byte-order mark, and with `\n` for `\r\n`.

@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use chrono::{DateTime, FixedOffset, Local, NaiveDate, Utc};
 use heck::{ToKebabCase, ToSnakeCase};
-use minijinja::value::{Rest, Serde};
+use minijinja::value::Rest;
 use minijinja::{Environment, Error, State, Value};
 
-use super::{Access, error, is_list, items};
+use super::markdown::{blockquote, code, prose};
+use super::paths::{absolute, git_root, is_dir, newest, relative};
+use super::{Access, Exposure, JsonView, error, is_list, items};
 use crate::language::parse_duration;
 use crate::model::{Failure, Seconds};
 use crate::pattern::{Found, Regex, glob_matches};
@@ -23,11 +25,16 @@ macro_rules! functions {
             $(environment.add_function(stringify!($name), $name); environment.add_filter(stringify!($name), $name);)*
             environment.add_test("matching", |value: Value, regex: &str| Ok::<_, Error>(matching(value, regex)?.is_true()));
             environment.add_test("like", like);
+            environment.add_test("exists", exists);
+            environment.add_test("is_dir", is_dir);
         }
     };
 }
 
-functions!(exists, modified, read, load, glob, duration, date, matching, capture, snake, kebab, truncate, quote, brief);
+functions!(
+    exists, modified, read, load, glob, duration, date, matching, capture, snake, kebab, truncate, quote, brief,
+    absolute, relative, is_dir, git_root, newest, code, blockquote, prose
+);
 
 const BRIEF_ITEMS: usize = 5;
 
@@ -35,7 +42,7 @@ fn fail(why: impl Into<String>) -> Error {
     error(Failure(why.into()))
 }
 
-fn access(state: &State) -> Result<Arc<Access>, Error> {
+pub(super) fn access(state: &State) -> Result<Arc<Access>, Error> {
     Access::of(state).ok_or_else(|| fail("the disk cannot be seen from here"))
 }
 
@@ -56,7 +63,7 @@ fn read(state: &State, path: &str) -> Result<String, Error> {
     Ok(access(state)?.read(path).map_err(error)?.unwrap_or_default())
 }
 
-/// Undefined if the file is missing.
+/// Undefined if the file is missing. As in an event, a null is a missing value.
 fn load(state: &State, path: &str) -> Result<Value, Error> {
     let Some(text) = access(state)?.read(path).map_err(error)? else { return Ok(Value::UNDEFINED) };
     let parsed: Result<serde_json::Value, String> = match path.rsplit('.').next() {
@@ -65,7 +72,7 @@ fn load(state: &State, path: &str) -> Result<Value, Error> {
         Some("yaml" | "yml") => parse_yaml(&text),
         _ => front_matter(&text).and_then(parse_yaml),
     };
-    parsed.map(|data| Serde(data).into()).map_err(|why| fail(format!("cannot load `{path}`: {why}")))
+    parsed.map(|data| JsonView::of(data, Exposure::Raw)).map_err(|why| fail(format!("cannot load `{path}`: {why}")))
 }
 
 fn parse_yaml(text: &str) -> Result<serde_json::Value, String> {

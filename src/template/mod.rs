@@ -6,6 +6,8 @@
 mod access;
 mod exposure;
 mod functions;
+mod markdown;
+mod paths;
 
 use std::sync::LazyLock;
 

@@ -19,8 +19,8 @@ use crate::template::{self, FUNCTIONS};
 const FILTERS: &str = "abs batch capitalize default dictsort first float groupby indent int items join last length \
     lines list lower map max min reject rejectattr replace reverse round select selectattr slice sort split string sum \
     title tojson trim unique upper";
-const TESTS: &str = "boolean defined endingwith eq ge gt in le like lower lt mapping matching ne none number sequence \
-    startingwith string undefined upper";
+const TESTS: &str = "boolean defined endingwith eq exists ge gt in is_dir le like lower lt mapping matching ne none \
+    number sequence startingwith string undefined upper";
 
 /// What a template can see.
 #[derive(Clone, Copy)]
