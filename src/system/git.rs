@@ -108,11 +108,12 @@ fn parse_entry(line: &str) -> Option<GitEntry> {
     Some(GitEntry { path: line.get(3..)?.trim_end_matches('/').to_owned(), state })
 }
 
-/// By the reflog, which tells a commit made here from one that was pulled or checked out.
+/// By the reflog, which tells a commit made here from one that was pulled or checked out. A file that was written
+/// after its commit, as by a later checkout, is left out.
 pub fn committed(root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
-    let reflog = fs::metadata(path::join(&own_folder(root), "logs/HEAD")).and_then(|reflog| reflog.modified());
+    let reflog = modified(&path::join(&own_folder(root), "logs/HEAD"));
     let has_reftable = || fs::exists(path::join(&shared_folder(root), "reftable")).unwrap_or(false);
-    if !reflog.map_or_else(|_| has_reftable(), |time| super::clock::seconds(time) >= since) {
+    if !reflog.map_or_else(has_reftable, |time| time >= since) {
         return Ok(Vec::new());
     }
     let since = format!("--since=@{} +0000", since as u64);
@@ -123,7 +124,7 @@ pub fn committed(root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
         &since,
         "--ignore-missing",
         "--no-show-signature",
-        "--format=",
+        "--format=%x00/%H %ct",
         "--name-only",
         "--no-renames",
         "--root",
@@ -131,10 +132,23 @@ pub fn committed(root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
         "HEAD",
         "--",
     ];
-    Ok(query(root, &arguments)?
-        .split('\0')
-        .map(|path| path.trim_start_matches('\n'))
-        .filter(|path| !path.is_empty())
-        .map(str::to_owned)
-        .collect())
+    let (mut files, mut committed_at) = (Vec::new(), 0.0);
+    for field in query(root, &arguments)?.split('\0').map(|field| field.trim_start_matches('\n')) {
+        match field.strip_prefix('/').and_then(|commit| commit.split_once(' ')) {
+            Some((id, seconds)) => committed_at = commit_time(root, id, seconds.parse().unwrap_or_default()),
+            None if field.is_empty() || modified(&path::join(root, field)) > Some(committed_at) => {}
+            None => files.push(field.to_owned()),
+        }
+    }
+    Ok(files)
+}
+
+/// Git keeps whole seconds; until the commit is packed, its file knows better.
+fn commit_time(root: &str, id: &str, seconds: Seconds) -> Seconds {
+    let loose = id.split_at_checked(2).map(|(folder, name)| format!("{}/objects/{folder}/{name}", shared_folder(root)));
+    loose.and_then(|file| modified(&file)).unwrap_or(seconds + 1.0)
+}
+
+fn modified(path: &str) -> Option<Seconds> {
+    fs::symlink_metadata(path).and_then(|found| found.modified()).ok().map(super::clock::seconds)
 }
