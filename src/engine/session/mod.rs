@@ -165,6 +165,10 @@ fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
             return Ok(Committed::Raced);
         }
     }
+    // A limit, such as on telling of a fault, must be kept even when the summary is what cannot be read.
+    if let [Change::Spend { name, next, .. }] = changes {
+        return store.write(name, &line(next)).map(|()| Committed::Yes);
+    }
     let before = store.read_from(STATE, 0)?;
     let mut state = State::parse(before.as_deref());
     for change in changes {
