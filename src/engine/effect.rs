@@ -72,7 +72,7 @@ pub struct LogEffect {
 pub struct Verdict {
     pub decision: Decision,
     pub rules: Vec<String>,
-    /// The rules whose `write`, `git` or `run` did something, and those whose effect failed.
+    /// The rules whose `write`, `git` or `run` did something, and those that failed.
     pub done: Vec<String>,
     pub failed: Vec<String>,
 }
@@ -119,7 +119,9 @@ fn plan_write(write: &Write, scope: &Scope) -> Result<WriteEffect, Failure> {
 
 fn plan_git(git: &Git, scope: &Scope) -> Result<GitEffect, Failure> {
     let (stage, timeout) = (scope.words(&git.stage)?, scope.duration(&git.timeout)?.unwrap_or(TIMEOUT));
-    Ok(GitEffect { base: scope.base().to_owned(), stage, timeout, commit: git.commit.clone(), scope: scope.clone() })
+    let repository = path::from_native(&scope.render(&git.repository.clone().unwrap_or_default(), Exposure::PathPart)?);
+    let base = scope.facts.places.resolve(scope.base(), &repository);
+    Ok(GitEffect { base, stage, timeout, commit: git.commit.clone(), scope: scope.clone() })
 }
 
 fn plan_run(run: &Run, scope: &Scope) -> Result<RunEffect, Failure> {

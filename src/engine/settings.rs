@@ -53,7 +53,8 @@ pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
             }
         }
     }
-    if scope.resolving.is_empty() {
+    // Inside another setting it has the same value, unless it could reach a value that the outer one overrides.
+    if scope.resolving.iter().all(|outer| scope.facts.policy.overrides(pack.name, outer, scope.authority).is_empty()) {
         memo().insert(key, value.clone());
     }
     Ok(Some(value))

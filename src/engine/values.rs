@@ -42,7 +42,7 @@ pub const NAMES: &[(&str, Option<&[&str]>)] = &[
     ),
     ("match", None),
     ("check", Some(&["ok", "output"])),
-    ("earlier", Some(&["count", "files", "last", "calls"])),
+    ("earlier", Some(&["count", "time", "files", "last", "calls"])),
     ("verdict", Some(&["decision", "rules", "done", "failed"])),
     ("session", Some(&["id", "started", "age"])),
     ("turn", Some(&["prompt", "calls"])),

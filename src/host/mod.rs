@@ -105,6 +105,9 @@ pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -
         Host::Cursor => cursor::workspace(&event).or_else(|| env("CURSOR_PROJECT_DIR")),
     };
     let project = project.map(|folder| path::from_native(&folder)).filter(|folder| path::is_absolute(folder));
+    if let Some(cwd) = event.text("cwd").is_none().then(|| env("CLAUDE_CWD")).flatten() {
+        event.payload["cwd"] = cwd.into();
+    }
     settle_cwd(&mut event, project.as_deref());
 
     let tool = match host {

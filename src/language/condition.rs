@@ -249,6 +249,8 @@ pub struct Earlier {
     pub since: Many<Earlier>,
     /// At least this many calls or events.
     pub count: Option<u32>,
+    /// It holds even if nothing happened, and only gives templates `earlier`.
+    pub optional: bool,
 }
 
 impl Earlier {

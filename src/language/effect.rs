@@ -32,7 +32,7 @@ pub struct Effects {
     pub write: Option<Box<Write>>,
     /// Stages and commits files.
     pub git: Option<Box<Git>>,
-    /// Runs a program. The verdict never depends on it.
+    /// Runs a program; beside `git`, only if that staged or committed something. The verdict never depends on it.
     pub run: Option<Box<Run>>,
     /// Appends one record to a log.
     pub log: Option<Box<Log>>,
@@ -100,6 +100,9 @@ pub struct Write {
 pub struct Git {
     /// Files, folders and globs to stage; a leading `!` excludes.
     pub stage: Many<Text>,
+    /// A folder of the repository to act on, where relative paths start. The default is the project.
+    #[serde(default)]
+    pub repository: Option<Text>,
     /// Commit those paths alone, with this message, which sees them as `git.files`.
     #[serde(default)]
     pub commit: Option<Text>,
@@ -121,7 +124,7 @@ pub struct Run {
     /// Do not wait for it. Repeats while it runs become one more run after it.
     #[serde(default)]
     pub background: bool,
-    /// A missing program is no fault, and shows only in `doctor`.
+    /// A missing program is no fault, and shows only in `doctor`; an `argv` that comes out empty runs nothing.
     #[serde(default)]
     pub optional: bool,
 }

@@ -115,7 +115,7 @@ impl Trial {
             unseen = self.apply_unseen_changes(earlier, &mut tally)?;
         }
         let count = tally.count + u32::from(ahead.counts) + u32::from(!unseen.is_empty());
-        let holds = count >= earlier.count.unwrap_or(1);
+        let holds = earlier.optional || count >= earlier.count.unwrap_or(1);
         if !holds && !ahead.resets && session.state()?.has_gap(&tally, earlier.within) {
             return Err(Failure("it needs this session's history, part of which was lost".into()));
         }
@@ -131,8 +131,9 @@ impl Trial {
         let stored = records.iter().flat_map(|record| record.watches[&key].clone());
         let files: BTreeSet<String> = stored.chain(unseen).chain(ahead.files).collect();
         let calls: Vec<_> = records.into_iter().map(|record| record.into_value()).collect();
+        let time = (tally.count > 0).then_some(tally.last_at);
         self.scope.bound.earlier =
-            Some(json!({ "count": count, "files": files, "last": calls.last(), "calls": calls }));
+            Some(json!({ "count": count, "time": time, "files": files, "last": calls.last(), "calls": calls }));
         Ok(Holds::unless_near(holds, "earlier"))
     }
 

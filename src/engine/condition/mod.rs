@@ -139,11 +139,15 @@ impl Trial {
     }
 
     fn conditions(&mut self, conditions: &Conditions) -> Result<Holds, Failure> {
+        // `earlier` may start git, so an `if` that does not read it gets the first word.
+        let expression = conditions.expression.as_slice();
+        let (before, after) = expression.split_at(expression.iter().filter(|text| !text.contains("earlier")).count());
         all!(
             self.selector(conditions.selector())?,
             self.any(&conditions.any, Self::conditions)?,
+            self.in_round(Round::World, before, |trial, each| trial.expression(&each[0]))?,
             self.in_round(Round::World, &conditions.earlier, |trial, each| trial.any(each, Self::earlier))?,
-            self.in_round(Round::World, conditions.expression.as_slice(), |trial, each| trial.expression(&each[0]))?,
+            self.in_round(Round::World, after, |trial, each| trial.expression(&each[0]))?,
             self.unless(&conditions.unless)?,
             self.in_round(Round::Checks, conditions.check.as_slice(), |trial, each| trial.check(&each[0]))?,
         )

@@ -1,7 +1,7 @@
 //! The keys by which `[level]`, `exempt` and `earlier.rule` name rules.
 
 use super::Checker;
-use crate::language::{Conditions, Level, Rule, did_you_mean};
+use crate::language::{Conditions, Earlier, Level, Rule, did_you_mean};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::node::Node;
 use crate::policy::{Candidate, key_matches};
@@ -34,7 +34,8 @@ impl<'a> Checker<'a> {
         let own = format!("{}/{}", self.file.name, rule.id);
         let only_itself = |key: &String| self.named(key).is_ok_and(|rules| rules.iter().all(|named| named.id() == own));
         let earlier = &rule.when.earlier;
-        if !earlier.is_empty() && earlier.iter().all(|it| !it.rule.is_empty() && it.rule.iter().all(only_itself)) {
+        let waits = |it: &Earlier| !it.optional && !it.rule.is_empty() && it.rule.iter().all(only_itself);
+        if !earlier.is_empty() && earlier.iter().all(waits) {
             let message = "this rule waits for itself to have fired";
             self.findings.add(Code::NeverHolds, node.get("earlier").key_span(), message, "to fire once, use `limit`");
         }

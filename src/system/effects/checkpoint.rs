@@ -1,21 +1,24 @@
 //! The `git` effect: staging and committing chosen paths, and leaving everything else as the user had it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::Arc;
 
 use serde_json::json;
 
+use super::staged::OwnStaging;
 use crate::engine::{self, GitEffect, Request};
 use crate::model::{Event, EventKind, Failure, GitEntry, GitState, Places, path};
 use crate::pattern::{PathGlob, expand_braces};
 use crate::policy::{Layer, Policy};
+use crate::system::folders::Folders;
 use crate::system::{git, process};
 
 const UNFINISHED: [&str; 6] =
     ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "BISECT_LOG"];
 
 /// Whether anything was staged or committed.
-pub fn stage_and_commit(request: &Request, effect: &GitEffect) -> Result<bool, Failure> {
+pub fn stage_and_commit(folders: &Folders, request: &Request, effect: &GitEffect) -> Result<bool, Failure> {
     let Some(root) = request.world.git_root(&effect.base).filter(|_| !effect.stage.is_empty()) else {
         return Ok(false);
     };
@@ -27,12 +30,13 @@ pub fn stage_and_commit(request: &Request, effect: &GitEffect) -> Result<bool, F
     let guards = [request.policy.clone(), Arc::new(Policy::new(vec![Layer::built_in()]))];
     // Asked afresh, since an effect before this one may have written a file.
     let mut entries = git::status(&root)?;
+    let own_staging = OwnStaging::load(folders, &root)?;
+    let is_partly_staged = |entry: &GitEntry| entry.state == GitState::Tracked { staged: true, unstaged: true };
+    let staged_by_us = if entries.iter().any(is_partly_staged) { own_staging.paths()? } else { Default::default() };
     entries.retain(|entry| {
         let file = path::join(&root, &entry.path);
-        let can_stage = matches!(
-            entry.state,
-            GitState::Untracked | GitState::Tracked { staged: false, .. } | GitState::Tracked { unstaged: false, .. }
-        );
+        let can_stage = matches!(entry.state, GitState::Untracked | GitState::Tracked { .. })
+            && (!is_partly_staged(entry) || staged_by_us.contains(&entry.path));
         let is_checkout = || fs::exists(path::join(&file, ".git")).unwrap_or(false);
         can_stage && is_listed(&file, effect, &request.places) && !is_checkout() && !is_secret(&file, request, &guards)
     });
@@ -43,17 +47,27 @@ pub fn stage_and_commit(request: &Request, effect: &GitEffect) -> Result<bool, F
         process::run(command, &paths, effect.timeout)?.checked(&format!("git {}", arguments[0]))
     };
     let unstaged: Vec<_> =
-        entries.iter().filter(|entry| !matches!(entry.state, GitState::Tracked { staged: true, .. })).collect();
-    if !effect.commits() || entries.is_empty() {
-        return Ok(!unstaged.is_empty() && git(&["add", "--all"], &unstaged).map(|_| true)?);
+        entries.iter().filter(|entry| !matches!(entry.state, GitState::Tracked { unstaged: false, .. })).collect();
+    if !unstaged.is_empty() {
+        git(&["add", "--all"], &unstaged)?;
+        own_staging.record(&unstaged.iter().map(|entry| &*entry.path).collect())?;
+    }
+    if !effect.commits() {
+        return Ok(!unstaged.is_empty());
+    }
+    // Staging again may have undone all that set a file apart from the last commit.
+    if entries.iter().any(is_partly_staged) {
+        let different = own_staging.staged()?;
+        let different: BTreeSet<_> = different.iter().map(|(path, _)| path).collect();
+        entries.retain(|entry| different.contains(&entry.path));
+    }
+    if entries.is_empty() {
+        return Ok(false);
     }
     let from_base = |entry: &GitEntry| {
         path::relative(&path::join(&root, &entry.path), &effect.base).map_or(entry.path.clone(), str::to_owned)
     };
     let message = effect.message(entries.iter().map(from_base).collect())?;
-    if !unstaged.is_empty() {
-        git(&["add", "--all"], &unstaged)?;
-    }
     git(
         &["commit", "--quiet", "--only", "--cleanup=whitespace", "--message", &message],
         &entries.iter().collect::<Vec<_>>(),

@@ -16,6 +16,9 @@ pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
     let written = match &write.text {
         None => files::make_folder(path.as_ref(), Readers::Usual),
         Some(text) if write.append && text.is_empty() => return Ok(false),
+        Some(text) if write.append && text.ends_with('\n') => {
+            Appender::open(&path, Readers::Usual).and_then(|file| file.add_lines(text))
+        }
         Some(text) if write.append => Appender::open(&path, Readers::Usual).and_then(|file| file.add_text(text)),
         Some(text) => files::replace(&path, text.as_bytes(), Readers::Usual),
     };

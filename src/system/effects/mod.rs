@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod file;
+mod staged;
 
 use super::background::{self, Job};
 use super::folders::Folders;
@@ -16,13 +17,19 @@ pub fn perform(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     }
     let objections = outcome.hits.iter().filter(|hit| hit.level >= Some(Level::Warn));
     let rules = objections.map(|hit| hit.rule.clone()).collect();
-    let mut verdict = Verdict { decision: outcome.reply.decision, rules, ..Verdict::default() };
-    let mut logged = Vec::new();
+    let failed = outcome.faults.iter().map(|fault| fault.source.clone()).collect();
+    let mut verdict = Verdict { decision: outcome.reply.decision, rules, done: Vec::new(), failed };
+    let (mut logged, mut left_git_alone) = (Vec::new(), Vec::new());
     for effect in &outcome.effects {
         let rule = &effect.rule;
         let did_something = match &effect.action {
             Action::Write(write) => file::write(request, write),
-            Action::Git(git) => checkpoint::stage_and_commit(request, git),
+            Action::Git(git) => {
+                let result = checkpoint::stage_and_commit(folders, request, git);
+                left_git_alone.extend((result != Ok(true)).then_some(rule));
+                result
+            }
+            Action::Run(run) if left_git_alone.contains(&rule) || (run.optional && run.argv.is_empty()) => Ok(false),
             Action::Run(run) => start(folders, request, rule, run),
             // A rule that holds for several commands may have the same to say of each.
             Action::Log(log) => log.record(&verdict).and_then(|record| {
