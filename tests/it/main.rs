@@ -18,6 +18,7 @@ mod layers;
 mod lint;
 mod log;
 mod packaging;
+mod packs;
 mod replay;
 mod sandbox;
 mod shortcuts;
