@@ -7,6 +7,7 @@ mod claude;
 mod every_host;
 mod model;
 mod others;
+mod packs;
 mod replay;
 #[path = "../it/sandbox.rs"]
 #[expect(dead_code, reason = "here the clients send the events")]
