@@ -15,7 +15,7 @@ use crate::system::folders::{Folders, to_text};
 use crate::system::world::RealWorld;
 use crate::template::format_time;
 
-const SUBJECT_LENGTH: usize = 120;
+const SUBJECT_LENGTH: usize = 100;
 
 /// Which rows of the log to look at.
 #[derive(clap::Args)]

@@ -81,7 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         if args.against.is_some() {
             write_differences(out, &report)?
         } else {
-            write_rules(out, &report)?
+            write_rules(out, &report, !args.rule.is_empty())?
         }
         write_faults(out, &report)?;
     }
@@ -120,7 +120,8 @@ fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn write_rules(out: &mut impl Write, report: &Report) -> io::Result<()> {
+/// With `names_all`, built-in rules that never fired are listed too, and not only counted.
+fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Result<()> {
     let (mut fired, idle): (Vec<_>, Vec<_>) = report.rules.iter().partition(|(_, rule)| rule.hits + rule.unchecked > 0);
     fired.sort_by_key(|(_, rule)| std::cmp::Reverse((rule.level, rule.hits)));
     for (id, rule) in &fired {
@@ -134,13 +135,13 @@ fn write_rules(out: &mut impl Write, report: &Report) -> io::Result<()> {
         }
         write_samples(out, &rule.samples)?;
     }
-    let is_built_in = |rule: &RuleReport| rule.layer == Rank::BuiltIn.name() && report.rules.len() > 20;
+    let is_only_counted = |rule: &RuleReport| rule.layer == Rank::BuiltIn.name() && !names_all;
     for (title, replayable) in [("Never fired", true), ("Not replayed, since transcripts lack their events", false)] {
         let (built_in, own): (Vec<_>, Vec<_>) = idle
             .iter()
             .copied()
             .filter(|(_, rule)| rule.replayable == replayable)
-            .partition(|(_, rule)| is_built_in(rule));
+            .partition(|(_, rule)| is_only_counted(rule));
         if built_in.len() + own.len() > 0 {
             writeln!(out, "\n{HEADING}{title}{HEADING:#}")?;
         }
@@ -149,7 +150,7 @@ fn write_rules(out: &mut impl Write, report: &Report) -> io::Result<()> {
         }
         write_idle_built_ins(out, built_in.iter().map(|(id, _)| id.as_str()))?;
     }
-    let is_starred = |rule: &RuleReport| rule.reads_disk && rule.replayable && !is_built_in(rule);
+    let is_starred = |rule: &RuleReport| rule.reads_disk && rule.replayable && !is_only_counted(rule);
     if fired.iter().any(|(_, rule)| rule.hits_on_today > 0) || idle.iter().any(|(_, rule)| is_starred(rule)) {
         writeln!(out, "\n{DIM}{ON_TODAY}{DIM:#}")?;
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -62,9 +63,12 @@ impl<'a> Worker<'a> {
     }
 
     pub fn replay(&mut self, file: &Path) {
-        if let Err(error) = self.try_replay(file) {
-            self.report.add_fault(&file.to_string_lossy(), &format!("it cannot be read: {error}"));
-        }
+        let why = match panic::catch_unwind(AssertUnwindSafe(|| self.try_replay(file))) {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => format!("it cannot be read: {error}"),
+            Err(_) => "hookrules has a bug, so the rest of this session was not replayed".to_owned(),
+        };
+        self.report.add_fault(&file.to_string_lossy(), &why);
     }
 
     fn try_replay(&mut self, file: &Path) -> io::Result<()> {

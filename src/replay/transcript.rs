@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -38,6 +38,8 @@ const REFUSALS: [&str; 4] =
     ["The user doesn't want", "PreToolUse:", "Claude requested permissions", "Permission to use"];
 /// No hook is shown a call that fails the client's own validation.
 const INVALID: &str = "<tool_use_error>";
+/// A longer line counts as torn. It may hold a call's result twice over.
+const MAX_LINE_BYTES: u64 = 2 * crate::runner::MAX_EVENT_BYTES as u64;
 
 pub struct Step {
     pub time: Seconds,
@@ -122,7 +124,7 @@ impl Transcript {
     fn read_line(&mut self) {
         let mut bytes = std::mem::take(&mut self.line);
         bytes.clear();
-        match self.file.as_mut().map(|file| file.read_until(b'\n', &mut bytes)) {
+        match self.file.as_mut().map(|file| file.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)) {
             Some(Ok(1..)) => {
                 let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
                 if !text.is_empty() && !line::is_bookkeeping(text) {
