@@ -9,7 +9,7 @@ use minijinja::Value;
 use super::Request;
 use super::session::Session;
 use crate::analyse;
-use crate::model::{Actions, Seconds, path};
+use crate::model::{Actions, Seconds};
 use crate::policy::{ProgramView, Rank};
 
 pub struct Facts {
@@ -52,20 +52,5 @@ impl Facts {
         let ranks: &[Rank] =
             if self.has_one_view { &[Rank::BuiltIn] } else { &[Rank::BuiltIn, Rank::User, Rank::Managed] };
         ranks.iter().map(|rank| &**self.actions(*rank)).collect()
-    }
-
-    /// A path as people would write it: from the project root, or from home.
-    pub fn display(&self, absolute: &str) -> String {
-        let from_home = || path::relative(absolute, self.places.home.as_deref().filter(|home| !path::is_root(home))?);
-        match (
-            path::relative(absolute, &self.places.project).filter(|_| !path::is_root(&self.places.project)),
-            from_home(),
-        ) {
-            (_, Some("")) => "~".to_owned(),
-            (Some(""), _) => ".".to_owned(),
-            (Some(relative), _) => relative.to_owned(),
-            (None, Some(relative)) => format!("~/{relative}"),
-            (None, None) => absolute.to_owned(),
-        }
     }
 }

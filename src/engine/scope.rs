@@ -7,7 +7,7 @@ use minijinja::Value;
 use super::facts::Facts;
 use super::values::Values;
 use crate::language::{Mentions, Rule, Text, parse_duration};
-use crate::model::{Actions, CheckResult, Command, Failure, FileOperation, Seconds};
+use crate::model::{Actions, CheckResult, Command, Failure, FileOperation, Seconds, path};
 use crate::policy::{Candidate, LoadedPack, Rank};
 use crate::template::{self, Access, Exposure};
 
@@ -80,6 +80,18 @@ impl Scope {
     /// Where the rule's relative paths start.
     pub fn base(&self) -> &str {
         self.loaded_pack().origin.base.as_deref().unwrap_or(&self.facts.places.project)
+    }
+
+    /// A path as this rule would write it: from [`Self::base`], or from home.
+    pub fn display(&self, absolute: &str) -> String {
+        let from = |folder: &str| path::relative(absolute, folder).filter(|_| !path::is_root(folder));
+        match (from(self.base()), self.facts.places.home.as_deref().and_then(from)) {
+            (_, Some("")) => "~".to_owned(),
+            (Some(""), _) => ".".to_owned(),
+            (Some(relative), _) => relative.to_owned(),
+            (None, Some(relative)) => format!("~/{relative}"),
+            (None, None) => absolute.to_owned(),
+        }
     }
 
     pub fn actions(&self) -> &Arc<Actions> {

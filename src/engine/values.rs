@@ -156,9 +156,9 @@ impl Values {
         let name = path::file_name(&file.path);
         let (stem, extension) = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
         Ok(self.view(match field {
-            "path" if file.zone.is_local() => json!(facts.display(&file.path)),
+            "path" if file.zone.is_local() => json!(self.scope.display(&file.path)),
             "path" | "absolute" => json!(file.path),
-            "dir" => json!(path::parent(&file.path).map(|folder| facts.display(folder))),
+            "dir" => json!(path::parent(&file.path).map(|folder| self.scope.display(folder))),
             "name" => json!(name),
             "stem" => json!(stem),
             "ext" => json!(extension),

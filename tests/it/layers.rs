@@ -30,6 +30,15 @@ fn project_rules_hold_from_the_launch_folder_up_to_the_git_root_wherever_the_age
 }
 
 #[test]
+fn a_path_that_a_rule_is_given_leads_back_to_the_file_from_any_launch_folder() {
+    let mut sandbox = Sandbox::with_repository(&[("web/a", "text")]);
+    let rule = "[[rule]]\nid = 'it'\nfile.path.regex = '^web/'\nblock = '{{ file.path }} {{ read(file.path) }}'";
+    sandbox.project_rules("top", rule);
+    sandbox.set("CLAUDE_PROJECT_DIR", sandbox.path("web").display().to_string());
+    assert_eq!(sandbox.bash("echo >> web/a").reason(), "[top/it] web/a text");
+}
+
+#[test]
 fn a_pack_never_replaces_another_of_its_name() {
     let sandbox = Sandbox::new();
     sandbox.project_rules("git", GUARD);

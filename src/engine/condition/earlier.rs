@@ -49,7 +49,7 @@ fn sight_part(earlier: &Earlier, scope: &Scope, part: Part) -> Result<Sighting, 
     let mut found = matches(earlier, scope, part, Stance::Accusing)?;
     found.retain(|subject| Some(subject.command) > reset_at);
     let files = found.iter().filter_map(|subject| subject.file).map(|index| &scope.actions().files[index]);
-    let files = files.map(|file| scope.facts.display(&file.path)).collect();
+    let files = files.map(|file| scope.display(&file.path)).collect();
     Ok(Sighting { resets: reset_at.is_some(), counts: !found.is_empty(), files })
 }
 
@@ -154,7 +154,7 @@ impl Trial {
         if tally.count >= earlier.count.unwrap_or(1) && !self.scope.mentions.earlier_files {
             return Ok(Vec::new());
         }
-        Ok(self.unseen_changes(earlier, after)?.into_iter().map(|(_, path)| facts.display(&path)).collect())
+        Ok(self.unseen_changes(earlier, after)?.into_iter().map(|(_, path)| self.scope.display(&path)).collect())
     }
 
     /// Files that git sees as different, or that were committed, and whose times fall inside one of this session's calls.

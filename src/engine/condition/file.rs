@@ -41,7 +41,7 @@ impl Trial {
         if file.zone == Zone::Unknown {
             return Field { has_hidden: true, ..Field::default() };
         }
-        let shown = self.scope.facts.display(file.project_path.as_ref().unwrap_or(&file.path));
+        let shown = self.scope.display(file.project_path.as_ref().unwrap_or(&file.path));
         Field::of([
             Item { text: shown.into(), form: Form::Path(file) },
             Item { text: (&file.path).into(), form: Form::Respelt },

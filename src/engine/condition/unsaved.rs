@@ -21,7 +21,7 @@ pub fn unsaved_paths(file: &FileOperation, except: Option<&Matcher>, scope: &Sco
     let facts = &scope.facts;
     let mut search = Search { world: &*facts.world, trial, except, spans: None, found: Vec::new(), visits: 0 };
     search.ask_git(target)?;
-    Ok(search.found.iter().map(|path| facts.display(path)).collect())
+    Ok(search.found.iter().map(|path| scope.display(path)).collect())
 }
 
 struct Search<'a> {
