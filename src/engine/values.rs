@@ -10,7 +10,7 @@ use serde_json::json;
 use super::condition::unsaved_paths;
 use super::scope::Scope;
 use super::settings;
-use crate::model::{Command, EventKind, Failure, GitState, Word, path};
+use crate::model::{Command, EventKind, Failure, GitEntry, GitState, Word, World, path};
 use crate::template::{ACCESS, Exposure, JsonView, format_time, or_error};
 
 /// Each name, with its fields where they are always the same. Lint refuses any other.
@@ -37,6 +37,7 @@ pub const NAMES: &[(&str, Option<&[&str]>)] = &[
             "zone",
             "recursive",
             "exists",
+            "tracked",
             "unsaved",
         ]),
     ),
@@ -167,6 +168,7 @@ impl Values {
             "zone" => json!(file.zone),
             "recursive" => json!(file.recursive),
             "exists" => json!(file.zone.is_local() && facts.world.stat(&file.path).is_some()),
+            "tracked" => json!(file.zone.is_local() && is_tracked(&file.path, &*facts.world)?),
             "unsaved" => match &self.scope.bound.unsaved {
                 Some(paths) => json!(paths),
                 None => json!(unsaved_paths(file, None, &self.scope)?),
@@ -230,6 +232,16 @@ impl Values {
             _ => Ok(None),
         }
     }
+}
+
+/// It exists, and git has it committed or staged.
+fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
+    let Some(root) = world.stat(file).and_then(|_| world.git_root(file)) else { return Ok(false) };
+    let is_left_out = |entry: &GitEntry| {
+        matches!(entry.state, GitState::Untracked | GitState::Ignored)
+            && path::is_within(file, &path::join(&root, &entry.path))
+    };
+    Ok(!world.git_status(&root)?.iter().any(is_left_out))
 }
 
 fn option_values(command: &Command) -> serde_json::Value {

@@ -103,7 +103,7 @@ pub(super) fn mentions(rule: &Value, settings: &[Entry<Setting>]) -> Mentions {
         earlier_calls: earlier("calls"),
         earlier_last: earlier("last"),
         unsaved: has("file.unsaved"),
-        git_status: ["git.staged", "git.changed", "git.untracked"].into_iter().any(has),
+        git_status: ["git.staged", "git.changed", "git.untracked", "file.tracked"].into_iter().any(has),
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Mentions {
     pub earlier_calls: bool,
     pub earlier_last: bool,
     pub unsaved: bool,
-    /// `git.staged` or another list of what differs from the last commit.
+    /// `git.staged` or another value that comes from `git status`.
     pub git_status: bool,
 }
 
