@@ -49,7 +49,7 @@ pub fn check_carried(host: Host, policy: &Policy, findings: &mut Findings) {
         }
     }
     for (loss, rules) in rules_by_loss {
-        let fix = "Nothing, if that will do; otherwise choose another event or effect for this host.";
+        let fix = "If that matters, give the rule an event and an effect that this host has; see docs/hosts.md.";
         findings.add(Severity::Warning, "not-carried", format!("{loss}: {}", some_of(rules)), fix);
     }
 }
@@ -72,7 +72,8 @@ fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
             _ => Some(answer),
         };
         for answer in rule.effects.answers().filter_map(as_levelled).filter(|answer| !host.carries(kind, *answer)) {
-            let result = if answer == Answer::Ask && host.carries(kind, Answer::Block) { "blocks" } else { "is lost" };
+            let result =
+                if answer == Answer::Ask && host.carries(kind, Answer::Block) { "becomes a block" } else { "is lost" };
             losses.push(format!("`{}` on {kind:?} {result}", answer.key()));
         }
     }

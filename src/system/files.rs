@@ -29,6 +29,7 @@ pub fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has modes"))]
 pub fn make_folder(folder: &Path, readers: Readers) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

@@ -11,6 +11,7 @@ use crate::model::{Failure, Seconds};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 /// How long a program has to remove its lock files once it is asked to end.
+#[cfg(unix)]
 const GRACE: Duration = Duration::from_millis(500);
 
 pub struct Finished {

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use hookrules::host::registration::{self, Options};
-use hookrules::install::Target;
+use hookrules::install::{Target, codex};
 use hookrules::model::{EventSet, Host};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -193,6 +193,28 @@ fn a_spare_handler_steps_aside_only_for_one_that_has_shown_up() {
     sandbox.send("SessionStart", json!({ "source": "resume" }));
     succeed(&sandbox, &["uninstall"]);
     assert!(spare_decides());
+}
+
+#[test]
+fn trust_in_codex_follows_a_hook_that_moves_up_when_ours_goes() {
+    let hook = |key: &str, command: &str| -> codex::Hook {
+        let fields = json!({
+            "key": key, "command": command, "sourcePath": "", "currentHash": "new", "enabled": true, "trustStatus": "",
+        });
+        serde_json::from_value(fields).unwrap()
+    };
+    let sandbox = Sandbox::new();
+    let [file, config, receipts] =
+        ["hooks.json", "config.toml", "receipts"].map(|path| sandbox.path(path).display().to_string());
+    let target = Target { host: Host::Codex, file, receipts };
+    let theirs = |key| format!("# mine\r\nmodel = 'a'\r\n\r\n[hooks.state.{key}]\r\ntrusted_hash = 'theirs'\r\n");
+    sandbox.write("config.toml", theirs("second"));
+
+    let before = [hook("first", "hookrules hook Stop --host codex"), hook("second", "./theirs")];
+    codex::trust(&target, &config, &before).unwrap().apply().unwrap();
+    assert_eq!(sandbox.read("config.toml"), theirs("second") + "\r\n[hooks.state.first]\r\ntrusted_hash = \"new\"\r\n");
+    codex::distrust(&target, &config, &before, &[hook("first", "./theirs")]).unwrap().apply().unwrap();
+    assert_eq!(sandbox.read("config.toml"), theirs("first"));
 }
 
 /// Settings as people and programs save them.
