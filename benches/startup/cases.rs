@@ -94,7 +94,7 @@ pub fn all() -> Vec<Case> {
         case("every pack: PostToolUse", every_pack, "PostToolUse", finished),
         case("every pack: UserPromptSubmit", every_pack, "UserPromptSubmit", prompt),
         bash("every pack, 1,000 rules: allow", many_rules, "cargo test --workspace"),
-        bash("every pack, 1,000 rules: block", many_rules, "rm -rf ~"),
+        bash("every pack, 1,000 rules: block", many_rules, "git push --force origin main"),
         write("every pack, 1,000 rules: Write", many_rules, 100),
         case("every pack, 1,000 rules: PostToolUse", many_rules, "PostToolUse", finished),
         case("every pack, 1,000 rules: UserPromptSubmit", many_rules, "UserPromptSubmit", prompt),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use minijinja::Value;
@@ -18,6 +19,7 @@ pub struct Facts {
     pub session: Session,
     /// By pack, authority, trust and name.
     pub settings: Mutex<BTreeMap<(usize, Rank, bool, String), Value>>,
+    pub settings_work: AtomicUsize,
     has_one_view: bool,
     actions: [OnceLock<Arc<Actions>>; ProgramView::COUNT],
 }
@@ -35,7 +37,15 @@ impl Facts {
         let now = request.world.now();
         let session = Session::during(request.store.clone(), &request.event, now);
         let has_one_view = request.policy.programs(Rank::Managed).index() == 0;
-        Arc::new(Self { request, now, session, has_one_view, settings: Mutex::default(), actions: Default::default() })
+        Arc::new(Self {
+            request,
+            now,
+            session,
+            has_one_view,
+            settings: Mutex::default(),
+            settings_work: AtomicUsize::new(0),
+            actions: Default::default(),
+        })
     }
 
     /// What the call would do, as far as the layers that may speak for a rule of this authority know.

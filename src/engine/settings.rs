@@ -1,6 +1,7 @@
 //! The value of a pack's setting for one event.
 
 use std::sync::PoisonError;
+use std::sync::atomic::Ordering;
 
 use minijinja::Value;
 
@@ -12,6 +13,11 @@ use crate::language::{Rule, Text};
 use crate::model::Failure;
 use crate::policy::Candidate;
 use crate::template::{self, Exposure};
+
+/// Settings that splice each other can double at every step. This is in items and characters, for one event.
+const MAX_WORK: usize = 2_000_000;
+const RESOLVING_COST: usize = 200;
+const MAX_DEPTH: usize = 32;
 
 /// A setting as the rules of `policy.packs[pack]` see it; `None` if there is no such setting.
 pub fn setting_value(request: &Request, pack: usize, name: &str) -> Result<Option<serde_json::Value>, Failure> {
@@ -41,9 +47,15 @@ pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
     values.push(&setting.default);
     let written = values.get(depth).ok_or_else(|| Failure(format!("the setting `{name}` is defined by itself")))?;
 
+    let spend = |work: usize| match scope.facts.settings_work.fetch_add(work, Ordering::Relaxed) + work {
+        spent if spent <= MAX_WORK && scope.resolving.len() < MAX_DEPTH => Ok(()),
+        _ => Err(Failure(format!("the setting `{name}` is too large, or is built from too many others"))),
+    };
+    spend(RESOLVING_COST)?;
     let mut inner = Scope::of_pack(&scope.facts, scope.pack, scope.authority, scope.trusted);
     inner.resolving = [&scope.resolving[..], &[name.to_owned()]].concat();
     let value = template::evaluate_tree(&written.value(), &inner.fixed_context(), Exposure::Raw)?;
+    spend(value.len().unwrap_or_default())?;
     if let Some(must) = setting.must.as_ref().filter(|_| depth == 0) {
         for item in template::items(&value) {
             let item = template::to_json(&item)?;

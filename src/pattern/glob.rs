@@ -15,7 +15,39 @@ pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
     if !pattern.contains('{') {
         return matches_without_braces(pattern, text, ignore_case, false);
     }
-    expand_braces(pattern).iter().any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
+    could_match(pattern, text, ignore_case)
+        && expand_braces(pattern).iter().any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
+}
+
+/// Whether `text` holds the fixed texts of some alternative of `pattern`, which may have braces.
+///
+/// The guards try hundreds of alternatives on each word and file, and this rules nearly all out without expanding them.
+pub fn could_match(pattern: &str, text: &str, ignore_case: bool) -> bool {
+    if ignore_case {
+        return !text.is_ascii() || could_match(&pattern.to_lowercase(), &text.to_lowercase(), false);
+    }
+    // A class has no fixed text, and in a path `..` takes some away.
+    if pattern.contains('[') || pattern.contains("..") {
+        return true;
+    }
+    // For each open brace: whether all before it was found, and whether an earlier alternative was.
+    let (mut open, mut found) = (Vec::new(), true);
+    let mut start = 0;
+    for (at, mark) in pattern.bytes().chain([b'/']).enumerate() {
+        if !matches!(mark, b'*' | b'?' | b'/' | b' ' | b'{' | b',' | b'}') {
+            continue;
+        }
+        let piece = &pattern[start..at];
+        found = found && (matches!(piece, "" | "." | "~") || text.contains(piece));
+        start = at + 1;
+        match (mark, open.last_mut()) {
+            (b'{', _) => open.push((found, false)),
+            (b',', Some((before, earlier))) => (*earlier, found) = (*earlier || found, *before),
+            (b'}', Some(_)) => found |= open.pop().is_some_and(|(_, earlier)| earlier),
+            _ => {}
+        }
+    }
+    found
 }
 
 pub(super) fn matches_without_braces(pattern: &str, text: &str, ignore_case: bool, is_path: bool) -> bool {
@@ -117,6 +149,12 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn the_shortcuts_agree_with_spelling_out_the_braces(pattern in r"([ab ~.*?{},]|\{a,b\*\}){0,7}", text in "[ab ~.,{}]{0,4}") {
+            let plain = expand_braces(&pattern).iter().any(|one| compiled_matches(one, &text, false));
+            prop_assert_eq!(glob_matches(&pattern, &text, false), plain);
+        }
+
         #[test]
         fn the_shortcuts_agree_with_the_glob_crate(
             pattern in r"([ab./*?]|\[ab\]|\*\*/){0,6}", text in "[ab./]{0,6}", is_path: bool,

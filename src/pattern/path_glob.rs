@@ -26,37 +26,6 @@ impl<'a> PathGlob<'a> {
         Self { folder: Some(places.resolve(base, fixed)), rest: rest.trim_end_matches('/') }
     }
 
-    /// Whether `path` holds the fixed texts of some alternative of `pattern`, which may have braces.
-    ///
-    /// The guards try hundreds of alternatives on each file, and this rules nearly all out without expanding them.
-    pub fn could_match(pattern: &str, path: &str, ignore_case: bool) -> bool {
-        if ignore_case {
-            return !path.is_ascii() || Self::could_match(&pattern.to_lowercase(), &path.to_lowercase(), false);
-        }
-        // A class has no fixed text, and `..` takes some away.
-        if pattern.contains('[') || pattern.contains("..") {
-            return true;
-        }
-        // For each open brace: whether all before it was found, and whether an earlier alternative was.
-        let (mut open, mut found) = (Vec::new(), true);
-        let mut start = 0;
-        for (at, mark) in pattern.bytes().chain([b'/']).enumerate() {
-            if !matches!(mark, b'*' | b'?' | b'/' | b'{' | b',' | b'}') {
-                continue;
-            }
-            let text = &pattern[start..at];
-            found = found && (matches!(text, "" | "." | "~") || path.contains(text));
-            start = at + 1;
-            match (mark, open.last_mut()) {
-                (b'{', _) => open.push((found, false)),
-                (b',', Some((before, earlier))) => (*earlier, found) = (*earlier || found, *before),
-                (b'}', Some(_)) => found |= open.pop().is_some_and(|(_, earlier)| earlier),
-                _ => {}
-            }
-        }
-        found
-    }
-
     /// The wildcards under [`Self::folder`].
     pub fn rest(&self) -> &'a str {
         self.rest
@@ -95,7 +64,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::pattern::expand_braces;
+    use crate::pattern::{could_match, expand_braces};
 
     proptest! {
         #[test]
@@ -107,7 +76,7 @@ mod tests {
             let places = Places { project: "/a".into(), home: Some("/b".into()), ..Places::default() };
             let fits = |one: &str| PathGlob::new(one, "/a", &places).matches(&path, true, ignore_case);
             let matches = expand_braces(&pattern).iter().any(|one| fits(one));
-            prop_assert!(!matches || PathGlob::could_match(&pattern, &path, ignore_case));
+            prop_assert!(!matches || could_match(&pattern, &path, ignore_case));
         }
     }
 

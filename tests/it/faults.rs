@@ -346,3 +346,13 @@ fn a_hook_that_is_killed_at_any_point_leaves_the_next_one_working() {
     }
     assert!(logged_calls(&sandbox).is_sorted_by(|one, next| one < next));
 }
+
+#[test]
+fn settings_that_double_at_every_step_are_refused() {
+    let sandbox = Sandbox::new();
+    let doubled = |n: usize| format!("s{n} = ['{{{{ settings.s{0} }}}}', '{{{{ settings.s{0} }}}}']\n", n - 1);
+    let settings: String = (1..30).map(doubled).collect();
+    let guard = GUARD.replace("deploy", "{{ settings.s29 }}");
+    sandbox.user_rules("mine", &format!("[settings]\ns0 = ['x']\n{settings}{guard}"));
+    assert!(sandbox.bash("make").reason().contains("is too large, or is built from too many others"));
+}

@@ -8,7 +8,7 @@ use super::{Holds, Round, Stance, Trial, all};
 use crate::engine::scope::Scope;
 use crate::language::{FileCondition, Unsaved};
 use crate::model::{Content, Failure, FileKind, FileOperation, Op, Zone, path};
-use crate::pattern::{PathGlob, expand_braces};
+use crate::pattern::{PathGlob, could_match, expand_braces};
 
 impl Trial {
     pub(super) fn subject_file(&mut self, condition: &FileCondition) -> Result<Holds, Failure> {
@@ -110,7 +110,7 @@ pub fn path_matches(pattern: &str, file: &FileOperation, scope: &Scope, stance: 
     let from_remote_home =
         (file.zone == Zone::Remote && file.path.starts_with('~')).then(|| places.resolve("/", &file.path));
     let has_one_name = file.real_path.is_none() && file.project_path.is_none() && from_remote_home.is_none();
-    if has_one_name && !takes_contents && !PathGlob::could_match(pattern, &file.path, ignore_case) {
+    if has_one_name && !takes_contents && !could_match(pattern, &file.path, ignore_case) {
         return false;
     }
     expand_braces(pattern).iter().any(|pattern| {
