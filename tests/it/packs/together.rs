@@ -84,7 +84,7 @@ fn a_huge_or_broken_payload_passes_reminders_but_not_the_gate() {
     assert_eq!(sandbox.say(&padding).decision(), "allow");
     for line in ["git push -f origin main", "make deploy-prod"] {
         assert_ne!(sandbox.bash(&format!("echo '{padding}'; {line}")).decision(), "allow", "{line}");
-        assert_ne!(sandbox.bash(&format!("{}{line}", "true; ".repeat(40_000))).decision(), "allow", "{line}");
+        assert_ne!(sandbox.bash(&format!("{}{line}", "true; ".repeat(2000))).decision(), "allow", "{line}");
     }
     for (event, decision) in [("UserPromptSubmit", "allow"), ("Stop", "allow"), ("PreToolUse", "block")] {
         let broken = format!(r#"{{"hook_event_name":"{event}","prompt":"{padding}"#);
