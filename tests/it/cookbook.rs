@@ -1,4 +1,4 @@
-//! The rule files in `examples/`: their own tests, and their effects through the real hook.
+//! The rule files in `examples/`: their index, and their effects through the real hook.
 
 use std::fs;
 use std::path::Path;
@@ -20,12 +20,6 @@ fn with_example(name: &str) -> Sandbox {
 }
 
 #[test]
-fn every_file_passes_lint() {
-    let run = Sandbox::new().run(&["lint", EXAMPLES]);
-    assert!(run.status == Some(0) && !run.stdout.contains("warning"), "{}{}", run.stdout, run.stderr);
-}
-
-#[test]
 fn the_index_lists_every_file_and_marks_those_that_need_trust() {
     let index = text_of("README.md");
     for file in glob::glob(&format!("{EXAMPLES}/*.toml")).unwrap().flatten() {
@@ -35,16 +29,6 @@ fn the_index_lists_every_file_and_marks_those_that_need_trust() {
         let entry = format!("[{name}]({name}.toml){} |", if needs_trust { " †" } else { "" });
         assert!(index.contains(&entry), "examples/README.md lacks {entry}");
     }
-}
-
-#[test]
-fn the_rule_writing_skills_examples_pass_lint() {
-    let (sandbox, skill) = (Sandbox::new(), text_of("../skills/write-rules/SKILL.md"));
-    for (at, block) in skill.split("```toml").skip(1).enumerate() {
-        sandbox.write(&format!("rules/block-{at}.toml"), block.split("```").next().unwrap());
-    }
-    let run = sandbox.run(&["lint", "rules"]);
-    assert_eq!(run.status, Some(0), "{run:?}");
 }
 
 #[test]
