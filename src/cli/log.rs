@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::SUCCESS;
 use super::output::{DIM, indented, plain, style_of};
-use super::past::{Choice, short_subject, warn_of_skipped_rows};
+use super::past::{Choice, say_why_no_rows, short_subject, warn_of_skipped_rows};
 use crate::model::path;
 use crate::system::decisions::{Kind, Reader, Row};
 use crate::template::format_time;
@@ -62,13 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         let rows = log.last(count)?;
         rows.iter().try_for_each(|row| print(&mut out, row))?;
         if rows.is_empty() && !json && !follow {
-            let hint = "Blocks, asks and faults are recorded once `hookrules install` has been run.";
-            let is_started = std::fs::exists(&log.path)?;
-            writeln!(
-                io::stderr(),
-                "{}",
-                if is_started { "No row matches.".into() } else { format!("The log is empty. {hint}") }
-            )?;
+            say_why_no_rows(&log)?;
         }
     }
     loop {

@@ -99,6 +99,12 @@ pub fn write_idle_built_ins<'a>(out: &mut impl Write, ids: impl Iterator<Item = 
     }
 }
 
+pub fn say_why_no_rows(log: &Reader) -> io::Result<()> {
+    const EMPTY: &str = "The log is empty. Once `hookrules install` has been run, blocks, asks and faults are recorded.\n\
+                         `hookrules replay` shows what your rules make of past sessions.";
+    writeln!(io::stderr(), "{}", if std::fs::exists(&log.path)? { "No row of the log matches." } else { EMPTY })
+}
+
 pub fn warn_of_skipped_rows(log: &Reader) -> io::Result<()> {
     let (lines, path) = (counted(log.skipped, "unreadable line"), &log.path);
     if log.skipped == 0 {

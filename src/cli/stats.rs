@@ -7,7 +7,7 @@ use anyhow::Context;
 use indicatif::HumanCount;
 
 use super::output::{DIM, ERROR, HEADING, plain, print_json, style_of};
-use super::past::{Choice, counted, minute, warn_of_skipped_rows, write_idle_built_ins};
+use super::past::{Choice, counted, minute, say_why_no_rows, warn_of_skipped_rows, write_idle_built_ins};
 use super::{RuleFolders, SUCCESS};
 use crate::stats::{Stats, page};
 use crate::system::decisions::Reader;
@@ -45,6 +45,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         writeln!(io::stdout(), "Wrote {}", file.display())?;
     } else if args.json {
         print_json(&stats)?;
+    } else if stats.rules.is_empty() {
+        say_why_no_rows(&log)?;
     } else {
         print(&mut anstream::stdout().lock(), &stats)?;
     }
@@ -52,12 +54,6 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
 }
 
 fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
-    if stats.rules.is_empty() {
-        return writeln!(
-            out,
-            "Nothing has been logged. `hookrules replay` shows what your rules make of past sessions."
-        );
-    }
     let totals = stats.totals.iter().map(|(verdict, count)| format!("{} {}", HumanCount(*count), verdict.name()));
     writeln!(out, "{} to {}: {}", minute(stats.from), minute(stats.to), totals.collect::<Vec<_>>().join(", "))?;
     let width =

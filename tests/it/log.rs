@@ -164,6 +164,8 @@ fn the_page_shows_commands_as_text() {
 fn an_empty_log_says_so() {
     let sandbox = Sandbox::new();
     assert!(sandbox.run(&["log"]).stderr.contains("The log is empty"));
-    assert!(sandbox.run(&["stats"]).stdout.contains("Nothing has been logged"));
+    assert!(sandbox.run(&["stats"]).stderr.contains("The log is empty"));
     assert_eq!(sandbox.run(&["stats", "--json"]).json()["rules"], json!([]));
+    sandbox.bash("git stash clear");
+    assert!(sandbox.run(&["stats", "--rule", "other"]).stderr.contains("No row"));
 }
