@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::disk::Disk;
@@ -35,6 +36,8 @@ pub struct Context {
     /// `None` if it is not known, or not on this machine.
     pub cwd: Option<String>,
     pub remote: bool,
+    /// Its paths are read as Windows reads them.
+    pub windows: bool,
     /// The folder on the other machine, if the line has changed to one.
     pub remote_cwd: Option<String>,
     pub via: Vec<String>,
@@ -65,7 +68,12 @@ impl<'a> Analysis<'a> {
 
     /// The context in which the call starts.
     pub fn start(&self) -> Context {
-        Context { cwd: Some(self.places.cwd.clone()), reveals: Reveals::Both, ..Context::default() }
+        Context {
+            cwd: Some(self.places.cwd.clone()),
+            windows: self.places.on_windows(),
+            reveals: Reveals::Both,
+            ..Context::default()
+        }
     }
 
     /// Where the project's folder is once links are followed.
@@ -123,6 +131,19 @@ impl<'a> Analysis<'a> {
 
     pub fn leave(&mut self) {
         self.depth -= 1;
+    }
+
+    /// Notes that the `previous` stage of a pipeline feeds the commands from `start` on, and returns those.
+    pub fn pipe(&mut self, previous: Range<usize>, start: usize) -> Range<usize> {
+        let commands = &mut self.actions.commands;
+        let own = start..commands.len();
+        for command in commands[previous.clone()].iter_mut().filter(|command| command.piped_to.is_empty()) {
+            command.piped_to = own.clone();
+        }
+        for command in commands[own.clone()].iter_mut().filter(|command| command.piped_from.is_empty()) {
+            command.piped_from = previous.clone();
+        }
+        own
     }
 }
 

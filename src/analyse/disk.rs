@@ -1,6 +1,6 @@
 //! The disk as a command will find it: as it was before the call, with what the line has done to it so far.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -32,6 +32,8 @@ pub struct Disk<'a> {
     call_started: Option<Seconds>,
     changes: BTreeMap<String, Change>,
     entries_left: Cell<usize>,
+    /// For each folder looked at where case is ignored: its names, by their lower case.
+    names: RefCell<BTreeMap<String, BTreeMap<String, String>>>,
 }
 
 /// The names in a folder, as far as the limit allows.
@@ -44,7 +46,14 @@ impl<'a> Disk<'a> {
     pub fn new(event: &Event, places: &'a Places, world: &'a dyn World) -> Self {
         let duration = || event.payload["duration_ms"].as_f64().unwrap_or(0.0) / 1000.0;
         let call_started = event.kind.is_after_call().then(|| world.now() - duration() - HOOK_DELAY);
-        Self { world, places, call_started, changes: BTreeMap::new(), entries_left: Cell::new(limits::DISK_ENTRIES) }
+        Self {
+            world,
+            places,
+            call_started,
+            changes: BTreeMap::new(),
+            entries_left: Cell::new(limits::DISK_ENTRIES),
+            names: RefCell::default(),
+        }
     }
 
     /// Whether the call has run, so that the disk may show its results.
@@ -83,14 +92,34 @@ impl<'a> Disk<'a> {
             path::is_within(&self.places.project, path)
                 || self.places.home.as_ref().is_some_and(|home| path::is_within(home, path))
         };
-        path::follow(path, |path| if is_named(path) { None } else { self.kind(path) })
+        let path = &self.places.recased(path.to_owned());
+        self.as_stored(path::follow(path, |path| if is_named(path) { None } else { self.kind(path) }))
+    }
+
+    /// A path in the project with each name in the case that it has on the disk, which is the one that git reports.
+    fn as_stored(&self, path: String) -> String {
+        let path = self.places.recased(path);
+        let Some(rest) = path::relative(&path, &self.places.project).filter(|_| self.places.ignore_case) else {
+            return path;
+        };
+        let mut folders = self.names.borrow_mut();
+        rest.split('/').fold(self.places.project.clone(), |folder, name| {
+            let by_lower_case = |name: String| (name.to_lowercase(), name);
+            let list = || self.world.list(&folder).unwrap_or_default().into_iter().map(by_lower_case).collect();
+            let stored = folders.entry(folder.clone()).or_insert_with(list).get(&name.to_lowercase());
+            // A volume may tell case apart after all, and then both names can be there.
+            let stat = |name: &str| self.world.stat(&path::join(&folder, name));
+            let stored =
+                stored.filter(|stored| *stored != name && stat(name).is_none_or(|own| Some(own) == stat(stored)));
+            path::join(&folder, stored.map_or(name, String::as_str))
+        })
     }
 
     /// Where the name itself is kept: like [`Self::real`], but a link in the last part is not followed.
     pub fn real_name(&self, path: &str) -> String {
         match path.rsplit_once('/') {
             Some((folder, name)) if !matches!(name, "" | "." | "..") => {
-                path::join(&self.real(&format!("{folder}/")), name)
+                self.as_stored(path::join(&self.real(&format!("{folder}/")), name))
             }
             _ => self.real(path),
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::analysis::{Analysis, Context};
+use super::analysis::{Analysis, Context, derived};
 use super::disk::Change;
 use super::limits;
 use super::output::Output;
@@ -18,6 +18,7 @@ const STREAM_FOLDERS: &[&str] = &["/dev/fd/", "/dev/pts/", "/proc/self/fd/"];
 pub struct Site<'c> {
     pub cwd: Option<&'c str>,
     pub remote: bool,
+    pub windows: bool,
     pub remote_cwd: Option<&'c str>,
     pub command: Option<usize>,
     pub recursive: bool,
@@ -31,27 +32,49 @@ pub struct Site<'c> {
 impl<'c> Site<'c> {
     pub fn new(context: &'c Context, command: Option<usize>) -> Self {
         let (cwd, remote_cwd) = (context.cwd.as_deref(), context.remote_cwd.as_deref());
-        Self { cwd, remote: context.remote, remote_cwd, command, ..Self::default() }
+        Self { cwd, remote: context.remote, windows: context.windows, remote_cwd, command, ..Self::default() }
     }
 
     pub fn is_remote(&self, text: &str) -> bool {
-        let host = text.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'));
+        let host = text.split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains(['/', '\\']));
         let is_socket = text.starts_with("/dev/tcp/") || text.starts_with("/dev/udp/");
-        self.remote || is_socket || host.is_some_and(|(_, rest)| self.host_paths || rest.starts_with("//"))
+        self.remote
+            || is_socket
+            || self.is_on_another_server(text)
+            || host.is_some_and(|(_, rest)| self.host_paths || rest.starts_with("//"))
     }
 
     /// The word as an absolute path, with any `..` and trailing `/` still in it, if it names a known local file.
     pub fn absolute(&self, word: &Word) -> Option<String> {
         let text = word.value().filter(|text| text.len() <= limits::PATH_BYTES && !self.is_remote(text))?;
-        if text.starts_with('/') {
-            return Some(text.to_owned());
+        let text = self.spell(text);
+        Some(if path::is_absolute(&text) { text } else { format!("{}/{text}", self.cwd?.trim_end_matches('/')) })
+    }
+
+    /// The text with the separators and roots of [`path`].
+    pub fn spell(&self, text: &str) -> String {
+        match self.windows || self.cwd.is_some_and(path::is_on_windows) {
+            true => path::from_windows(text, self.cwd.unwrap_or_default()),
+            false => path::with_windows_root(text).unwrap_or_else(|| text.to_owned()),
         }
-        let native = path::from_native(text);
-        if path::is_absolute(&native) { Some(native) } else { Some(format!("{}/{text}", self.cwd?)) }
+    }
+
+    /// Merely to look at a share makes Windows log in to its server, so only the one that we are on counts as local.
+    fn is_on_another_server(&self, text: &str) -> bool {
+        let spelt =
+            Some(text).filter(|text| text.starts_with(r"\\") || text.starts_with("//")).map(|text| self.spell(text));
+        let server = spelt
+            .as_deref()
+            .filter(|spelt| spelt.starts_with('\\'))
+            .and_then(|spelt| spelt.split_inclusive('/').next());
+        server.is_some_and(|server| self.cwd.is_none_or(|cwd| !cwd.starts_with(server)))
     }
 
     /// A path on another machine, from the folder that the line has changed to there.
     pub fn remote_path(&self, text: &str) -> String {
+        if let Some(absolute) = path::with_windows_root(text) {
+            return path::join("/", &absolute);
+        }
         match self.remote_cwd.filter(|_| !text.starts_with(['/', '~', '$'])) {
             Some(cwd) if cwd.starts_with('/') => path::join(cwd, text),
             Some(cwd) if text == "." => cwd.to_owned(),
@@ -123,6 +146,7 @@ impl Analysis<'_> {
     /// A file on another machine, or one that the line does not reveal.
     fn access_unseen(&mut self, role: Role, word: &Word, site: Site) -> Option<usize> {
         let is_remote = site.is_remote(&word.text);
+        let word = &if site.windows && !is_remote { derived(word, site.spell(&word.text)) } else { word.clone() };
         let op = op_on_existing(role).unwrap_or(Op::Create);
         if is_stream(&word.text) {
             return None;
@@ -237,6 +261,11 @@ impl Analysis<'_> {
     pub fn record(&mut self, op: Op, path: String, real: &str, kind: FileKind, site: Site) -> usize {
         let (mut zone, mut project_path) = locate(real, self.places, self.world);
         let mut real = real.to_owned();
+        let path = self.places.recased(path);
+        // macOS keeps `/etc` and `/var` under `/private`, and rules name them without it.
+        let public =
+            path.strip_prefix("/private").filter(|rest| ["/etc", "/var"].iter().any(|it| path::is_within(rest, it)));
+        let path = public.filter(|_| zone == Zone::System).map(str::to_owned).unwrap_or(path);
         if zone != Zone::Project
             && let Some(rest) = path::relative(&real, self.real_project())
         {

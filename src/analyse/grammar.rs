@@ -92,6 +92,25 @@ impl Grammar {
         self.options().find(|(spellings, _)| spellings.split('|').any(|one| one == spelling)).map(Spec::new)
     }
 
+    /// The option that `name` is in any case or, if it `abbreviates`, the start of. A switch wins over the others.
+    pub fn find_loosely(&self, name: &str, abbreviates: bool) -> Option<Spec> {
+        let starts_so = |one: &str| one.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+        let whole =
+            self.options().find(|(spellings, _)| spellings.split('|').any(|one| one.eq_ignore_ascii_case(name)));
+        let longer = self
+            .options()
+            .filter(|(spellings, _)| abbreviates && name.len() > 1 && spellings.split('|').any(starts_so));
+        whole.or_else(|| longer.min_by_key(|(_, role)| !role.role.is_switch())).map(Spec::new)
+    }
+
+    pub fn positional(&self) -> &[String] {
+        self.tables.last().map_or(&[], |own| &own.positional)
+    }
+
+    pub fn piped(&self) -> Option<&str> {
+        self.tables.last()?.piped.as_deref()
+    }
+
     /// The options that the long option `name` could be.
     pub fn candidates(&self, name: &str) -> Vec<Spec> {
         if let Some(exact) = self.find(name) {
@@ -147,7 +166,9 @@ impl Meaning<'_> {
 fn holds(given: &str, options: &[CommandOption]) -> bool {
     let is_given = |wanted: &str| {
         let (name, value) = wanted.split_once('=').unwrap_or((wanted, ""));
-        let has_value = |option: &CommandOption| option.value.as_ref().and_then(|word| word.value()) == Some(value);
+        let has_value = |option: &CommandOption| {
+            option.value.as_ref().and_then(|word| word.value()).is_some_and(|own| own.eq_ignore_ascii_case(value))
+        };
         options.iter().any(|option| match value {
             "" => option.is(wanted),
             _ => (option.is(name) || option.is(&wanted[..=name.len()])) && has_value(option),

@@ -8,7 +8,7 @@ use super::limits;
 use super::options::Reading;
 use super::output::Output;
 use super::plan::Plan;
-use crate::model::{Command, Role, Word, path};
+use crate::model::{Command, Role, Syntax, Word};
 
 /// A command about to run.
 #[derive(Clone, Copy)]
@@ -31,6 +31,11 @@ pub struct Outcome {
 
 impl Analysis<'_> {
     pub fn run(&mut self, call: Call) -> Outcome {
+        self.run_as(call, None)
+    }
+
+    /// `reading` is given for a command that its shell reads itself, such as a cmdlet.
+    pub fn run_as(&mut self, call: Call, reading: Option<Reading>) -> Outcome {
         let Context { via, env, .. } = call.context;
         let copied = cost(call.words) + cost(env.iter().map(|(_, value)| value)) + via.len() * limits::WORD_COST;
         // An option can bear on every other word.
@@ -39,17 +44,21 @@ impl Analysis<'_> {
         {
             return Outcome::default();
         }
-        let outcome = self.run_program(call);
+        let outcome = self.run_program(call, reading);
         self.leave();
         outcome
     }
 
-    fn run_program(&mut self, call: Call) -> Outcome {
+    fn run_program(&mut self, call: Call, reading: Option<Reading>) -> Outcome {
         let (typed, arguments) = (&call.words[0], &call.words[1..]);
         let program = self.program_name(typed);
         let grammar = Grammar::new(&program.text, self.programs);
+        if reading.is_none() && grammar.has(Syntax::PowerShell) && typed.text == grammar.key {
+            return self.wrapped_cmdlet(call);
+        }
         let mut command = Command {
-            program_path: typed.text.contains('/').then(|| typed.text.clone()),
+            ignores_case: self.places.ignore_case || reading.is_some(),
+            program_path: typed.text.contains(['/', '\\']).then(|| typed.text.clone()),
             env: call.context.env.clone(),
             text: call.text.to_owned(),
             via: call.context.via.clone(),
@@ -62,7 +71,10 @@ impl Analysis<'_> {
         if grammar.key == "find" {
             return self.find(command, call);
         }
-        let mut reading = Reading::new(grammar, arguments, self.programs);
+        let mut reading = reading.unwrap_or_else(|| match grammar.has(Syntax::Windows) {
+            true => Reading::of_windows_program(grammar, arguments, self.programs),
+            false => Reading::new(grammar, arguments, self.programs),
+        });
         let mut plan = Plan::new(&mut reading);
         // Such a setting, like a variable, can make the program run another.
         self.actions.has_unlisted_effects |= plan.words(Role::Alias).next().is_some();
@@ -97,12 +109,15 @@ impl Analysis<'_> {
 
     /// `/usr/bin/git`, `git.exe` and `prisma@5` without their trimmings.
     fn program_name(&self, typed: &Word) -> Word {
-        let name = path::file_name(&typed.text);
-        let name = name.strip_suffix(".exe").unwrap_or(name);
+        let file = typed.text.rsplit(['/', '\\']).next().unwrap_or_default();
+        let is_suffix =
+            |suffix: &str| ["exe", "cmd", "bat", "com"].iter().any(|known| suffix.eq_ignore_ascii_case(known));
+        let stem = file.rsplit_once('.').filter(|(_, suffix)| is_suffix(suffix)).map(|(stem, _)| stem);
+        let name = stem.unwrap_or(file);
         let name = name.split('@').next().filter(|name| !name.is_empty()).unwrap_or(name);
-        let is_whole = typed.known || (typed.text.contains('/') && !name.contains([')', '}', ' ']));
+        let is_whole = typed.known || (file.len() < typed.text.len() && !name.contains([')', '}', ' ']));
         let mut name = if is_whole { piece(typed, name) } else { Word::unknown(&typed.text) };
-        if self.places.ignore_case && name.known && self.programs.get(&name.text).is_none() {
+        if (self.places.ignore_case || stem.is_some()) && name.known && self.programs.get(&name.text).is_none() {
             let lower = name.text.to_lowercase();
             name.text = if self.programs.get(&lower).is_some() { lower } else { name.text };
         }

@@ -17,6 +17,8 @@ pub const LINE_BYTES: usize = 16 << 20;
 /// Of groups, substitutions, wrappers and function calls together.
 pub const DEPTH: usize = 32;
 pub const BRACE_WORDS: usize = 10_000;
+/// In one line of PowerShell or cmd.
+pub const TOKENS: usize = 500_000;
 
 /// Work is counted in bytes handled. A line gets a fixed allowance and some for each of its own bytes, which keeps time
 /// and memory linear however it expands.

@@ -10,7 +10,22 @@ use crate::model::{Role, Word, path};
 
 fn is_language(role: Role) -> bool {
     use Role::*;
-    matches!(role, Shell | Sql | Python | JavaScript | Ruby | Perl | Php | Awk | Code | Patch)
+    matches!(
+        role,
+        Shell
+            | PowerShell
+            | EncodedPowerShell
+            | Cmd
+            | Sql
+            | Python
+            | JavaScript
+            | Ruby
+            | Perl
+            | Php
+            | Awk
+            | Code
+            | Patch
+    )
 }
 
 impl Analysis<'_> {
@@ -59,6 +74,9 @@ impl Analysis<'_> {
     ) -> Option<Outcome> {
         match language {
             Role::Shell => return Some(self.shell(code, arguments, call)),
+            Role::PowerShell | Role::EncodedPowerShell | Role::Cmd => {
+                return Some(self.windows_shell(language, code, call.context.clone()));
+            }
             Role::Patch => self.patch(code, Site::new(call.context, Some(command))),
             _ => self.inline_code(language, code, command, call),
         }

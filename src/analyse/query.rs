@@ -29,7 +29,7 @@ pub struct Query {
     pub max_depth: Option<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub enum Test {
     #[default]
     Maybe,

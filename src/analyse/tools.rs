@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::analysis::Analysis;
 use super::files::Site;
-use crate::model::{Content, Event, Op, Role, Word, path};
+use crate::model::{Content, Event, Op, Role, Word};
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
@@ -45,20 +45,21 @@ impl Analysis<'_> {
     }
 
     fn tool_path(&self, written: &str) -> String {
-        self.places.resolve(&self.places.cwd, &path::from_native(written))
+        self.places.resolve(&self.places.cwd, written)
     }
 
     fn tool_access(&mut self, role: Role, file: &Value, content: Content) -> Option<usize> {
         let file = self.tool_path(file.as_str().filter(|file| !file.is_empty())?);
         let recursive = role == Role::Delete && self.disk.is_dir(&file);
-        let index = self.access(role, &Word::known(file), Site { recursive, ..Site::default() })?;
+        let index =
+            self.access(role, &Word::known(file), Site { recursive, cwd: Some(&self.places.cwd), ..Site::default() })?;
         self.actions.files[index].content = content;
         Some(index)
     }
 
     fn grep(&mut self, input: &Value) {
         let searched = self.tool_path(input["path"].as_str().unwrap_or("."));
-        let site = Site { recursive: true, ..Site::default() };
+        let site = Site { recursive: true, cwd: Some(&self.places.cwd), ..Site::default() };
         self.access(Role::Read, &Word::known(&searched), site);
         // A filter on names says which files are wanted, as in `**/.env`.
         if let Some(names) = input["glob"].as_str().filter(|glob| !glob.starts_with('!') && self.disk.is_dir(&searched))

@@ -58,9 +58,10 @@ impl Analysis<'_> {
     /// The path that `source` will have.
     fn landing(&self, source: &Word, (onto, destination): (Role, &Word), site: Site) -> Word {
         let text = if site.host_paths { source.text.rsplit(':').next().unwrap_or_default() } else { &source.text };
+        let text = &site.spell(text);
         let name = path::file_name(text.trim_end_matches('/'));
         let is_content = matches!(name, "" | "." | "..") || (site.trailing_slash && text.ends_with('/'));
-        let slash = if destination.text.ends_with(['/', ':']) { "" } else { "/" };
+        let slash = if destination.text.ends_with(['/', '\\', ':']) { "" } else { "/" };
         let mut inside = piece(source, name);
         inside.text.insert_str(0, &format!("{}{slash}", destination.text));
         inside.known &= destination.known;

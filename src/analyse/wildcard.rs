@@ -18,6 +18,13 @@ const NAMED_CLASSES: &[(&str, &str)] = &[
     ("[:lower:]", "a-z"),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Globbing {
+    Posix,
+    /// Case is ignored, and a leading dot hides nothing.
+    Windows,
+}
+
 /// A pattern in which `*` matches anything, `/` too, and `\` quotes a character.
 #[derive(Clone, Debug)]
 pub struct Wildcard {
@@ -103,11 +110,21 @@ fn literal(part: &str) -> Option<String> {
 impl Analysis<'_> {
     /// The words that `pattern` expands to in `cwd`; `word` itself if nothing matches.
     pub fn glob(&mut self, word: &Word, pattern: &str, cwd: Option<&str>) -> Vec<Word> {
+        self.glob_as(Globbing::Posix, word, pattern, cwd)
+    }
+
+    pub fn glob_as(&mut self, globbing: Globbing, word: &Word, pattern: &str, cwd: Option<&str>) -> Vec<Word> {
+        let (places, as_windows) = (self.places, globbing == Globbing::Windows);
+        let join = |base: &str, text: &str| places.recased(path::join(base, &places.spell(text)));
+        let site = Site { cwd, windows: places.on_windows(), ..Site::default() };
+        if site.is_remote(&word.text) {
+            return vec![word.clone()];
+        }
         let base = cwd.or(path::is_absolute(pattern).then_some("/"));
         let Some(base) = base.filter(|_| word.known && pattern.len() <= limits::PATH_BYTES) else {
             return vec![word.clone()];
         };
-        if self.searches.contains_key(&path::join(base, &word.text)) {
+        if self.searches.contains_key(&join(base, &word.text)) {
             return vec![word.clone()];
         }
         // Whether `**` goes deeper than `*` depends on the shell and its options.
@@ -130,12 +147,13 @@ impl Analysis<'_> {
                 found.iter_mut().for_each(|found| found.extend([name.as_str(), slash]));
                 continue;
             }
-            let Some(wildcard) = Wildcard::new(part, false) else { return vec![Word::unknown(&word.text)] };
+            let Some(wildcard) = Wildcard::new(part, as_windows) else { return vec![Word::unknown(&word.text)] };
             let mut deeper = Vec::new();
             for folder in &found {
-                let entries = self.disk.list(&path::join(base, folder));
+                let entries = self.disk.list(&join(base, folder));
                 complete &= entries.complete;
-                let visible = entries.names.iter().filter(|name| !name.starts_with('.') || part.starts_with('.'));
+                let visible =
+                    entries.names.iter().filter(|name| as_windows || !name.starts_with('.') || part.starts_with('.'));
                 deeper
                     .extend(visible.filter(|name| wildcard.matches(name)).map(|name| format!("{folder}{name}{slash}")));
             }
@@ -143,9 +161,9 @@ impl Analysis<'_> {
         }
         let (last, folders) = parts.split_last().unwrap_or((&"", &[]));
         if last.is_empty() {
-            found.retain(|found| self.disk.is_dir(&path::join(base, found)));
+            found.retain(|found| self.disk.is_dir(&join(base, found)));
         } else if literal(last).is_some() {
-            found.retain(|found| self.disk.kind(&path::join(base, found)).is_some());
+            found.retain(|found| self.disk.kind(&join(base, found)).is_some());
         }
         let mut words: Vec<Word> = found.into_iter().map(Word::known).collect();
         if !complete {

@@ -2,8 +2,16 @@
 
 use crate::model::{Places, World, Zone, path};
 
-const TEMP_FOLDERS: &[&str] =
-    &["/tmp", "/var/tmp", "/dev/shm", "/var/folders", "/private/tmp", "/private/var/tmp", "/private/var/folders"];
+const TEMP_FOLDERS: &[&str] = &[
+    "/tmp",
+    "/var/tmp",
+    "/dev/shm",
+    "/var/folders",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/private/var/folders",
+    "C:/Windows/Temp",
+];
 
 /// The zone of an absolute, normalised path. Links in it are not followed.
 pub fn zone(path: &str, places: &Places, world: &dyn World) -> Zone {
@@ -12,7 +20,7 @@ pub fn zone(path: &str, places: &Places, world: &dyn World) -> Zone {
 
 /// The zone and, for a path in another worktree of the project, the same place under the project root.
 pub(super) fn locate(path: &str, places: &Places, world: &dyn World) -> (Zone, Option<String>) {
-    let within = |path: &str, folder: &str| relative(path, folder, places).is_some();
+    let within = |path: &str, folder: &str| path::relative_in(path, folder, places.ignore_case).is_some();
     let home = places.home.as_deref().filter(|home| !path::is_root(home));
     let holds_home = |folder: &str| path::is_root(folder) || home.is_some_and(|home| within(home, folder));
     if !holds_home(&places.project) && within(path, &places.project) {
@@ -26,7 +34,10 @@ pub(super) fn locate(path: &str, places: &Places, world: &dyn World) -> (Zone, O
         return (Zone::Project, Some(project_path));
     }
     let from_environment = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(|name| world.env(name));
-    let from_environment: Vec<_> = from_environment.map(|folder| path::from_native(&folder)).collect();
+    let mut from_environment: Vec<_> =
+        from_environment.map(|folder| path::from_native(&places.spell(&folder))).collect();
+    // Windows often gives `TEMP` in its short form, such as `C:\Users\RUNNER~1\…`.
+    from_environment.extend(home.filter(|_| places.on_windows()).map(|home| path::join(home, "AppData/Local/Temp")));
     let temp_folders = from_environment.iter().map(String::as_str).filter(|folder| path::is_absolute(folder));
     // A home that is itself kept under a temporary folder is still home.
     let outranks_home = |temp: &str| !home.is_some_and(|home| within(path, home) && within(home, temp));
@@ -44,13 +55,6 @@ pub(super) fn locate(path: &str, places: &Places, world: &dyn World) -> (Zone, O
         Zone::System
     };
     (zone, None)
-}
-
-/// [`path::relative`] on this file system.
-fn relative<'a>(path: &'a str, folder: &str, places: &Places) -> Option<&'a str> {
-    let start = path.get(..folder.len())?;
-    let same = if places.ignore_case { start.eq_ignore_ascii_case(folder) } else { start == folder };
-    same.then(|| path::relative(path, start)).flatten()
 }
 
 fn same_place_in_project(path: &str, places: &Places, world: &dyn World) -> Option<String> {

@@ -8,7 +8,7 @@ use super::facts::Facts;
 use super::firing::Found;
 use crate::analyse;
 use crate::language::{Level, OpSet, named_programs};
-use crate::model::{Command, Event, EventKind, Op, Programs, path};
+use crate::model::{Command, Event, EventKind, Op, POWERSHELL_NAMES, Programs, path};
 use crate::pattern::{glob_matches, literal_prefix};
 use crate::policy::{Candidate, Rank};
 
@@ -41,6 +41,12 @@ const LOOKING_COMMANDS: &[&str] = &[
     "rg",
     "tail",
     "wc",
+    "Get-ChildItem",
+    "Get-Content",
+    "Get-Location",
+    "Select-String",
+    "Set-Location",
+    "Write-Output",
     "git diff",
     "git log",
     "git show",
@@ -100,19 +106,28 @@ fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
     let (named, globs): (BTreeSet<_>, BTreeSet<_>) = named.partition(|name| literal_prefix(name) == name);
     let ops: OpSet = guards.iter().map(|guard| guard.ops()).collect();
     let programs = policy.programs(Rank::User);
-    let touches_guarded_files = |program: &str| {
-        let trial = json!({ "tool_name": "Bash", "tool_input": { "command": format!("{program} one two") } });
+    let touches_guarded_files = |tool: &str, program: &str| {
+        let trial = json!({ "tool_name": tool, "tool_input": { "command": format!("{program} one two") } });
         let actions =
             analyse::actions(&Event::new(EventKind::PreToolUse, trial), &facts.places, &programs, &*facts.world);
         actions.files.iter().any(|file| ops.contains(file.op))
     };
+    let is_powershell = facts.event.tool() == Some("PowerShell")
+        || facts.actions(Rank::User).commands.iter().any(|it| matches!(&*it.program.text, "pwsh" | "powershell"));
     let mut tried = BTreeSet::new();
     text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).find(|word| {
         let lower = word.to_ascii_lowercase();
         named.contains(*word)
             || globs.iter().any(|glob| glob_matches(glob, word, false))
             || [*word, &lower].into_iter().any(|name| {
-                programs.get(name).is_some() && tried.insert(name.to_owned()) && touches_guarded_files(name)
+                programs.get(name).is_some() && tried.insert(name.to_owned()) && touches_guarded_files("Bash", name)
+            })
+            || (is_powershell && {
+                let name = format!("{POWERSHELL_NAMES} {lower}");
+                named.iter().any(|guarded| guarded.eq_ignore_ascii_case(word))
+                    || (programs.get(&name).is_some()
+                        && tried.insert(name)
+                        && touches_guarded_files("PowerShell", word))
             })
     })
 }

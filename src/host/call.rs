@@ -45,14 +45,14 @@ pub fn translate(event: &mut Event, tools: &'static [Tool]) -> Option<&'static T
 
 /// For a host whose one shell tool runs PowerShell on Windows.
 pub fn follow_platform_shell(event: &mut Event) {
-    if event.tool() == Some("Bash") && event.text("cwd").is_some_and(is_on_windows) {
+    if event.tool() == Some("Bash") && event.text("cwd").is_some_and(path::is_on_windows) {
         set_tool(event, "PowerShell");
     }
 }
 
 /// For a shell tool with an input field that names the folder to run in.
 pub fn follow_folder(event: &mut Event, field: &str) {
-    if let (Some("Bash"), Some(cwd), Some(folder)) =
+    if let (Some("Bash" | "PowerShell"), Some(cwd), Some(folder)) =
         (event.tool(), event.text("cwd"), event.tool_input()[field].as_str())
     {
         event.payload["cwd"] = resolve(cwd, folder).into();
@@ -112,15 +112,11 @@ pub fn unpack(value: &mut Value) {
     }
 }
 
-fn is_on_windows(absolute: &str) -> bool {
-    path::is_absolute(absolute) && !absolute.starts_with('/')
-}
-
 /// A leading `~` is left for analysis, which knows the home folder.
 fn resolve(cwd: &str, text: &str) -> String {
-    if text.starts_with("~/") {
+    if text.starts_with("~/") || text.starts_with(r"~\") {
         return text.to_owned();
     }
-    let text = if is_on_windows(cwd) { text.replace('\\', "/") } else { text.to_owned() };
+    let text = if path::is_on_windows(cwd) { path::from_windows(text, cwd) } else { text.to_owned() };
     path::join(cwd, &path::from_native(&text))
 }

@@ -12,7 +12,7 @@ use super::needle::Needles;
 use super::privilege::Part;
 use super::rule::Rule;
 use super::source::{Breakage, Config, Level, Setting, Source};
-use crate::model::{EventSet, Failure, Program};
+use crate::model::{EventSet, Failure, POWERSHELL_NAMES, Program, Syntax};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pack<'a> {
@@ -134,6 +134,10 @@ fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
             }
         }
         for name in names {
+            if entry.value.syntax.contains(&Syntax::PowerShell) && !name.contains(' ') {
+                let in_any_case = Program { alias: Some(name.clone()), ..Program::default() };
+                programs.insert(format!("{POWERSHELL_NAMES} {}", name.to_lowercase()), in_any_case);
+            }
             programs.entry(name).or_default().extend(entry.value.clone());
         }
     }

@@ -61,9 +61,13 @@ impl Key {
             Detail::Script => &[0],
             Detail::None => &[],
         };
+        // Some commands have the same name in any case.
         match program {
+            Program::Named(name) if name.contains(char::is_uppercase) => {
+                Self::new(4, name.to_lowercase().as_bytes(), detail)
+            }
             Program::Named(name) => Self::new(4, name.as_bytes(), detail),
-            Program::Initial(initial) => Self::new(5, &[initial], detail),
+            Program::Initial(initial) => Self::new(5, &[initial.to_ascii_lowercase()], detail),
             Program::Any => Self::new(6, &[], detail),
         }
     }

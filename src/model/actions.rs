@@ -54,6 +54,8 @@ impl Word {
 pub struct Command {
     /// The program's name, without its folder.
     pub program: Word,
+    /// Its name is the same in any case, as a cmdlet's is, and a program's on macOS and Windows.
+    pub ignores_case: bool,
     /// The program as typed, if that was a path such as `./ls`.
     pub program_path: Option<String>,
     /// Subcommand words and then operands; no options.

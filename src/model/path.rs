@@ -1,6 +1,7 @@
 //! Paths as text, the same on every platform so that Linux tests cover them all.
 //!
-//! A normalised path has `/` between its parts, no `.` or `..`, no trailing `/`, and a root of `/` or `C:/`.
+//! A normalised path has `/` between its parts, no `.` or `..`, no trailing `/`, and a root of `/`, `C:/` or,
+//! on a network, `\\server/`. Windows takes each of these as it is.
 
 use super::{Stat, StatKind, World};
 
@@ -11,6 +12,7 @@ fn root_len(path: &str) -> usize {
     match path.as_bytes() {
         [b'/', ..] => 1,
         [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => 3,
+        [b'\\', b'\\', server @ ..] => server.iter().position(|byte| *byte == b'/').map_or(0, |end| end + 3),
         _ => 0,
     }
 }
@@ -23,15 +25,59 @@ pub fn is_root(path: &str) -> bool {
     is_absolute(path) && root_len(path) == path.len()
 }
 
+/// Whether a normalised path is on a drive or a network share.
+pub fn is_on_windows(path: &str) -> bool {
+    root_len(path) > 1
+}
+
 /// A path as the operating system or a host spells it, normalised if it is absolute.
 pub fn from_native(path: &str) -> String {
-    let path = path.strip_prefix(r"\\?\").unwrap_or(path);
-    match path.as_bytes() {
-        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
-            join("/", &format!("{}{}", drive.to_ascii_uppercase() as char, path[1..].replace('\\', "/")))
+    match with_windows_root(path) {
+        Some(absolute) => join("/", &absolute),
+        None if path.starts_with('/') => join("/", path),
+        None => path.to_owned(),
+    }
+}
+
+/// The path with our separators and root, if it starts at a drive, a server or a device as only Windows spells them.
+pub fn with_windows_root(path: &str) -> Option<String> {
+    let plain = path.strip_prefix(r"\\?\").or_else(|| path.strip_prefix(r"\\.\"));
+    let on_server = |rest: &str| {
+        let (server, rest) = rest.split_once(['\\', '/']).unwrap_or((rest, ""));
+        format!(r"\\{}/{}", server.to_lowercase(), rest.replace('\\', "/"))
+    };
+    match (plain.unwrap_or(path).as_bytes(), plain) {
+        ([drive, b':', b'\\' | b'/', ..], _) if drive.is_ascii_alphabetic() => {
+            Some(format!("{}{}", drive.to_ascii_uppercase() as char, plain.unwrap_or(path)[1..].replace('\\', "/")))
         }
-        [b'/', ..] => join("/", path),
-        _ => path.to_owned(),
+        (_, Some(rest)) => Some(rest.strip_prefix(r"UNC\").map_or_else(|| format!("/dev/{rest}"), on_server)),
+        _ => path.strip_prefix(r"\\").map(on_server),
+    }
+}
+
+/// A path as a shell or a person spells it on Windows, with our separators and root. `cwd` gives the current drive.
+///
+/// A relative path stays relative, and `..`, wildcards and a trailing separator stay as they are.
+pub fn from_windows(path: &str, cwd: &str) -> String {
+    if let Some(absolute) = with_windows_root(path) {
+        return absolute;
+    }
+    let slashed = path.replace('\\', "/");
+    let mounted = ["/mnt/", "/cygdrive/", "/"].into_iter().find_map(|mounts| slashed.strip_prefix(mounts));
+    let on_drive = |drive: &u8, rest: &str| format!("{}:/{rest}", drive.to_ascii_uppercase() as char);
+    match (path.as_bytes(), mounted.map(str::as_bytes)) {
+        ([b'\\', ..], _) if is_on_windows(cwd) => format!("{}{}", &cwd[..root_len(cwd)], &slashed[1..]),
+        ([b'/', b'/', next, ..], _) if *next != b'/' => with_windows_root(&path.replace('/', r"\")).unwrap_or(slashed),
+        (_, Some(mounted @ ([drive] | [drive, b'/', ..]))) if drive.is_ascii_alphabetic() => {
+            on_drive(drive, slashed.get(slashed.len() - mounted.len() + 2..).unwrap_or_default())
+        }
+        // Each drive has a working folder of its own, and only the current drive's is known.
+        ([drive, b':', ..], _) if drive.is_ascii_alphabetic() => match cwd.starts_with(&on_drive(drive, "")) {
+            true => format!("{}/{}", cwd.trim_end_matches('/'), &slashed[2..]),
+            false => on_drive(drive, &slashed[2..]),
+        },
+        _ if ["nul", "nul:", "con"].iter().any(|device| path.eq_ignore_ascii_case(device)) => "/dev/null".to_owned(),
+        _ => slashed,
     }
 }
 
@@ -77,6 +123,16 @@ pub fn file_name(path: &str) -> &str {
 pub fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
     if rest.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// [`relative`] on a file system that may ignore case.
+pub fn relative_in<'a>(path: &'a str, folder: &str, ignore_case: bool) -> Option<&'a str> {
+    let start = path.get(..folder.len())?;
+    relative(path, if ignore_case && is_same_but_for_case(start, folder) { start } else { folder })
+}
+
+pub fn is_same_but_for_case(one: &str, other: &str) -> bool {
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
@@ -131,6 +187,30 @@ mod tests {
         assert_eq!(join("/a", "//etc"), "/etc");
         assert_eq!(join("C:/a", "../.."), "C:/");
         assert_eq!(from_native(r"c:\Users\dev\..\x\"), "C:/Users/x");
+    }
+
+    #[test]
+    fn windows_spells_one_path_in_many_ways() {
+        for (written, expected) in [
+            (r"\\?\c:\a", "C:/a"),
+            ("/c/a", "C:/a"),
+            ("/mnt/d", "D:/"),
+            ("/cygdrive/d/a/", "D:/a/"),
+            (r"\a", "C:/a"),
+            ("c:a", "C:/work/a"),
+            ("D:", "D:/"),
+            (r"..\a", "../a"),
+            ("/tmp/a", "/tmp/a"),
+            (r"\\Nas\share\a", r"\\nas/share/a"),
+            (r"\\?\UNC\nas\share", r"\\nas/share"),
+            ("//nas/share", r"\\nas/share"),
+            (r"\\.\PhysicalDrive0", "/dev/PhysicalDrive0"),
+            ("NUL", "/dev/null"),
+        ] {
+            assert_eq!(from_windows(written, "C:/work"), expected, "{written}");
+            assert_eq!(from_windows(expected, "C:/work"), expected);
+        }
+        assert_eq!(join(r"\\nas/share/a", "../../.."), r"\\nas/");
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The folders that give a path its meaning.
 
+use std::borrow::Cow;
+
 use super::path;
 
 /// Each is absolute and normalised.
@@ -16,8 +18,33 @@ pub struct Places {
 }
 
 impl Places {
+    pub fn on_windows(&self) -> bool {
+        path::is_on_windows(&self.project)
+    }
+
+    /// A path or a pattern as it was written, with the separators and roots of [`path`].
+    pub fn spell<'t>(&self, written: &'t str) -> Cow<'t, str> {
+        match self.on_windows() {
+            true => path::from_windows(written, &self.cwd).into(),
+            false => path::with_windows_root(written).map_or(written.into(), Cow::Owned),
+        }
+    }
+
+    /// An absolute path that starts with the project or home in the case that they are known by.
+    pub fn recased(&self, absolute: String) -> String {
+        let folders = std::iter::once(&self.project).chain(&self.home).filter(|_| self.ignore_case);
+        let shared = folders
+            .flat_map(|folder| path::ancestors(folder))
+            .filter(|folder| path::relative_in(&absolute, folder, true).is_some());
+        match shared.max_by_key(|folder| folder.len()) {
+            Some(folder) => [folder, &absolute[folder.len()..]].concat(),
+            None => absolute,
+        }
+    }
+
     /// `text` as an absolute path: `~` is home, and a relative path starts at `base`.
     pub fn resolve(&self, base: &str, text: &str) -> String {
+        let text = &*self.spell(text);
         match (text.strip_prefix('~'), &self.home) {
             (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
                 path::join(home, rest.trim_start_matches('/'))

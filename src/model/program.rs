@@ -19,6 +19,10 @@ pub struct Program {
     pub operands: Vec<OperandRole>,
     /// What it takes its standard input for, such as `shell` or `sql`.
     pub stdin: Option<Role>,
+    /// For a cmdlet: the parameters that take its unnamed arguments, in turn. The last may end in `...` to take the rest.
+    pub positional: Vec<String>,
+    /// For a cmdlet: the parameter that takes what is piped to it.
+    pub piped: Option<String>,
     /// Roles that depend on the options given. Each that applies is laid over those before it.
     pub when: Vec<Variation>,
     /// The program, with any subcommands, that this is another name for.
@@ -74,7 +78,16 @@ pub enum Syntax {
     TrailingSlash,
     /// This table's options come before any subcommand, which does not inherit them.
     LeadingOptions,
+    /// Its options may start with `/`, take a value after `:`, and ignore case, as do its subcommands.
+    Windows,
+    /// It is a cmdlet: its name ignores case, and its parameters are bound as PowerShell binds them.
+    #[serde(rename = "powershell")]
+    PowerShell,
 }
+
+/// The first word of the tables for names that mean something of their own in that shell, as `rm` does in PowerShell.
+pub const POWERSHELL_NAMES: &str = "@powershell";
+pub const CMD_NAMES: &str = "@cmd";
 
 macro_rules! roles {
     ($($role:ident = $name:literal,)*) => {
@@ -123,6 +136,9 @@ roles! {
     Script = "script",
     Argument = "argument",
     Shell = "shell",
+    PowerShell = "powershell",
+    EncodedPowerShell = "encoded-powershell",
+    Cmd = "cmd",
     Sql = "sql",
     Python = "python",
     JavaScript = "javascript",
@@ -263,6 +279,10 @@ impl Program {
         if !other.operands.is_empty() {
             self.operands = other.operands;
         }
+        if !other.positional.is_empty() {
+            self.positional = other.positional;
+        }
+        self.piped = other.piped.or(self.piped.take());
         self.when.extend(other.when);
         self.syntax.extend(other.syntax);
         self.stdin = other.stdin.or(self.stdin);

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use glob::{MatchOptions, Pattern};
 
+use crate::model::path;
+
 const MAX_ALTERNATIVES: usize = 4096;
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
@@ -26,8 +28,9 @@ pub fn could_match(pattern: &str, text: &str, ignore_case: bool) -> bool {
     if ignore_case {
         return !text.is_ascii() || could_match(&pattern.to_lowercase(), &text.to_lowercase(), false);
     }
-    // A class has no fixed text, and in a path `..` takes some away.
-    if pattern.contains('[') || pattern.contains("..") {
+    // A class has no fixed text, in a path `..` takes some away, and Windows has other spellings for a path.
+    let is_respelt = path::is_on_windows(text) && (pattern.contains("mnt/") || pattern.contains("cygdrive/"));
+    if pattern.contains(['[', '\\']) || pattern.contains("..") || is_respelt {
         return true;
     }
     // For each open brace: whether all before it was found, and whether an earlier alternative was.

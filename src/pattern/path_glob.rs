@@ -1,5 +1,7 @@
 //! A glob on a whole path, split into the folder that it starts at and the wildcards under that.
 
+use std::borrow::Cow;
+
 use super::glob::{literal_prefix, matches_without_braces};
 use crate::model::{Places, path};
 
@@ -7,14 +9,27 @@ use crate::model::{Places, path};
 pub struct PathGlob<'a> {
     /// `None` for a pattern without a slash, which matches the last part of any path.
     pub folder: Option<String>,
-    rest: &'a str,
+    rest: Cow<'a, str>,
 }
 
 impl<'a> PathGlob<'a> {
     /// `pattern` has no braces left. A relative one starts at `base`, and `x/` is short for `x/**`.
     pub fn new(pattern: &'a str, base: &str, places: &Places) -> Self {
+        match places.spell(pattern) {
+            Cow::Owned(spelt) if pattern.contains(['/', '\\']) => {
+                let PathGlob { folder, rest } = PathGlob::split(&spelt, base, places);
+                Self { folder, rest: rest.into_owned().into() }
+            }
+            _ => Self::split(pattern, base, places),
+        }
+    }
+
+    fn split(pattern: &'a str, base: &str, places: &Places) -> Self {
+        if pattern.starts_with("?:/") {
+            return Self { folder: Some("/".to_owned()), rest: pattern.trim_end_matches('/').into() };
+        }
         if !pattern.contains('/') && !matches!(pattern, "." | ".." | "~") {
-            return Self { folder: None, rest: pattern };
+            return Self { folder: None, rest: pattern.into() };
         }
         // The project's own path, printed by a template, is no glob even if it has brackets.
         let known = if path::is_within(pattern, &places.project) { places.project.len() } else { 0 };
@@ -23,25 +38,25 @@ impl<'a> PathGlob<'a> {
             if literal == pattern.len() { literal } else { pattern[..literal].rfind('/').map_or(0, |at| at + 1) };
         let (fixed, rest) = pattern.split_at(split);
         let rest = if rest.is_empty() && fixed.ends_with('/') && !path::is_root(fixed) { "**" } else { rest };
-        Self { folder: Some(places.resolve(base, fixed)), rest: rest.trim_end_matches('/') }
+        Self { folder: Some(places.resolve(base, fixed)), rest: rest.trim_end_matches('/').into() }
     }
 
     /// The wildcards under [`Self::folder`].
-    pub fn rest(&self) -> &'a str {
-        self.rest
+    pub fn rest(&self) -> &str {
+        &self.rest
     }
 
     /// `x/**` also matches the folder `x` itself.
     pub fn matches(&self, path: &str, is_folder: bool, ignore_case: bool) -> bool {
         let Some(folder) = &self.folder else {
-            return matches_without_braces(self.rest, path::file_name(path), ignore_case, true);
+            return matches_without_braces(&self.rest, path::file_name(path), ignore_case, true);
         };
         let Some(below) = below(path, folder, ignore_case) else { return false };
         if below.is_empty() {
             return self.rest.is_empty() || (is_folder && self.rest == "**");
         }
         let matches = |pattern| matches_without_braces(pattern, below, ignore_case, true);
-        matches(self.rest) || (is_folder && self.rest.strip_suffix("/**").is_some_and(matches))
+        matches(&self.rest) || (is_folder && self.rest.strip_suffix("/**").is_some_and(matches))
     }
 
     /// Everything that the pattern could match lies under `folder`.
@@ -53,10 +68,9 @@ impl<'a> PathGlob<'a> {
 fn below<'p>(path: &'p str, folder: &str, ignore_case: bool) -> Option<&'p str> {
     if folder == "/" {
         // So that `/**/x` means anywhere, also on a drive and in a remote path.
-        return Some(path.strip_prefix('/').unwrap_or(path));
+        return Some(path.strip_prefix('/').unwrap_or(path).trim_end_matches('/'));
     }
-    let start = path.get(..folder.len())?;
-    path::relative(path, if ignore_case && start.eq_ignore_ascii_case(folder) { start } else { folder })
+    path::relative_in(path, folder, ignore_case)
 }
 
 #[cfg(test)]
@@ -98,6 +112,10 @@ mod tests {
             ("../q/*", "/w/q/a", true),
             ("/w/[p]/*.rs", "/w/[p]/a.rs", true),
             ("/", "/etc", false),
+            ("?:/", "D:/", true),
+            ("?:/", "D:/a", false),
+            ("?:/Windows/**", "C:/Windows/a", true),
+            (r"c:\data\*.db", "C:/data/a.db", true),
         ] {
             let glob = PathGlob::new(pattern, &places.project, &places);
             assert_eq!(glob.matches(path, false, false), expected, "{pattern} on {path}");

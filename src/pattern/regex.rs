@@ -41,6 +41,12 @@ pub struct Found {
     pub groups: Vec<(Option<String>, Range<usize>)>,
 }
 
+impl Clone for Regex {
+    fn clone(&self) -> Self {
+        Self::unparsed(&self.source)
+    }
+}
+
 impl Regex {
     pub fn new(source: &str) -> Result<Self, String> {
         let hir = regex_syntax::parse(source).map_err(|error| match error {

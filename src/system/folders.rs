@@ -27,7 +27,10 @@ pub const MANAGED: &str = if cfg!(target_os = "macos") {
 impl Folders {
     /// Each of `project` and `cwd` stands in for the other, and the process's own folder for both.
     pub fn new(project: Option<&str>, cwd: Option<&str>) -> Self {
-        let cwd = cwd.filter(|cwd| path::is_absolute(cwd)).or(project).map_or_else(current, path::from_native);
+        let cwd = cwd
+            .filter(|cwd| path::is_absolute(&path::from_native(cwd)))
+            .or(project)
+            .map_or_else(current, path::from_native);
         let project = project.map_or_else(|| cwd.clone(), path::from_native);
         let home = home();
         let under_home = |folder| home.as_ref().map(|home| path::join(home, folder));

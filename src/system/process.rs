@@ -50,8 +50,10 @@ impl Finished {
 /// A program with a relative path, such as `./check.sh`, is looked for under `cwd`.
 pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
     let (program, arguments) = argv.split_first().ok_or_else(|| Failure("`argv` came out empty".into()))?;
-    let mut command =
-        Command::new(if program.contains('/') { crate::model::path::join(cwd, program) } else { program.clone() });
+    let program = if program.contains('/') { crate::model::path::join(cwd, program) } else { program.clone() };
+    // Windows by itself finds only `.exe` files, and `npm` and its like are `.cmd` files.
+    let found = cfg!(windows).then(|| which::which(&program).ok()).flatten();
+    let mut command = Command::new(found.unwrap_or_else(|| program.into()));
     command.args(arguments).current_dir(cwd);
     Ok(command)
 }

@@ -178,15 +178,7 @@ impl Shell<'_, '_> {
             let input = flow.output;
             flow = self.subshell(|shell| shell.statement(stage, if index == 0 { stdin } else { &input }));
             first_succeeded = first_succeeded.or(flow.succeeded);
-            let commands = &mut self.analysis.actions.commands;
-            let own = start..commands.len();
-            for command in commands[previous.clone()].iter_mut().filter(|command| command.piped_to.is_empty()) {
-                command.piped_to = own.clone();
-            }
-            for command in commands[own.clone()].iter_mut().filter(|command| command.piped_from.is_empty()) {
-                command.piped_from = previous.clone();
-            }
-            previous = own;
+            previous = self.analysis.pipe(previous, start);
         }
         (self.state.context.reveals, self.analysis.pipeline_start) = (reveals, outer_start);
         // Of several that have succeeded, the first does the work and the others trim its output.

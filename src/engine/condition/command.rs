@@ -113,20 +113,21 @@ fn name(command: &Command) -> Field<'_> {
 /// How many of the command's words the pattern takes, if it matches.
 pub fn name_matches(pattern: &str, command: &Command, stance: Stance, ignore_case: bool) -> Option<usize> {
     let start = literal_prefix(pattern).split(' ').next().unwrap_or_default();
-    if !ignore_case && !command.program.text.starts_with(start) {
+    let program_in_any_case = ignore_case || command.ignores_case;
+    if !program_in_any_case && !command.program.text.starts_with(start) {
         return None;
     }
     // Braces that hold several words are spelt out first; those within a word are the word's own affair.
     let spans_words = pattern.split(' ').any(|word| word.matches('{').count() != word.matches('}').count());
     let words = &command.words[..command.words.len().min(MAX_NAME_WORDS)];
     let line = || std::iter::once(&command.program).chain(words).map(|word| &*word.text).collect::<Vec<_>>().join(" ");
-    if spans_words && !could_match(pattern, &line(), ignore_case) {
+    if spans_words && !could_match(pattern, &line(), program_in_any_case) {
         return None;
     }
     let alternatives = if spans_words { expand_braces(pattern) } else { vec![pattern.into()] };
     alternatives.iter().find_map(|pattern| {
         let mut globs = pattern.split_whitespace();
-        glob_matches(globs.next()?, &command.program.text, ignore_case).then_some(())?;
+        glob_matches(globs.next()?, &command.program.text, program_in_any_case).then_some(())?;
         let name = Name {
             ignore_case,
             skips_values: stance != Stance::Approving,

@@ -13,6 +13,8 @@ use super::{analyse, event, world};
 
 const SHELL_PIECES: &str = "' \" ` \\ $ $( ${ $(( ) } { ( [ ] [[ ]] << <<- <<< <( > >> >& | & && ; ;; # \n \t \r \0 é 𝄞 * ? ~ = , .. / \
     - -- % : @ ! {} $1 $@ \\\n E 99999999999999999999 case esac cd eval xargs -exec -c -e -I ::: \\x \\u";
+const POWERSHELL_PIECES: &str = "' \" ` \\ $ $( ${ @( @{ @' '@ @\" \"@ ) } { ( [ ] <# #> # > 2>&1 | & && || ; \n \r \0 é 𝄞 “ ’ – * ? ~ \
+    = += , . :: .. / - -- --% % %% ^ ! : C: \\\\ $_ $a $env: -r -eq 1 if foreach function param iex cmd /c for set cd";
 const PATCH_PIECES: &str =
     "*** \n \r + - @@ : / .. ~ é \0 $ * \u{feff} Add Update Delete Move File: to: C:\\ /dev/null";
 const PATCH: &str = "*** Begin Patch\n*** Add File: x/y\n+a\n*** Update File: a.txt\n*** Move to: shared/b\n@@ c\n d\n-e\n+f\n\
@@ -62,9 +64,11 @@ fn fuzz(tool: &str, seeds: Vec<String>, pieces: &'static str) {
         }
         text
     });
-    let world = world();
+    let (world, windows) = (world(), super::platforms::windows());
     let outcome = runner.run(&texts, |text| {
-        assert_well_formed(&analyse(&event(EventKind::PreToolUse, tool, json!({ "command": text })), &world));
+        let event = event(EventKind::PreToolUse, tool, json!({ "command": text }));
+        assert_well_formed(&analyse(&event, &world));
+        assert_well_formed(&windows.analyse(&event));
         Ok(())
     });
     outcome.unwrap();
@@ -76,6 +80,14 @@ fn shell_lines() {
     let rows = tables.lines().filter_map(|row| Some(row.split_once('⇒')?.0.trim()));
     let more = setting("LINES").map(|file| std::fs::read_to_string(file).unwrap()).unwrap_or_default();
     fuzz("Bash", rows.chain(more.lines()).map(|line| line.replace('⏎', "\n")).collect(), SHELL_PIECES);
+}
+
+#[test]
+fn powershell_and_cmd_lines() {
+    let tables = [include_str!("powershell.rs"), include_str!("platforms.rs")].concat();
+    let rows = tables.lines().filter_map(|row| Some(row.split_once('⇒')?.0.trim()));
+    let rows = rows.chain(include_str!("powershell-syntax.txt").lines());
+    fuzz("PowerShell", rows.map(|line| line.replace('⏎', "\n")).collect(), POWERSHELL_PIECES);
 }
 
 #[test]

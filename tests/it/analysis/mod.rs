@@ -4,6 +4,8 @@ mod commands;
 mod files;
 mod fuzz;
 mod limits;
+mod platforms;
+mod powershell;
 mod properties;
 
 use std::sync::LazyLock;
@@ -76,6 +78,11 @@ fn files(actions: &Actions) -> String {
 /// Checks rows of `line ⇒ expected`, in which `⏎` is a newline, and reports all that fail.
 #[track_caller]
 fn check(table: &str, seen: impl Fn(&Actions) -> String) {
+    check_with(shell, table, seen);
+}
+
+#[track_caller]
+fn check_with(shell: fn(&str) -> Actions, table: &str, seen: impl Fn(&Actions) -> String) {
     let mut wrong = String::new();
     for row in table.lines().map(str::trim).filter(|row| !row.is_empty()) {
         let (line, expected) = row.split_once('⇒').unwrap();

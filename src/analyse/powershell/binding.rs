@@ -1,0 +1,126 @@
+//! Binds a cmdlet's arguments to its parameters, by its `[program]` table, as PowerShell would.
+
+use super::values::{Item, Value, known};
+use crate::analyse::grammar::{Grammar, Spec};
+use crate::model::{OptionRole, Role, Word};
+
+/// An argument, evaluated.
+#[derive(Clone)]
+pub enum Given {
+    /// `-Name` or `-Name:value`.
+    Name(String, Option<Value>),
+    Value(Value),
+}
+
+impl Given {
+    pub fn is_value(&self) -> bool {
+        matches!(self, Self::Value(_))
+    }
+
+    /// What it is to a program, which knows nothing of parameters.
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Value(value) => value,
+            Self::Name(name, None) => known(name),
+            Self::Name(name, Some(mut value)) => {
+                match value.first_mut() {
+                    Some(Item::Text(first)) => first.text.insert_str(0, &format!("{name}:")),
+                    _ => value.insert(0, Item::Text(Word::known(name))),
+                }
+                value
+            }
+        }
+    }
+}
+
+pub struct Bound {
+    pub spec: Spec,
+    /// `None` for a switch that stands alone.
+    pub value: Option<Value>,
+}
+
+#[derive(Default)]
+pub struct Bindings {
+    pub bound: Vec<Bound>,
+    /// The values that no declared parameter takes.
+    pub loose: Value,
+}
+
+impl Bound {
+    pub fn is(&self, name: &str) -> bool {
+        self.spec.spellings.iter().any(|spelling| spelling == name)
+    }
+}
+
+impl Bindings {
+    /// `common` has the parameters that every cmdlet takes.
+    pub fn new(given: Vec<Given>, grammar: &Grammar, common: &Grammar) -> Self {
+        let (mut bindings, mut unnamed) = (Self::default(), Vec::new());
+        let mut given = given.into_iter().peekable();
+        while let Some(argument) = given.next() {
+            let Given::Name(name, attached) = argument else {
+                unnamed.push(argument.into_value());
+                continue;
+            };
+            let bound = match grammar.find_loosely(&name, true).or_else(|| common.find_loosely(&name, name.len() > 2)) {
+                Some(spec) if spec.role.role.is_switch() || attached.is_some() => Bound { spec, value: attached },
+                Some(spec) => Bound { spec, value: given.next_if(Given::is_value).map(Given::into_value) },
+                // The next value counts both as its own and as an operand.
+                None => {
+                    let next = given.peek().filter(|next| next.is_value()).cloned().map(Given::into_value);
+                    Bound { spec: undeclared(&name), value: attached.or(next) }
+                }
+            };
+            bindings.bound.push(bound);
+        }
+        let mut unnamed = unnamed.into_iter();
+        for written in grammar.positional() {
+            let name = written.trim_end_matches("...");
+            if unnamed.len() > 0 && !bindings.names(name) {
+                let count = if name == written { 1 } else { unnamed.len() };
+                bindings.add(grammar, name, unnamed.by_ref().take(count).flatten().collect());
+            }
+        }
+        bindings.loose.extend(unnamed.flatten());
+        bindings
+    }
+
+    pub fn add(&mut self, grammar: &Grammar, name: &str, value: Value) {
+        self.bound.extend(grammar.find(name).map(|spec| Bound { spec, value: Some(value) }));
+    }
+
+    pub fn names(&self, name: &str) -> bool {
+        self.bound.iter().any(|bound| bound.is(name))
+    }
+
+    /// It is given, and not as `-Name:$false`.
+    pub fn has(&self, name: &str) -> bool {
+        let is_off = |bound: &Bound| match bound.value.as_deref() {
+            Some([Item::Text(word)]) => bound.spec.role.role.is_switch() && word.text == "false",
+            _ => false,
+        };
+        self.bound.iter().any(|bound| bound.is(name) && !is_off(bound))
+    }
+
+    pub fn value(&self, name: &str) -> Value {
+        self.bound.iter().filter(|bound| bound.is(name)).filter_map(|bound| bound.value.clone()).flatten().collect()
+    }
+
+    pub fn replace(&mut self, grammar: &Grammar, name: &str, value: Value) {
+        self.bound.retain(|bound| !bound.is(name));
+        self.add(grammar, name, value);
+    }
+
+    pub fn all_values(&self) -> Value {
+        self.bound.iter().filter_map(|bound| bound.value.as_ref()).chain([&self.loose]).flatten().cloned().collect()
+    }
+}
+
+/// Its usual case is not known, so it matches as written, in lower case and with a capital.
+fn undeclared(name: &str) -> Spec {
+    let lower = name.to_lowercase();
+    let capital = lower.chars().enumerate().map(|(at, next)| if at == 1 { next.to_ascii_uppercase() } else { next });
+    let mut spellings = vec![name.to_owned(), capital.collect(), lower];
+    spellings.dedup();
+    Spec { spellings, role: OptionRole { role: Role::Value, optional: true, second: None } }
+}
