@@ -1,23 +1,13 @@
-//! Masking of secrets in any text that is stored or shown.
-//!
-//! A secret is known by its shape, by the name or option that it is given to, or by being the value of one of the
-//! hook's own environment variables.
+//! The shapes by which a secret is known, and the cues that spare most texts every regex.
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use serde_json::Value;
-
+use super::MASK;
 use crate::pattern::Regex;
 
-pub const MASK: &str = "[masked]";
-
-/// Text after a cut point that is still searched, so that a secret lying across it is seen whole.
-const CUT_MARGIN: usize = 4096;
 /// No word of prose, and no name after its cue, is this long.
 const NAME_REACH: usize = 24;
-const MIN_ENVIRONMENT_SECRET: usize = 8;
 
 /// One way in which a secret shows. The secret is the pattern's last group, or else its whole match.
 struct Shape {
@@ -167,7 +157,7 @@ static CUE_STARTS: [[u16; 256]; 3] = {
 };
 
 /// A bit for each shape that the text might hold.
-fn cued_shapes(text: &str) -> u16 {
+pub fn cued(text: &str) -> u16 {
     let (lower, mut cued) = (text.to_ascii_lowercase(), 0);
     let [first, second, third] = &CUE_STARTS;
     for (at, bytes) in lower.as_bytes().windows(3).enumerate() {
@@ -186,71 +176,20 @@ fn cued_shapes(text: &str) -> u16 {
 
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
-static ENVIRONMENT_SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let secret = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_secret_name));
-    let values = secret.filter_map(|(_, value)| value.into_string().ok());
-    values.filter(|value| value.len() >= MIN_ENVIRONMENT_SECRET && !value.starts_with('/')).collect()
-});
-
-/// Whether a variable or a field of this name holds a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    const ENDINGS: [&str; 16] = [
-        "password",
-        "passwd",
-        "passphrase",
-        "_pass",
-        "_pwd",
-        "secret",
-        "token",
-        "apikey",
-        "api_key",
-        "api-key",
-        "access_key",
-        "secret_key",
-        "private_key",
-        "credentials",
-        "authorization",
-        "cookie",
-    ];
-    let ends_with = |ending: &&str| {
-        name.len()
-            .checked_sub(ending.len())
-            .is_some_and(|at| name.as_bytes()[at..].eq_ignore_ascii_case(ending.as_bytes()))
-    };
-    ENDINGS.iter().any(ends_with)
-}
-
-pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut secrets = find_secrets(text, cued_shapes(text));
-    if secrets.is_empty() {
-        return text.into();
-    }
-    secrets.sort_by_key(|secret| secret.start);
-    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-    for secret in secrets {
-        if secret.start >= done {
-            masked.extend([&text[done..secret.start], MASK]);
-        }
-        done = done.max(secret.end);
-    }
-    masked.push_str(&text[done..]);
-    masked.into()
-}
-
-fn find_secrets(text: &str, shapes: u16) -> Vec<Range<usize>> {
+/// Where the secrets of those shapes lie whose bits are set.
+pub fn find(text: &str, cued: u16) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    if text.len() < MIN_ENVIRONMENT_SECRET {
-        return secrets;
-    }
     for (index, (shape, compiled)) in SHAPES.iter().zip(&COMPILED).enumerate() {
-        if shapes & (1 << index) != 0 {
-            let matches = compiled.get_or_init(|| Regex::unparsed(shape.pattern)).find_all(text).unwrap_or_default();
-            let found = matches.into_iter().map(|mut found| found.groups.pop().map_or(found.range, |(_, group)| group));
-            secrets.extend(found.filter(|secret| !is_placeholder(&text[secret.clone()])));
+        if cued & (1 << index) == 0 {
+            continue;
         }
-    }
-    for value in ENVIRONMENT_SECRETS.iter() {
-        secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
+        let regex = compiled.get_or_init(|| Regex::unparsed(shape.pattern));
+        for mut found in regex.find_all(text).unwrap_or_default() {
+            let secret = found.groups.pop().map_or(found.range, |(_, group)| group);
+            if !is_placeholder(&text[secret.clone()]) {
+                secrets.push(secret);
+            }
+        }
     }
     secrets
 }
@@ -268,120 +207,14 @@ fn is_placeholder(value: &str) -> bool {
         || matches!(value, "true" | "false")
 }
 
-/// The value of a named field or variable.
-pub fn mask_field<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
-    if is_secret_name(name) && !text.is_empty() { MASK.into() } else { mask(text) }
-}
-
-/// Masks, and then keeps at most `length` characters, adding `end` if any were cut.
-pub fn mask_and_cut(text: &str, length: usize, end: &str) -> String {
-    let searched = text.char_indices().nth(length.saturating_add(CUT_MARGIN)).map_or(text.len(), |(at, _)| at);
-    let masked = mask(&text[..searched]);
-    match masked.char_indices().nth(length) {
-        Some((at, _)) => [&masked[..at], end].concat(),
-        None if searched < text.len() => [&masked, end].concat(),
-        None => masked.into_owned(),
-    }
-}
-
-/// A masked copy, in which each string keeps at most `length` characters.
-pub fn mask_json(value: &Value, length: usize) -> Value {
-    let field = |(name, value): (&String, &Value)| match value {
-        Value::String(text) if is_secret_name(name) => (name.clone(), mask_field(name, text).into()),
-        _ => (mask(name).into_owned(), mask_json(value, length)),
-    };
-    match value {
-        Value::String(text) => mask_and_cut(text, length, "…").into(),
-        Value::Array(items) => items.iter().map(|item| mask_json(item, length)).collect(),
-        Value::Object(fields) => Value::Object(fields.iter().map(field).collect()),
-        other => other.clone(),
-    }
-}
-
-/// Spells out the characters that a terminal or a line-based reader would act on, other than those in `keep`.
-pub fn escape_controls<'a>(text: &'a str, keep: &[char]) -> Cow<'a, str> {
-    let is_active = |letter: char| {
-        let reorders_or_breaks = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        (letter.is_control() || reorders_or_breaks) && !keep.contains(&letter)
-    };
-    if !text.contains(is_active) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len() + 8);
-    for letter in text.chars() {
-        if is_active(letter) { escaped.extend(letter.escape_default()) } else { escaped.push(letter) }
-    }
-    escaped.into()
-}
-
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-
-    const CARRIERS: &[&str] = &[
-        "PGPASSWORD=§ psql",
-        "export API_TOKEN='§'",
-        "AWS_SECRET_ACCESS_KEY=\"§\"",
-        "db_password = \"§\"",
-        "password: §",
-        "my token is §",
-        r#"{"client_secret": "§"}"#,
-        r#"{\"apiKey\":\"§\"}"#,
-        "curl -H 'Authorization: Bearer §' x",
-        "curl -H \"X-Api-Key: §\" x",
-        "curl -s -u dev:§ x",
-        "tool --password § x",
-        "tool --github-token=§",
-        "mysql -uroot -p§ db",
-        "docker login -u me -p § x",
-        "sshpass -p '§' ssh x",
-        "redis-cli -a § ping",
-        "postgres://dev:§@db/app",
-        "https://x/y?a=1&access_token=§&b=2",
-        "ALTER USER a PASSWORD '§'",
-        "ghp_§",
-        "sk-ant-api03-§",
-        "xoxb-§",
-        "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
-    ];
 
     #[test]
     fn every_shape_compiles() {
         for shape in SHAPES {
             Regex::new(shape.pattern).unwrap().find_all("é").unwrap();
-        }
-    }
-
-    #[test]
-    fn text_that_only_speaks_of_secrets_is_kept() {
-        for text in [
-            "the token: see the vault",
-            "echo $TOKEN | docker login --password-stdin",
-            "API_KEY=$API_KEY make test PWD=/home/dev",
-            "git push -u origin feature/task-management-dashboard",
-            "mkdir -p secrets && ssh -p 2222 git@host:repo",
-            "http://localhost:3000/a@b",
-        ] {
-            assert_eq!(mask(text), text);
-        }
-    }
-
-    proptest! {
-        #[test]
-        fn no_planted_secret_survives_masking_or_cutting(
-            carrier in prop::sample::select(CARRIERS),
-            secret in "[A-Z][a-z]{3}[0-9][A-Za-z0-9]{16,40}",
-            before in "([a-zé ]{0,30} )?",
-            length in 0usize..120,
-        ) {
-            let text = format!("{before}{} done", carrier.replace('§', &secret));
-            let masked = mask(&text);
-            prop_assert_eq!(find_secrets(&text, cued_shapes(&text)), find_secrets(&text, u16::MAX));
-            prop_assert!(!masked.contains(&secret[..5]) && !masked.contains(&secret[secret.len() - 8..]), "{masked}");
-            prop_assert_eq!(mask(&masked), masked.as_ref());
-            prop_assert!(!mask_and_cut(&text, length, "").contains(&secret[..5]));
         }
     }
 }
