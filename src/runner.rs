@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::engine::{self, Committed, Outcome, Request, Session};
 use crate::host::{self, Hint, Output};
 use crate::language::Level;
-use crate::model::{Answer, Decision, Event, EventKind, Failure, Fault, Reply};
+use crate::model::{Answer, Decision, Event, EventKind, Failure, Fault, Reply, append};
 use crate::redact::{escape_controls, mask_and_cut};
 use crate::system::decisions::{self, Kind, Row};
 use crate::system::folders::Folders;
@@ -145,9 +145,8 @@ fn tell(event: &Event, fault: &Fault, reply: &mut Reply, is_untold: impl Fn(&'st
     let text = mask_and_cut(&format!("⚠ hookrules: {}: {}", fault.source, fault.message), FAULT_LENGTH, "…");
     let text = escape_controls(&text, &[]);
     let carries = |answer| event.host.carries(event.kind, answer);
-    let add = |to: &mut String| to.extend([if to.is_empty() { "" } else { "\n" }, &text]);
     if carries(Answer::Notify) && is_untold("user") {
-        add(&mut reply.notice);
+        append(&mut reply.notice, "\n", &text);
     }
     // On a stop, context would keep the agent working; beside a refused prompt, the model never sees it.
     let reaches_model = carries(Answer::Context)
@@ -155,6 +154,6 @@ fn tell(event: &Event, fault: &Fault, reply: &mut Reply, is_untold: impl Fn(&'st
         && (event.kind.has_call() || !reply.decision.objects())
         && reply.context.encode_utf16().count() + text.len() < event.host.context_cap();
     if reaches_model && is_untold("model") {
-        add(&mut reply.context);
+        append(&mut reply.context, "\n", &text);
     }
 }

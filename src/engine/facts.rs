@@ -10,7 +10,7 @@ use minijinja::Value;
 use super::Request;
 use super::session::Session;
 use crate::analyse;
-use crate::model::{Actions, Seconds};
+use crate::model::{Actions, Answer, Seconds};
 use crate::policy::{ProgramView, Rank};
 
 pub struct Facts {
@@ -46,6 +46,11 @@ impl Facts {
             settings_work: AtomicUsize::new(0),
             actions: Default::default(),
         })
+    }
+
+    /// Whether the host honours this answer to the event.
+    pub fn carries(&self, answer: Answer) -> bool {
+        self.event.host.carries(self.event.kind, answer)
     }
 
     /// What the call would do, as far as the layers that may speak for a rule of this authority know.

@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::condition::{self, Holds, Reason, Stance, Trial};
 use super::facts::Facts;
 use super::outcome::{Hit, Miss};
 use super::scope::{Scope, Subject};
 use crate::language::{Haystack, Key, Level, Rule};
-use crate::model::{Answer, Failure, Fault};
+use crate::model::{Failure, Fault};
 use crate::policy::{Candidate, Rank, Standing, key_matches};
-use crate::template::{self, Exposure};
+use crate::redact;
 
 /// A rule, with each subject for which it holds.
 pub struct Firing {
@@ -38,7 +36,7 @@ impl Found {
     /// Guards fail closed, all else fails open, and nothing fails silently.
     pub fn fail(&mut self, facts: &Facts, id: &str, level: Option<Level>, failure: &Failure) {
         if level >= Some(Level::Ask) && facts.event.kind.is_before_call() {
-            let why = crate::redact::mask(&failure.0);
+            let why = redact::mask(&failure.0);
             self.doubt(id, format!("This guard could not tell whether the call is safe: {why}."));
         }
         self.faults.push(Fault::new(id, failure));
@@ -66,11 +64,11 @@ pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
         if standing.level == Some(Level::Off) && !facts.explain {
             continue;
         }
-        let attempt = facts.policy.rule(candidate).and_then(|rule| match wanted(&rule) {
-            true => attempt(facts, candidate, rule, standing, &admitted, &mut found),
-            false => Ok(()),
-        });
-        if let Err(failure) = attempt {
+        let tried = match facts.policy.rule(candidate) {
+            Ok(rule) if wanted(&rule) => attempt(facts, candidate, rule, standing, &admitted, &mut found),
+            other => other.map(drop),
+        };
+        if let Err(failure) = tried {
             found.fail(facts, &candidate.id(), standing.level, &failure);
         }
     }
@@ -120,9 +118,11 @@ fn attempt(
     };
     let (mut scopes, nearest) = holding(&rule, Scope::new(facts, candidate, &rule, standing.authority), stance)?;
     if scopes.is_empty() {
-        found.misses.extend(
-            nearest.filter(|_| facts.explain || nearest == Some(Holds::Maybe)).map(|it| miss(candidate.id(), it)),
-        );
+        if let Some(nearest) = nearest
+            && (facts.explain || nearest == Holds::Maybe)
+        {
+            found.misses.push(miss(candidate.id(), nearest));
+        }
         return Ok(());
     }
     let id = candidate.id();
@@ -151,7 +151,8 @@ fn holding(rule: &Rule, scope: Scope, stance: Stance) -> Result<(Vec<Scope>, Opt
         match Trial::run(&rule.when, scope.about(subject), stance)? {
             (Holds::Yes, scope) => scopes.push(scope),
             (Holds::No(Reason { near: false, .. }), _) => {}
-            (near, _) => nearest = nearest.filter(|nearest| *nearest == Holds::Maybe).or(Some(near)),
+            _ if nearest == Some(Holds::Maybe) => {}
+            (near, _) => nearest = Some(near),
         }
     }
     Ok((scopes, nearest))
@@ -178,47 +179,4 @@ fn miss(rule: String, holds: Holds) -> Miss {
         Holds::Yes | Holds::Maybe => "all else holds, and its `check` was not run".to_owned(),
     };
     Miss { rule, why, awaits_check: holds == Holds::Maybe }
-}
-
-/// The tool's input with every rewrite applied, if that changes it. Rewrites that disagree are put to the user.
-pub fn rewritten_input(facts: &Facts, found: &mut Found) -> Option<Value> {
-    let mut fields: Vec<(&str, Value, &str)> = Vec::new();
-    let mut faults = Vec::new();
-    let mut conflict = None;
-    for firing in
-        found.firings.iter().filter(|firing| firing.level.is_none() && !firing.rule.effects.rewrite.is_empty())
-    {
-        for (scope, (field, tree)) in
-            firing.scopes.iter().flat_map(|it| firing.rule.effects.rewrite.iter().map(move |each| (it, each)))
-        {
-            if !scope.trusted {
-                break;
-            }
-            let value = template::evaluate_tree(&tree.value(), &scope.context(Exposure::Raw), Exposure::Raw);
-            match (value.and_then(|value| template::to_json(&value)), fields.iter().find(|(other, ..)| other == field))
-            {
-                (Err(failure), _) => faults.push(Fault::new(&firing.id, failure)),
-                (Ok(Value::Null), _) => faults.push(Fault::new(&firing.id, format!("`rewrite.{field}` has no value"))),
-                (Ok(value), Some((_, other, rule))) if value != *other => {
-                    conflict =
-                        Some((firing.id.clone(), format!("This rule and `{rule}` rewrite `{field}` differently.")));
-                }
-                (Ok(value), _) => fields.push((field, value, &firing.id)),
-            }
-        }
-    }
-    let mut input = (!fields.is_empty()).then(|| facts.event.tool_input().clone()).filter(Value::is_object);
-    for (field, value, rule) in fields {
-        if !facts.event.host.carries(facts.event.kind, Answer::Rewrite) {
-            faults.push(Fault::new(rule, format!("{} cannot rewrite this call", facts.event.host.title())));
-            input = None;
-        }
-        input.iter_mut().for_each(|input| input[field] = value.clone());
-    }
-    found.faults.extend(faults);
-    if let Some((rule, message)) = conflict {
-        found.doubt(&rule, message);
-        return None;
-    }
-    input.filter(|input| input != facts.event.tool_input())
 }

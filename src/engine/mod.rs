@@ -11,11 +11,13 @@ mod fail_closed;
 mod firing;
 mod limit;
 mod outcome;
+mod rewrite;
 mod scope;
 mod session;
 mod settings;
 mod values;
 mod verdict;
+mod voice;
 mod watch;
 
 use std::sync::Arc;
@@ -46,7 +48,7 @@ pub fn evaluate(request: &Request) -> Outcome {
     let mut facts = Facts::new(request.clone());
     let mut found = firing::find(&facts, |_| true);
     let mut input = None;
-    if let Some(rewritten) = firing::rewritten_input(&facts, &mut found) {
+    if let Some(rewritten) = rewrite::rewritten_input(&facts, &mut found) {
         let mut event = (*request.event).clone();
         event.payload["tool_input"] = rewritten.clone();
         // The original call will never run, so only the rules that rewrote it keep their say on it.
@@ -64,6 +66,6 @@ pub fn evaluate(request: &Request) -> Outcome {
 pub fn evaluate_alone(request: &Request, candidate: &Candidate) -> Outcome {
     let facts = Facts::new(request.clone());
     let mut found = firing::find_alone(&facts, candidate);
-    let input = firing::rewritten_input(&facts, &mut found);
+    let input = rewrite::rewritten_input(&facts, &mut found);
     verdict::decide(&facts, found, input)
 }

@@ -18,5 +18,5 @@ pub use host::{Answer, Host};
 pub use kind::{EventKind, EventSet};
 pub use places::Places;
 pub use program::{CMD_NAMES, OperandRole, OptionRole, POWERSHELL_NAMES, Program, Programs, Role, Syntax, Variation};
-pub use reply::{Decision, Fault, Reply};
+pub use reply::{Decision, Fault, Reply, append};
 pub use world::{CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};

@@ -44,6 +44,11 @@ pub struct Reply {
     pub input: Option<Value>,
 }
 
+/// Adds to a text of a [`Reply`], with `gap` between the two unless the text was empty.
+pub fn append(text: &mut String, gap: &str, more: &str) {
+    text.extend([if text.is_empty() { "" } else { gap }, more]);
+}
+
 /// Something that did not work as its author meant. It is told once a session, and kept in the log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
