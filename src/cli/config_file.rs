@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::{Context, anyhow, bail, ensure};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::language::{self, Json, Level, Pack, Part};
+use crate::language::{self, Json, Level, Pack, Part, Source};
 use crate::model::path;
 use crate::policy::{Layer, LoadedPack, Policy, Rank, Trust};
 use crate::system::files::{self, Readers};
 use crate::system::folders::Folders;
-use crate::system::{cache, layers, trust};
+use crate::system::{cache, layers, rule_files, trust};
 
 /// The pack that is edited when no file speaks of the subject yet.
 const USUAL_NAME: &str = "config";
@@ -54,14 +54,7 @@ impl<'a> ConfigFile<'a> {
             }
         };
         let path = format!("{folder}/{name}.toml");
-        let original = if std::fs::exists(&path)? {
-            cache::read_text(&path).map_err(|why| anyhow!("{path}: {why}"))?
-        } else {
-            String::new()
-        };
-        if let Some(breakage) = language::read(&original).breakage {
-            bail!("{path}: {}; run `hookrules lint`, and mend it first", breakage.summary);
-        }
+        let original = if std::fs::exists(&path)? { read_unbroken(&path)?.0 } else { String::new() };
         let document = original.trim_start_matches(BOM).parse()?;
         Ok(Self { path, folders, rank, folder, name: name.to_owned(), original, document, own_parts: Vec::new() })
     }
@@ -78,7 +71,9 @@ impl<'a> ConfigFile<'a> {
         for (depth, key) in keys.iter().enumerate() {
             let mut new = Table::new();
             new.set_implicit(depth + 1 < keys.len());
-            trailing.iter().for_each(|comment| new.decor_mut().set_prefix(format!("{}\n\n", comment.trim_end())));
+            if let Some(comment) = &trailing {
+                new.decor_mut().set_prefix(format!("{}\n\n", comment.trim_end()));
+            }
             if !table.contains_key(key) {
                 table.insert(key, Item::Table(new));
             }
@@ -165,7 +160,7 @@ impl<'a> ConfigFile<'a> {
 
     /// The policy that saving would give, so that a change can be refused before anything is written.
     pub fn policy_with_changes(&self) -> anyhow::Result<Policy> {
-        let source = language::read(&self.text());
+        let source = language::read(&rule_files::with_plain_line_ends(&self.text()));
         if let Some(problem) = source.problems.first() {
             bail!("{}", problem.message);
         }
@@ -173,7 +168,7 @@ impl<'a> ConfigFile<'a> {
         let existing = all.iter().position(|layer| layer.origin.folder == self.folder).map(|at| all.remove(at).packs);
         let mut packs = existing.unwrap_or_default();
         packs.retain(|pack| pack.name != self.name);
-        packs.push(Pack::open(language::compile(&self.name, &source)?.leak())?);
+        packs.push(Pack::open(cache::compile(&self.name, &source))?);
         let mut origin = layers::origin(self.folders, self.rank, self.folder.clone(), &[]);
         if self.rank == Rank::Project {
             origin.trust = Trust::Parts(self.trusted_parts());
@@ -197,6 +192,16 @@ impl<'a> ConfigFile<'a> {
         }
         Ok(gains_trust || text != self.original)
     }
+}
+
+/// A rule file's text as it is saved, and what it says. A broken file is refused.
+pub fn read_unbroken(path: &str) -> anyhow::Result<(String, Source)> {
+    let text = rule_files::read_as_saved(path).map_err(|why| anyhow!("{path}: {why}"))?;
+    let source = language::read(&rule_files::with_plain_line_ends(&text));
+    if let Some(breakage) = &source.breakage {
+        bail!("{path}: {}; run `hookrules lint`, and mend it first", breakage.summary);
+    }
+    Ok((text, source))
 }
 
 /// A table with no entries and no comments.

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Context;
 
-use super::output::{GOOD, WARNING};
+use super::output::{GOOD, warn};
 use super::{SUCCESS, host_parser};
 use crate::host::registration::{self, Options, Scope};
 use crate::install::{Change, Target, client, codex};
@@ -137,8 +137,4 @@ fn trust_in_codex(target: &Target, folders: &Folders) -> anyhow::Result<()> {
 
 fn codex_config(folders: &Folders) -> anyhow::Result<String> {
     Ok(path::join(&registrations::user_file(Host::Codex, folders).context("HOME is not set")?, "../config.toml"))
-}
-
-fn warn(message: &str) -> std::io::Result<()> {
-    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {message}")
 }

@@ -8,13 +8,13 @@ use serde::Serialize;
 use serde_json::Value;
 use toml_edit::DocumentMut;
 
-use super::output::{DIM, HEADING, WARNING, indented, plain, print_json, style_of};
+use super::output::{DIM, HEADING, indented, plain, print_json, style_of, warn};
 use super::{RuleFolders, SUCCESS};
 use crate::engine::{self, Request};
 use crate::language::{Level, did_you_mean};
 use crate::policy::{BUILT_IN_TEXTS, Candidate, Policy};
 use crate::system::folders::Folders;
-use crate::system::{cache, layers, world};
+use crate::system::{layers, rule_files, world};
 
 /// List packs and rules with their source and level, or show one in full
 #[derive(clap::Args)]
@@ -86,12 +86,7 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
         writeln!(out, "\n`hookrules enable PACK` switches a pack on, and `hookrules list PACK` shows its settings.")?;
     }
     for fault in policy.faults() {
-        writeln!(
-            anstream::stderr(),
-            "{WARNING}warning:{WARNING:#} {}: {}",
-            plain(&fault.source),
-            plain(&fault.message)
-        )?;
+        warn(&format!("{}: {}", plain(&fault.source), plain(&fault.message)))?;
     }
     Ok(SUCCESS)
 }
@@ -139,7 +134,7 @@ fn pack_view(request: &Request, index: usize, wanted: Option<&str>) -> anyhow::R
 fn source_of(rule: &Candidate) -> anyhow::Result<String> {
     let built_in =
         || BUILT_IN_TEXTS.iter().find(|(name, _)| *name == rule.pack.pack.name).map(|(_, text)| (*text).to_owned());
-    let text = rule.pack.file().map_or_else(built_in, |file| cache::read_text(&file).ok());
+    let text = rule.pack.file().map_or_else(built_in, |file| rule_files::read_text(&file).ok());
     let mut document: DocumentMut =
         text.unwrap_or_default().parse().context("its file is broken; run `hookrules lint`")?;
     document.retain(|key, _| key == "rule");

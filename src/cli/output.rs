@@ -36,6 +36,15 @@ pub fn indented(text: &str, indent: usize) -> String {
     redact::mask(&lines.join(&format!("\n{:indent$}", ""))).into_owned()
 }
 
+/// `1,234 calls`
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn warn(message: &str) -> io::Result<()> {
+    writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {message}")
+}
+
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, Local, NaiveDateTime};
 
-use super::output::{DIM, WARNING, plain};
+use super::output::{DIM, counted, plain, warn};
 use crate::model::{Seconds, World};
 use crate::redact::mask_and_cut;
 use crate::system::clock;
@@ -73,11 +73,6 @@ pub fn minute(time: Seconds) -> String {
     format_time(time, "%Y-%m-%d %H:%M", "local").unwrap_or_default()
 }
 
-/// `1,234 calls`
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
-}
-
 /// What an event was about, on one short line.
 pub fn short_subject(subject: &str, tool: &str, event: &str) -> String {
     let subject = mask_and_cut(subject, SUBJECT_LENGTH, "…");
@@ -106,10 +101,8 @@ pub fn say_why_no_rows(log: &Reader) -> io::Result<()> {
 }
 
 pub fn warn_of_skipped_rows(log: &Reader) -> io::Result<()> {
-    let (lines, path) = (counted(log.skipped, "unreadable line"), &log.path);
     if log.skipped == 0 {
-        Ok(())
-    } else {
-        writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} skipped {lines} of {path}")
+        return Ok(());
     }
+    warn(&format!("skipped {} of {}", counted(log.skipped, "unreadable line"), log.path))
 }

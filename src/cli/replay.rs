@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
-use super::output::{DIM, ERROR, HEADING, plain, print_json, style_of};
-use super::past::{counted, minute, parse_time, short_subject, whole_project, write_idle_built_ins};
+use super::output::{DIM, ERROR, HEADING, counted, plain, print_json, style_of};
+use super::past::{minute, parse_time, short_subject, whole_project, write_idle_built_ins};
 use super::{FINDINGS, RuleFolders, SUCCESS};
 use crate::model::Seconds;
 use crate::policy::Rank;

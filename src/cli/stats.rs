@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use indicatif::HumanCount;
 
-use super::output::{DIM, ERROR, HEADING, plain, print_json, style_of};
-use super::past::{Choice, counted, minute, say_why_no_rows, warn_of_skipped_rows, write_idle_built_ins};
+use super::output::{DIM, ERROR, HEADING, counted, plain, print_json, style_of};
+use super::past::{Choice, minute, say_why_no_rows, warn_of_skipped_rows, write_idle_built_ins};
 use super::{RuleFolders, SUCCESS};
 use crate::stats::{Stats, page};
 use crate::system::decisions::Reader;

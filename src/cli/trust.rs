@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use serde_json::Value;
 
 use super::SUCCESS;
-use super::output::{DIM, GOOD, HEADING, indented, plain};
+use super::config_file::read_unbroken;
+use super::output::{DIM, GOOD, HEADING, counted, indented, plain};
 use crate::language::{self, Part};
 use crate::policy::Trust;
 use crate::system::folders::Folders;
-use crate::system::{cache, layers, trust};
+use crate::system::{layers, rule_files, trust};
 
 /// Trust this project's rules to lift other rules, write files and run programs, and print what was trusted
 #[derive(clap::Args)]
@@ -52,7 +53,7 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
         }
         match count {
             0 => writeln!(out, "Nothing in {} needs trust.", plain(&folder))?,
-            _ => writeln!(out, "{verb} {count} {} of {}.", if count == 1 { "part" } else { "parts" }, plain(&folder))?,
+            _ => writeln!(out, "{verb} {} of {}.", counted(count as u64, "part"), plain(&folder))?,
         }
     }
     Ok(SUCCESS)
@@ -61,14 +62,10 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
 /// A broken file is refused, since what it will say once it is mended cannot be shown.
 fn parts_by_pack(folder: &str) -> anyhow::Result<Vec<(String, Vec<Part>)>> {
     let read = |pack: String| {
-        let file = format!("{folder}/{pack}.toml");
-        let source = language::read(&cache::read_text(&file).map_err(|why| anyhow!("{file}: {why}"))?);
-        match &source.breakage {
-            Some(breakage) => bail!("{file}: {}; run `hookrules lint`, and mend it first", breakage.summary),
-            None => Ok((pack, language::parts(&source))),
-        }
+        let (_, source) = read_unbroken(&format!("{folder}/{pack}.toml"))?;
+        Ok((pack, language::parts(&source)))
     };
-    cache::pack_names(folder)?.into_iter().map(read).collect()
+    rule_files::pack_names(folder)?.into_iter().map(read).collect()
 }
 
 fn print_part(out: &mut impl Write, part: &Part, is_new: bool) -> anyhow::Result<()> {

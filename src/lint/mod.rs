@@ -25,8 +25,8 @@ pub use find::BadPath;
 pub use report::{FileReport, Report};
 pub use schema::rule_schema;
 
-use crate::system::cache::read_text;
 use crate::system::folders::Folders;
+use crate::system::rule_files::read_text;
 use crate::system::world::RealWorld;
 use diagnostic::{Findings, Mistake};
 use find::Place;

@@ -1,24 +1,23 @@
 //! Reading a folder of rule files, through a cache of their compiled form.
 //!
-//! The cache may always be thrown away: one that is damaged, stale or cannot be written changes no verdict. So the
-//! last good version of each file, which does decide verdicts, is kept with the state instead.
+//! The cache may always be thrown away: one that is damaged, stale or cannot be written changes no verdict.
 
 use std::fs::{self, Metadata};
-use std::io;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::clock;
-use super::files::{self, Readers, is_missing};
+use super::files::{self, Readers};
 use super::folders::{Folders, name_for};
-use crate::language::{self, MAX_FILE_BYTES, Pack, Source};
+use super::rule_files::{LastGood, pack_names, read_text};
+use crate::language::{self, Pack, Source};
 use crate::model::{Seconds, path};
 
 /// A file can change twice within one tick of the disk's clock, so a stamp this young proves nothing.
 const SETTLING_TIME: Seconds = 2.0;
 
-#[derive(Clone, Copy, Serialize, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Entry<'a> {
     name: &'a str,
     /// `None` if it was too young to rely on, or the file is broken.
@@ -48,34 +47,9 @@ impl Stamp {
         let (changed, inode) = (modified, 0);
         Self { size: file.len(), modified, changed, inode }
     }
-}
 
-/// The names of the packs in a folder, sorted. Editors' hidden files are left out.
-pub fn pack_names(folder: &str) -> io::Result<Vec<String>> {
-    let entries = match fs::read_dir(folder) {
-        Err(error) if is_missing(&error) => return Ok(Vec::new()),
-        entries => entries?,
-    };
-    let mut names = Vec::new();
-    for entry in entries {
-        let name = entry?.file_name();
-        names.extend(
-            name.to_string_lossy().strip_suffix(".toml").filter(|name| !name.starts_with('.')).map(str::to_owned),
-        );
-    }
-    names.sort();
-    Ok(names)
-}
-
-/// The text of a rule file, or why it has none. Line ends are `\n`, since TOML would keep a `\r` inside a long string.
-pub fn read_text(file: &str) -> Result<String, String> {
-    match fs::metadata(file).map_err(|error| error.to_string())? {
-        found if !found.is_file() => Err("it is not a regular file".into()),
-        found if found.len() > MAX_FILE_BYTES => Err(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20)),
-        _ => fs::read_to_string(file).map(|text| text.replace("\r\n", "\n")).map_err(|error| match error.kind() {
-            io::ErrorKind::InvalidData => "it is not UTF-8 text; save it as UTF-8".into(),
-            _ => error.to_string(),
-        }),
+    fn has_settled(&self) -> bool {
+        (clock::now() - self.changed.max(self.modified)).abs() > SETTLING_TIME
     }
 }
 
@@ -94,9 +68,8 @@ pub fn packs(folders: &Folders, folder: &str) -> Vec<Pack<'static>> {
     let entries: Vec<_> = names.iter().map(|name| entry(name.as_str())).collect();
     let is_same =
         |(new, old): (&Entry, &Entry)| (new.name, new.stamp, new.text_hash) == (old.name, old.stamp, old.text_hash);
-    if let Some(cache_file) =
-        cache_file.filter(|_| entries.len() != cached.len() || !entries.iter().zip(&cached).all(is_same))
-    {
+    let is_current = entries.len() == cached.len() && entries.iter().zip(&cached).all(is_same);
+    if !is_current && let Some(cache_file) = cache_file {
         write_cache(&cache_file, &entries);
     }
     entries.iter().filter_map(|entry| Pack::open(entry.compiled).ok()).collect()
@@ -108,32 +81,22 @@ fn refresh(folders: &Folders, folder: &str, name: &str, cached: Option<Entry<'st
     if let Some(cached) = cached.filter(|cached| stamp.is_some() && cached.stamp == stamp) {
         return cached;
     }
-    let text = read_text(&file);
-    let last_good = folders.state(&format!("last-good/{}.toml", name_for(&file))).ok();
-    let good_text = last_good.as_ref().and_then(|last_good| fs::read_to_string(last_good).ok());
-    let text_hash = |good: Option<&str>| {
-        let (Ok(text) | Err(text)) = &text;
-        xxh3_64_with_seed(text.as_bytes(), good.map_or(0, |good| xxh3_64(good.as_bytes())))
+    let (text, mut last_good) = (read_text(&file), LastGood::of(folders, &file));
+    let (compiled, text_hash) = match cached {
+        Some(cached) if cached.text_hash == hash_of(&text, &last_good) => (cached.compiled, cached.text_hash),
+        _ => {
+            let source = last_good.read_newer(&text);
+            (compile(name, &source), hash_of(&text, &last_good))
+        }
     };
-    let mut hash = text_hash(good_text.as_deref());
-    let compiled =
-        cached.filter(|cached| cached.text_hash == hash).map(|cached| cached.compiled).unwrap_or_else(|| {
-            let mut source = text.as_deref().map_or_else(|why| Source::unreadable(why.clone()), language::read);
-            if source.breakage.is_some() {
-                let good = good_text.as_deref().map(language::read).filter(|good| good.breakage.is_none());
-                good.into_iter().for_each(|good| source.fall_back_on(good));
-            } else if let (Ok(text), Some(last_good)) = (&text, &last_good)
-                && (good_text.as_ref() == Some(text)
-                    || files::replace(last_good, text.as_bytes(), Readers::Owner).is_ok())
-            {
-                hash = text_hash(Some(text));
-            }
-            compile(name, &source)
-        });
     let is_whole = Pack::open(compiled).is_ok_and(|pack| pack.breakage.is_none());
-    let stamp =
-        stamp.filter(|stamp| is_whole && (clock::now() - stamp.changed.max(stamp.modified)).abs() > SETTLING_TIME);
-    Entry { name: name.to_owned().leak(), stamp, text_hash: hash, compiled }
+    let stamp = stamp.filter(|stamp| is_whole && stamp.has_settled());
+    Entry { name: name.to_owned().leak(), stamp, text_hash, compiled }
+}
+
+fn hash_of(text: &Result<String, String>, last_good: &LastGood) -> u64 {
+    let (Ok(text) | Err(text)) = text;
+    xxh3_64_with_seed(text.as_bytes(), last_good.text.as_ref().map_or(0, |good| xxh3_64(good.as_bytes())))
 }
 
 pub fn compile(name: &str, source: &Source) -> &'static [u8] {

@@ -12,6 +12,7 @@ pub mod layers;
 pub mod memory;
 pub mod process;
 pub mod registrations;
+pub mod rule_files;
 pub mod store;
 pub mod trust;
 pub mod world;
