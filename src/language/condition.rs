@@ -218,9 +218,7 @@ impl OpSet {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Op> {
-        [Op::Read, Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete]
-            .into_iter()
-            .filter(move |op| self.contains(*op))
+        Op::ALL.into_iter().filter(move |op| self.contains(*op))
     }
 }
 

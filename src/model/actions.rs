@@ -175,6 +175,21 @@ pub enum Op {
     Delete,
 }
 
+impl Op {
+    pub const ALL: [Self; 6] = [Self::Read, Self::Create, Self::Edit, Self::Overwrite, Self::Move, Self::Delete];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Create => "create",
+            Self::Edit => "edit",
+            Self::Overwrite => "overwrite",
+            Self::Move => "move",
+            Self::Delete => "delete",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FileKind {

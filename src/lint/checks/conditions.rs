@@ -1,8 +1,7 @@
 //! Walks a rule's conditions, keeping track of the events and tools that can still reach each table.
 
-use super::actions::needs_value;
 use super::implication::{cancels, exclude_each_other, restarts, share_an_op};
-use super::matcher::Subject;
+use super::matcher::{Subject, needs_value};
 use super::names::{Bindings, Sight, groups_in};
 use super::{Checker, uses};
 use crate::language::{
@@ -148,8 +147,7 @@ impl Checker<'_> {
 
     fn file_of_tools(&mut self, file: &FileCondition, node: Node, tools: &Tools) {
         let reads = file.ops().contains(Op::Read);
-        let changes =
-            [Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete].iter().any(|op| file.ops().contains(*op));
+        let changes = file.ops().iter().any(|op| op != Op::Read);
         let wanted = [(true, Work::RunsCommands), (reads, Work::ReadsFiles), (changes, Work::ChangesFiles)];
         let wanted: Vec<_> = wanted.into_iter().filter_map(|(is_wanted, work)| is_wanted.then_some(work)).collect();
         if let Some(names) = tools.never(&wanted) {

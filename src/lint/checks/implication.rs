@@ -4,10 +4,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::language::{CommandCondition, Conditions, Earlier, FileCondition, Matcher, Selector, Short};
-use crate::model::{EventSet, Op};
+use crate::model::{EventKind, EventSet, Op};
 use crate::pattern::{glob_matches, literal_prefix};
-
-const OPS: [Op; 6] = [Op::Read, Op::Create, Op::Edit, Op::Overwrite, Op::Move, Op::Delete];
 
 /// Tells whether a wide glob matches all that a narrow one does.
 type Covers = fn(&str, &str) -> bool;
@@ -16,7 +14,7 @@ type Covers = fn(&str, &str) -> bool;
 pub fn cancels(unless: &Conditions, rule: &Conditions, events: EventSet) -> bool {
     let each_is_cancelled = || !rule.any.is_empty() && rule.any.iter().all(|branch| cancels(unless, branch, events));
     let is_cancelled = (unless.on.is_empty() || events.iter().all(|kind| unless.on.contains(&kind)))
-        && selects(unless.selector(), rule.selector())
+        && selects(unless.selector(), rule.selector(), events)
         && (unless.earlier.is_empty() || same(&unless.earlier, &rule.earlier))
         && (unless.expression.is_none() || same(&unless.expression, &rule.expression))
         && (unless.check.is_none() || same(&unless.check, &rule.check))
@@ -27,7 +25,7 @@ pub fn cancels(unless: &Conditions, rule: &Conditions, events: EventSet) -> bool
 
 /// Whatever `earlier` finds also restarts it.
 pub fn restarts(since: &Earlier, earlier: &Earlier) -> bool {
-    selects(since.selector(), earlier.selector())
+    selects(since.selector(), earlier.selector(), earlier.events())
         && earlier.events().iter().all(|kind| since.events().contains(kind))
         && (since.ok.is_none() || since.ok == earlier.ok)
         && (since.rule.is_empty() || same(&since.rule, &earlier.rule))
@@ -36,7 +34,7 @@ pub fn restarts(since: &Earlier, earlier: &Earlier) -> bool {
 
 pub fn share_an_op(one: &[Short<FileCondition>], other: &[Short<FileCondition>]) -> bool {
     let asks = |files: &[Short<FileCondition>], op| files.iter().any(|file| file.ops().contains(op));
-    OPS.into_iter().any(|op| asks(one, op) && asks(other, op))
+    Op::ALL.into_iter().any(|op| asks(one, op) && asks(other, op))
 }
 
 /// No command has a name from both lists.
@@ -75,16 +73,22 @@ fn covers_path(wide: &str, narrow: &str) -> bool {
     wide == narrow || is_below() || (!wide.contains('/') && !narrow.contains('/') && covers_word(wide, narrow))
 }
 
-fn selects(wide: Selector, narrow: Selector) -> bool {
+fn selects(wide: Selector, narrow: Selector, events: EventSet) -> bool {
     fn each<T>(wide: &[Short<T>], narrow: &[Short<T>], covers: fn(&T, &T) -> bool) -> bool {
         wide.is_empty()
             || (!narrow.is_empty() && narrow.iter().all(|narrow| wide.iter().any(|wide| covers(wide, narrow))))
     }
     let field = |path: &String| narrow.event.0.iter().find(|(other, _)| other == path).map(|(_, matcher)| matcher);
-    matcher(wide.tool, narrow.tool, covers_word)
+    let takes_every_call = wide.tool.is_some_and(takes_any_value) && events.iter().all(EventKind::has_call);
+    (takes_every_call || matcher(wide.tool, narrow.tool, covers_word))
         && wide.event.0.iter().all(|(path, wide)| matcher(Some(wide), field(path), covers_word))
         && each(wide.command, narrow.command, command)
         && each(wide.file, narrow.file, file)
+}
+
+fn takes_any_value(matcher: &Matcher) -> bool {
+    matches!(matcher, Matcher::Present(true))
+        || matcher.fixed_globs().is_some_and(|globs| globs.iter().any(|glob| glob == "*"))
 }
 
 fn matcher(wide: Option<&Matcher>, narrow: Option<&Matcher>, covers: Covers) -> bool {
@@ -106,7 +110,7 @@ fn command(wide: &CommandCondition, narrow: &CommandCondition) -> bool {
 
 fn file(wide: &FileCondition, narrow: &FileCondition) -> bool {
     let in_zone = !narrow.zone.is_empty() && narrow.zone.iter().all(|zone| wide.zone.contains(zone));
-    OPS.into_iter().all(|op| wide.ops().contains(op) || !narrow.ops().contains(op))
+    Op::ALL.into_iter().all(|op| wide.ops().contains(op) || !narrow.ops().contains(op))
         && matcher(wide.path.as_ref(), narrow.path.as_ref(), covers_path)
         && (wide.zone.is_empty() || in_zone)
         && asks_nothing_more(wide, narrow, &["op", "path", "zone"])

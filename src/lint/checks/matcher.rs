@@ -32,6 +32,16 @@ impl Subject {
     }
 }
 
+/// It never holds for a field that has no value.
+pub fn needs_value(matcher: &Matcher) -> bool {
+    match matcher {
+        Matcher::Present(present) => *present,
+        Matcher::Glob(_) => true,
+        Matcher::Any(each) => each.iter().all(needs_value),
+        Matcher::Table(table) => table.tests_values() || table.all.iter().any(needs_value),
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn matcher(&mut self, matcher: Option<&Matcher>, node: Node, subject: &Subject) {
         matcher.into_iter().for_each(|matcher| self.matcher_in_case(matcher, node, subject, false));

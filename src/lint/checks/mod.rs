@@ -1,8 +1,9 @@
 //! What can be told of a file by reading it: parts that load, and yet could never do what they say.
 
-mod actions;
+mod command;
 mod conditions;
 mod effects;
+mod file;
 mod glob;
 mod implication;
 mod matcher;

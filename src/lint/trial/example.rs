@@ -103,7 +103,7 @@ fn explain(request: Request, candidate: &Candidate) -> String {
     let outcome = engine::evaluate_alone(&Request { explain: true, ..request }, candidate);
     let seen = outcome.actions.iter().flat_map(|actions| {
         let commands = actions.commands.iter().map(|command| format!("`{}`", command.text));
-        commands.chain(actions.files.iter().map(|file| format!("{:?} {}", file.op, file.path).to_lowercase()))
+        commands.chain(actions.files.iter().map(|file| format!("{} {}", file.op.name(), file.path)))
     });
     match (outcome.misses.first(), seen.collect::<Vec<_>>().join(", ")) {
         (Some(miss), _) => miss.why.clone(),

@@ -1,13 +1,13 @@
-//! The `command` and `file` conditions.
+//! The `command` condition.
 
 use super::conditions::Reach;
 use super::matcher::Subject;
 use super::{Checker, glob};
-use crate::language::{CommandCondition, FileCondition, Matcher, OpName};
+use crate::language::{CommandCondition, Matcher};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::Shape;
 use crate::lint::node::Node;
-use crate::model::{Command, FileKind, Op, Programs, Zone, path};
+use crate::model::{Command, Programs};
 use crate::pattern::literal_prefix;
 use crate::policy::Rank;
 
@@ -49,6 +49,7 @@ impl Checker<'_> {
         }
         self.as_analysed(command, node, reach);
         self.as_declared(command, node);
+        self.findings.note(node.get("arg").span(), repeated_subcommand(command));
     }
 
     /// Compares names with the `[program]` tables.
@@ -128,77 +129,15 @@ impl Checker<'_> {
             Code::NeverHolds.because(message, "to see such lines, match `event.tool_input.command`")
         })
     }
-
-    /// The pattern starts with a folder that the project has and this machine's root has not.
-    fn rooted_like_gitignore(&self, glob: &str) -> Option<Mistake> {
-        let (project, world) = (self.file.origin.base.as_ref()?, &self.library.machine.world);
-        let relative = glob.strip_prefix('/')?;
-        let top = relative.split('/').next().filter(|top| is_exact(top))?;
-        let exists = |folder| world.stat(&path::join(folder, top)).is_some();
-        (exists(project) && !exists("/")).then(|| {
-            let message = format!("`{glob}` starts at the root of the disk, not of the project");
-            Code::BadGlob.because(message, format!("write `./{relative}`"))
-        })
-    }
-
-    pub(super) fn file(&mut self, file: &FileCondition, node: Node) {
-        self.matcher(file.path.as_ref(), node.get("path"), &Subject::Path);
-        self.matcher(file.added.as_ref(), node.get("added"), &Subject::Line);
-        self.matcher(file.removed.as_ref(), node.get("removed"), &Subject::Line);
-        let except = file.unsaved.as_ref().and_then(|unsaved| unsaved.except.as_ref());
-        self.matcher(except, node.get("unsaved").get("except"), &Subject::Path);
-
-        for glob in
-            file.path.as_ref().and_then(Matcher::fixed_globs).filter(|_| file.zone.is_empty()).unwrap_or_default()
-        {
-            self.findings.note(node.get("path").span(), self.rooted_like_gitignore(&glob));
-        }
-
-        let asks = |ops: &[Op]| ops.iter().any(|op| file.ops().contains(*op));
-        let is_folder = file.kind == Some(FileKind::Dir);
-        let needs_line = |lines: &Option<Matcher>| lines.as_ref().is_some_and(needs_value);
-        let is_hidden = !file.zone.is_empty() && file.zone.iter().all(|zone| *zone == Zone::Unknown);
-        for (is_impossible, key, message, help) in [
-            (
-                needs_line(&file.added) && (is_folder || !asks(&[Op::Create, Op::Edit, Op::Overwrite])),
-                "added",
-                "only writing a file adds lines",
-                "write `op = \"write\"`, and no `kind`",
-            ),
-            (
-                needs_line(&file.removed) && (is_folder || !asks(&[Op::Edit, Op::Overwrite, Op::Delete])),
-                "removed",
-                "only changing a file that exists removes lines",
-                "write `op = \"change\"`, and no `kind`",
-            ),
-            (
-                file.unsaved.as_ref().is_some_and(|unsaved| unsaved.is) && file.ops() == OpName::Create.ops(),
-                "unsaved",
-                "a file that is being created holds nothing yet",
-                "write `op = \"overwrite\"`",
-            ),
-            (
-                is_hidden && file.path.as_ref().is_some_and(needs_value),
-                "path",
-                "in the zone `unknown` the path is hidden, and satisfies no matcher",
-                "leave out `path`, or match the line with `command.text`",
-            ),
-        ] {
-            if is_impossible {
-                self.findings.add(Code::NeverHolds, node.get(key).key_span(), message, help);
-            }
-        }
-    }
 }
 
-/// It never holds for a field that has no value.
-pub fn needs_value(matcher: &Matcher) -> bool {
-    match matcher {
-        Matcher::Present(present) => *present,
-        Matcher::Glob(_) => true,
-        Matcher::Any(each) => each.iter().all(needs_value),
-        Matcher::Table(table) => table.tests_values() || table.all.iter().any(needs_value),
-    }
+/// As in `{ name = "git push", arg = "push" }`, which holds only for `git push push`.
+fn repeated_subcommand(command: &CommandCondition) -> Option<Mistake> {
+    let (names, args) = (exact_texts(command.name.as_ref())?, exact_texts(command.arg.as_ref())?);
+    let is_in_every_name = |arg: &String| names.iter().all(|name| name.split(' ').skip(1).any(|word| word == arg));
+    let arg = args.first().filter(|_| args.iter().all(is_in_every_name))?;
+    let help = format!("leave out `arg`, or write `{{ is = \"{arg}\" }}` for an operand that is spelt the same");
+    Some(Code::NeverHolds.because(format!("`{arg}` is part of the name, and `arg` sees only what follows that"), help))
 }
 
 /// The name with each pair of neighbouring letters exchanged.
@@ -211,7 +150,8 @@ fn swaps(name: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn is_exact(glob: &str) -> bool {
+/// It has no wildcard, and nothing else that a shell would read.
+pub fn is_exact(glob: &str) -> bool {
     literal_prefix(glob) == glob && glob.chars().all(|letter| letter.is_alphanumeric() || " -_.:".contains(letter))
 }
 
