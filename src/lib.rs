@@ -1,10 +1,11 @@
 //! Declarative rules for the hook events of coding agents.
 //!
-//! `docs/architecture.md` shows how an event flows through the modules, and which may import which.
+//! `docs/architecture.md` shows how an event flows through the modules, and which may import which. Besides `cli`,
+//! a module is public only for the tests and the benchmark.
 
 pub mod analyse;
 pub mod cli;
-pub mod doctor;
+mod doctor;
 pub mod engine;
 pub mod host;
 pub mod install;
@@ -13,9 +14,9 @@ pub mod lint;
 pub mod model;
 pub mod pattern;
 pub mod policy;
-pub mod redact;
-pub mod replay;
-pub mod runner;
-pub mod stats;
+mod redact;
+mod replay;
+mod runner;
+mod stats;
 pub mod system;
-pub mod template;
+mod template;

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod analysis;
+mod architecture;
 mod commands;
 mod conditions;
 mod cookbook;
