@@ -19,7 +19,7 @@ mod trust;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
@@ -79,12 +79,14 @@ struct RuleFolders {
 
 impl RuleFolders {
     fn absolute(&self) -> anyhow::Result<Vec<String>> {
-        let absolute = |folder: &PathBuf| {
-            anyhow::ensure!(folder.is_dir(), "--rules: {} is not a folder", folder.display());
-            Ok(to_text(&std::path::absolute(folder)?))
-        };
-        self.folders.iter().map(absolute).collect()
+        self.folders.iter().map(|folder| existing_folder("--rules", folder)).collect()
     }
+}
+
+/// The absolute path of the folder that was given to an option.
+fn existing_folder(option: &str, folder: &Path) -> anyhow::Result<String> {
+    anyhow::ensure!(folder.is_dir(), "{option}: {} is not a folder", folder.display());
+    Ok(to_text(&std::path::absolute(folder)?))
 }
 
 fn host_parser() -> impl TypedValueParser<Value = Host> {

@@ -8,11 +8,11 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use super::output::{DIM, ERROR, HEADING, counted, plain, print_json, style_of};
 use super::past::{minute, parse_time, short_subject, whole_project, write_idle_built_ins};
-use super::{FINDINGS, RuleFolders, SUCCESS};
+use super::{FINDINGS, RuleFolders, SUCCESS, existing_folder};
 use crate::model::Seconds;
 use crate::policy::Rank;
 use crate::replay::{self, Options, Report, RuleReport, Samples, Transcripts};
-use crate::system::folders::{Folders, to_text};
+use crate::system::folders::Folders;
 
 const ON_TODAY: &str = "* rests on the disk or git as they are today, which a transcript does not keep";
 
@@ -50,10 +50,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    let against = args.against.as_ref().map(|folder| {
-        ensure!(folder.is_dir(), "--against: {} is not a folder", folder.display());
-        Ok(to_text(&std::path::absolute(folder)?))
-    });
+    let against = args.against.as_ref().map(|folder| existing_folder("--against", folder));
     let (rules, against) = (args.rules.absolute()?, against.transpose()?);
     let options = Options { rules, against, since: args.since, only: args.rule.clone(), samples: args.samples };
     let (transcripts, whose) = choose(&args)?;

@@ -10,7 +10,7 @@ use super::config_file::ConfigFile;
 use super::list::unknown;
 use super::output::plain;
 use crate::engine;
-use crate::language::{Level, did_you_mean};
+use crate::language::{did_you_mean, is_template};
 use crate::policy::{Candidate, Policy, Rank, key_matches};
 use crate::system::folders::Folders;
 use crate::system::{layers, world};
@@ -67,10 +67,6 @@ fn named<'p>(policy: &'p Policy, id: &str) -> anyhow::Result<Vec<Candidate<'p>>>
     if rules.is_empty() { Err(unknown(policy, id)) } else { Ok(rules) }
 }
 
-fn is_on(policy: &Policy, rule: &Candidate) -> bool {
-    rule.pack.on && policy.standing(rule).level != Some(Level::Off)
-}
-
 /// The key under `[level]` for what a command line names.
 fn level_key(id: &str) -> String {
     if id.contains(['/', '*']) { id.to_owned() } else { format!("{id}/*") }
@@ -88,7 +84,7 @@ pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
     let mut file = ConfigFile::open(&folders, &policy, args.scope.rank(&policy, &rules), pack.name, &level_key(id))?;
     file.clear_level(&level_key(id));
     file.clear_level(id);
-    if !pack.on_by_default.unwrap_or(rules[0].pack.origin.rank != Rank::BuiltIn) || !args.settings.is_empty() {
+    if !rules[0].pack.is_on_by_default() || !args.settings.is_empty() {
         file.switch_on(pack.name)?;
     }
     let mut names = Vec::new();
@@ -110,7 +106,7 @@ pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
     let after = world::idle_request(&folders, file.policy_with_changes()?.into());
     let rules = named(&after.policy, id)?;
     ensure!(
-        rules.iter().any(|rule| is_on(&after.policy, rule)),
+        rules.iter().any(|rule| after.policy.is_active(rule)),
         "`{id}` stays off by another `[level]` entry, in this or another file"
     );
     for name in names {
@@ -121,7 +117,7 @@ pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
 
 /// What was typed, as the kind of value that the setting has by default.
 fn typed(text: &str, default: &Value) -> toml_edit::Value {
-    let is_fixed_text = default.as_str().is_some_and(|default| !crate::language::is_template(default));
+    let is_fixed_text = default.as_str().is_some_and(|default| !is_template(default));
     match text.parse::<toml_edit::Value>() {
         Ok(value) if value.is_array() || value.is_inline_table() => value,
         _ if default.is_array() => text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect(),
@@ -138,7 +134,7 @@ pub fn disable(args: &DisableArgs) -> anyhow::Result<u8> {
     let mut file = ConfigFile::open(&folders, &policy, args.scope.rank(&policy, &rules), pack, &level_key(id))?;
     let still_on = |file: &ConfigFile| -> anyhow::Result<Option<String>> {
         let after = file.policy_with_changes()?;
-        Ok(named(&after, id)?.iter().find(|rule| is_on(&after, rule)).map(Candidate::id))
+        Ok(named(&after, id)?.iter().find(|rule| after.is_active(rule)).map(Candidate::id))
     };
     if id == pack {
         file.remove_if_bare(pack);

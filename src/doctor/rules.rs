@@ -3,21 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::{Findings, Severity, some_of};
-use crate::engine::{self, Request};
+use crate::engine;
 use crate::host;
 use crate::language::{Level, Rule};
-use crate::model::{Answer, Event, EventKind, EventSet, Host};
+use crate::model::{Answer, EventKind, EventSet, Host};
 use crate::policy::{Candidate, Policy};
 use crate::system::folders::Folders;
 use crate::system::process;
-use crate::system::world::RealWorld;
+use crate::system::world::idle_request;
 
 fn active(policy: &Policy) -> impl Iterator<Item = (Candidate<'_>, Arc<Rule>)> {
-    let on = policy.rules().filter(|candidate| policy.standing(candidate).level != Some(Level::Off));
-    on.filter_map(|candidate| Some((candidate, policy.rule(&candidate).ok()?)))
+    policy.active_rules().filter_map(|candidate| Some((candidate, policy.rule(&candidate).ok()?)))
 }
 
 /// The host's events through which the rules get what they are tried on or watch.
@@ -89,14 +86,7 @@ fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
 }
 
 pub fn check_programs(folders: &Folders, policy: &Arc<Policy>, findings: &mut Findings) {
-    let request = Request {
-        policy: policy.clone(),
-        places: folders.places.clone().into(),
-        world: Arc::new(RealWorld::default()),
-        store: None,
-        event: Event::new(EventKind::SessionStart, json!({ "cwd": folders.places.cwd })).into(),
-        explain: false,
-    };
+    let request = idle_request(folders, policy.clone());
     let mut rules_by_program = BTreeMap::<(String, bool), Vec<String>>::new();
     for (candidate, rule) in active(policy).filter(|(candidate, _)| candidate.is_trusted()) {
         let checks = rule.when.tables().into_iter().filter_map(|table| Some((&table.check.as_ref()?.argv, false)));

@@ -22,13 +22,15 @@ mod watch;
 
 use std::sync::Arc;
 
+use serde_json::json;
+
 pub use effect::{Action, Effect, GitEffect, LogEffect, RunEffect, Target, Verdict, WriteEffect};
 pub use outcome::{Hit, Miss, Outcome};
 pub use session::{Committed, Session};
 pub use settings::{setting_value, words_of};
 pub use values::{FIXED_NAMES, NAMES};
 
-use crate::model::{Event, Places, Store, World};
+use crate::model::{Event, EventKind, Places, Store, World};
 use crate::policy::{Candidate, Policy};
 use facts::Facts;
 
@@ -42,6 +44,14 @@ pub struct Request {
     pub store: Option<Arc<dyn Store>>,
     /// Also say which rules nearly fired, and what the call would do.
     pub explain: bool,
+}
+
+impl Request {
+    /// For asking about a policy's settings when there is no event.
+    pub fn idle(policy: Arc<Policy>, places: Arc<Places>, world: Arc<dyn World>) -> Self {
+        let event = Event::new(EventKind::SessionStart, json!({ "cwd": places.cwd })).into();
+        Self { policy, event, places, world, store: None, explain: false }
+    }
 }
 
 pub fn evaluate(request: &Request) -> Outcome {

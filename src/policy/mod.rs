@@ -63,6 +63,11 @@ impl LoadedPack {
         (self.origin.rank != Rank::BuiltIn).then(|| format!("{}/{}.toml", self.origin.folder, self.pack.name))
     }
 
+    /// It needs no `[pack.NAME]` table.
+    pub fn is_on_by_default(&self) -> bool {
+        self.pack.on_by_default.unwrap_or(self.origin.rank != Rank::BuiltIn)
+    }
+
     fn trusts(&self, part: impl FnOnce() -> Part) -> bool {
         self.origin.trust == Trust::Full || self.origin.trust.covers_hash(&part().hash(self.pack.name))
     }
@@ -101,15 +106,13 @@ impl Policy {
         let mut packs = Vec::with_capacity(layers.iter().map(|layer| layer.packs.len()).sum());
         for Layer { origin, packs: own } in layers {
             let origin = Arc::new(origin);
-            packs.extend(own.into_iter().map(|pack| {
-                let on = pack.on_by_default.unwrap_or(origin.rank != Rank::BuiltIn);
-                LoadedPack { pack, origin: origin.clone(), on }
-            }));
+            packs.extend(own.into_iter().map(|pack| LoadedPack { pack, origin: origin.clone(), on: false }));
         }
         let mut policy = Self { packs, levels: Vec::new(), rules: Mutex::default(), programs: Default::default() };
         for index in 0..policy.packs.len() {
             let pack = &policy.packs[index];
-            let is_on = pack.on || policy.configuring(pack.pack.name, pack.authority()).next().is_some();
+            let is_on =
+                pack.is_on_by_default() || policy.configuring(pack.pack.name, pack.authority()).next().is_some();
             policy.packs[index].on = is_on;
         }
         policy.levels = level::entries(&policy.packs);
@@ -135,7 +138,16 @@ impl Policy {
         self.rules_of(|pack| pack.on)
     }
 
-    /// Those of them that are filed under any of an event's keys.
+    /// Those of them that no level switches off.
+    pub fn active_rules(&self) -> impl Iterator<Item = Candidate<'_>> {
+        self.rules().filter(|rule| self.is_active(rule))
+    }
+
+    pub fn is_active(&self, rule: &Candidate) -> bool {
+        rule.pack.on && self.standing(rule).level != Some(Level::Off)
+    }
+
+    /// The rules of the packs that are on that are filed under any of an event's keys.
     pub fn rules_under(&self, kind: EventKind, keys: &[Key]) -> impl Iterator<Item = Candidate<'_>> {
         let packs = self.packs.iter().enumerate().filter(move |(_, pack)| pack.on && pack.pack.events.contains(kind));
         packs.flat_map(|(pack_index, pack)| {

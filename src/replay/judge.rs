@@ -12,7 +12,6 @@ use super::session::Session;
 use super::transcript::{EVENTS, Step};
 use super::world::{PastWorld, Today};
 use crate::engine::{self, Hit, Outcome, Request};
-use crate::language::Level;
 use crate::model::{Decision, EventKind, Places, Store, path};
 use crate::policy::{Policy, Rank};
 use crate::system::folders::Folders;
@@ -130,7 +129,7 @@ impl<'a> Worker<'a> {
 
     /// So that those which never fire are known too.
     fn list_rules(&mut self, policy: &Policy) {
-        for candidate in policy.rules().filter(|rule| policy.standing(rule).level != Some(Level::Off)) {
+        for candidate in policy.active_rules() {
             let id = candidate.id();
             if is_reported(self.options, &id) {
                 self.report.rules.entry(id).or_insert_with(|| RuleReport {

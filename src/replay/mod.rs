@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 pub use find::Transcripts;
-pub use report::{Difference, Report, RuleReport, Sample, Samples};
+pub use report::{Report, RuleReport, Samples};
 
 use crate::model::Seconds;
 use judge::Worker;

@@ -5,10 +5,10 @@ use std::fs;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::files::{failure, is_missing};
-use super::folders::{Folders, to_text};
+use super::folders::{Folders, name_for, to_text};
 use super::{clock, git, process};
 use crate::engine::Request;
-use crate::model::{CheckResult, Event, EventKind, Failure, GitEntry, Seconds, Stat, StatKind, World};
+use crate::model::{CheckResult, Failure, GitEntry, Seconds, Stat, StatKind, World};
 use crate::policy::Policy;
 
 const MAX_READ_BYTES: u64 = 64 << 20;
@@ -30,11 +30,9 @@ impl RealWorld {
     }
 }
 
-/// For asking about a policy's settings when there is no event.
+/// [`Request::idle`] on this machine.
 pub fn idle_request(folders: &Folders, policy: Arc<Policy>) -> Request {
-    let event = Event::new(EventKind::SessionStart, serde_json::json!({})).into();
-    let world = Arc::new(RealWorld::default());
-    Request { policy, event, places: folders.places.clone().into(), world, store: None, explain: false }
+    Request::idle(policy, folders.places.clone().into(), Arc::new(RealWorld::default()))
 }
 
 fn remember<Key: Ord, Value: Clone>(
@@ -78,8 +76,10 @@ impl World for RealWorld {
         let names = fs::read_dir(folder).and_then(|entries| {
             entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<Result<Vec<_>, _>>()
         });
-        let mut names = names
-            .or_else(|error| if is_missing(&error) { Ok(Vec::new()) } else { Err(failure("list", folder)(error)) })?;
+        let mut names = match names {
+            Err(error) if is_missing(&error) => Vec::new(),
+            names => names.map_err(failure("list", folder))?,
+        };
         names.sort();
         Ok(names)
     }
@@ -114,7 +114,7 @@ impl World for RealWorld {
             let finished = process::run(process::command(argv, cwd)?, input, timeout)?;
             Ok(CheckResult { ok: finished.ok, output: (finished.stdout + &finished.stderr).trim_end().to_owned() })
         };
-        let key = || [argv, &[cwd.to_owned(), super::folders::name_for(input)]].concat();
+        let key = || [argv, &[cwd.to_owned(), name_for(input)]].concat();
         self.runs_checks.then(|| remember(&self.checks, key(), run)).transpose()
     }
 }

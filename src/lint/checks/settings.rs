@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::Checker;
 use super::matcher::Subject;
 use super::names::Sight;
@@ -12,7 +10,6 @@ use crate::engine::{Request, setting_value};
 use crate::language::{Matcher, is_template, suggest};
 use crate::lint::diagnostic::Code;
 use crate::lint::node::Node;
-use crate::model::{Event, EventKind};
 use crate::redact;
 
 const MAX_MESSAGE_LENGTH: usize = 300;
@@ -99,14 +96,7 @@ impl Checker<'_> {
             return;
         }
         let (policy, machine) = (Arc::new(self.library.with_pack(self.file, pack)), &self.library.machine);
-        let request = Request {
-            policy: policy.clone(),
-            event: Event::new(EventKind::SessionStart, json!({})).into(),
-            places: machine.places.clone(),
-            world: machine.world.clone(),
-            store: None,
-            explain: false,
-        };
+        let request = Request::idle(policy.clone(), machine.places.clone(), machine.world.clone());
         // One bad value fails every setting that is built on it.
         let mut told = BTreeSet::new();
         for (index, _) in policy.packs.iter().enumerate().filter(|(_, loaded)| loaded.pack.name == pack) {
