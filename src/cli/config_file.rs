@@ -9,7 +9,7 @@ use crate::language::{self, Json, Level, Pack, Part, Source};
 use crate::model::path;
 use crate::policy::{Layer, LoadedPack, Policy, Rank, Trust};
 use crate::system::files::{self, Readers};
-use crate::system::folders::Folders;
+use crate::system::folders::{Folders, PROJECT_RULES};
 use crate::system::{cache, layers, rule_files, trust};
 
 /// The pack that is edited when no file speaks of the subject yet.
@@ -50,7 +50,7 @@ impl<'a> ConfigFile<'a> {
                     folders.places.home.as_ref() != Some(project),
                     "this is your home folder, not a project; use --user"
                 );
-                (path::join(project, layers::PROJECT_RULES), USUAL_NAME)
+                (path::join(project, PROJECT_RULES), USUAL_NAME)
             }
         };
         let path = format!("{folder}/{name}.toml");

@@ -11,7 +11,7 @@ use super::config_file::read_unbroken;
 use super::output::{DIM, GOOD, HEADING, counted, indented, plain};
 use crate::language::{self, Part};
 use crate::policy::Trust;
-use crate::system::folders::Folders;
+use crate::system::folders::{Folders, PROJECT_RULES};
 use crate::system::{layers, rule_files, trust};
 
 /// Trust this project's rules to lift other rules, write files and run programs, and print what was trusted
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
     let (folders, mut out) = (Folders::here(), anstream::stdout().lock());
     let rule_folders = layers::project_folders(&folders);
     if rule_folders.is_empty() {
-        bail!("there is no {} in {} or above it", layers::PROJECT_RULES, folders.places.project);
+        bail!("there is no {} in {} or above it", PROJECT_RULES, folders.places.project);
     }
     for folder in rule_folders {
         if args.revoke {

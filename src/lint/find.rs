@@ -7,8 +7,8 @@ use std::{fs, io};
 use super::diagnostic::{Code, Mistake};
 use crate::model::path;
 use crate::policy::{BUILT_IN_TEXTS, Origin, Rank};
-use crate::system::folders::{Folders, to_text};
-use crate::system::layers::{PROJECT_RULES, origin, rule_folders};
+use crate::system::folders::{Folders, PROJECT_RULES, to_text};
+use crate::system::layers::{origin, rule_folders};
 use crate::system::rule_files::{pack_names, read_text};
 
 const MAX_DEPTH: usize = 3;

@@ -15,6 +15,9 @@ pub struct Folders {
     pub cache: Option<String>,
 }
 
+/// The folder of rule files in a project.
+pub const PROJECT_RULES: &str = ".claude/rules";
+
 /// The folder of Claude Code's `managed-settings.json`.
 pub const MANAGED: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"

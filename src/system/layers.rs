@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use super::folders::{Folders, MANAGED};
+use super::folders::{Folders, MANAGED, PROJECT_RULES};
 use super::{cache, trust};
 use crate::model::path;
 use crate::policy::{Layer, Origin, Policy, Rank};
-
-pub const PROJECT_RULES: &str = ".claude/rules";
 
 /// `extra` are further folders, given by `--rules`, which count as trusted project layers.
 pub fn load(folders: &Folders, extra: &[String]) -> Policy {

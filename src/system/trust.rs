@@ -6,7 +6,8 @@ use std::fs;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Readers, failure};
-use super::folders::{Folders, name_for};
+use super::folders::{Folders, PROJECT_RULES, name_for, to_text};
+use super::git;
 use crate::model::{Failure, path};
 use crate::policy::Trust;
 
@@ -23,11 +24,12 @@ fn file(folders: &Folders, rules: &str) -> Result<String, Failure> {
     folders.state(&format!("trust/{}.json", name_for(rules)))
 }
 
-/// `rules` is a project's folder of rule files. A record that cannot be read trusts nothing.
+/// `rules` is a project's folder of rule files. A record that cannot be read, or is of another version,
+/// trusts nothing.
 pub fn of(folders: &Folders, rules: &str) -> Trust {
     let read = |rules: &str| {
         let record: Record = serde_json::from_slice(&fs::read(file(folders, rules).ok()?).ok()?).ok()?;
-        (record.folder == rules).then_some(Trust::Parts(record.parts))
+        (record.version == VERSION && record.folder == rules).then_some(Trust::Parts(record.parts))
     };
     read(rules).or_else(|| read(&usual_name(rules))).or_else(|| read(&in_main_checkout(rules)?)).unwrap_or(Trust::None)
 }
@@ -35,17 +37,17 @@ pub fn of(folders: &Folders, rules: &str) -> Trust {
 /// A host may reach the project through a link.
 fn usual_name(rules: &str) -> String {
     let project = path::ancestors(rules).nth(2).and_then(|project| fs::canonicalize(project).ok());
-    project.map_or_else(|| rules.to_owned(), |project| path::join(&super::folders::to_text(&project), ".claude/rules"))
+    project.map_or_else(|| rules.to_owned(), |project| path::join(&to_text(&project), PROJECT_RULES))
 }
 
 /// The same parts are as trusted in a worktree as in the checkout that it was added to.
 fn in_main_checkout(rules: &str) -> Option<String> {
     let root = path::ancestors(rules).find(|folder| fs::exists(path::join(folder, ".git")).unwrap_or(false))?;
     // Only the repository's own word counts, since any folder can claim to be its worktree.
-    let claimed = fs::read_to_string(path::join(&super::git::own_folder(root), "gitdir")).ok()?;
-    let shared = super::git::shared_folder(root);
+    let claimed = fs::read_to_string(path::join(&git::own_folder(root), "gitdir")).ok()?;
+    let shared = git::shared_folder(root);
     let is_registered = path::parent(&path::from_native(claimed.trim())) == Some(root)
-        && path::is_within(&super::git::own_folder(root), &path::join(&shared, "worktrees"));
+        && path::is_within(&git::own_folder(root), &path::join(&shared, "worktrees"));
     Some(path::join(path::parent(&shared).filter(|_| is_registered)?, path::relative(rules, root)?))
 }
 

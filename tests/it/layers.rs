@@ -137,6 +137,18 @@ fn an_untrusted_project_can_object_but_not_act_and_a_change_suspends_only_what_c
 }
 
 #[test]
+fn a_record_of_trust_in_another_format_trusts_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.project_rules("theirs", "[level]\n'git/stash-drop' = 'off'");
+    trust(&sandbox);
+    assert_eq!(sandbox.bash("git stash drop").decision(), "allow");
+    let record = sandbox.path("~/.local/state/hookrules/trust").read_dir().unwrap().next().unwrap().unwrap().path();
+    let record = record.to_str().unwrap();
+    sandbox.write(record, sandbox.read(record).replace("\"version\": 1", "\"version\": 2"));
+    assert_eq!(sandbox.bash("git stash drop").decision(), "ask");
+}
+
+#[test]
 fn a_changed_setting_suspends_the_rule_that_reads_it() {
     let sandbox = Sandbox::new();
     let rules = |path| {
