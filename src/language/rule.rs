@@ -134,12 +134,10 @@ impl Rule {
             ("log", effects.log.as_ref().map(|log| &log.keep)),
             ("git", effects.git.as_ref().map(|git| &git.timeout)),
             ("run", effects.run.as_ref().map(|run| &run.timeout)),
-            ("check", self.when.check.as_ref().map(|check| &check.timeout)),
         ];
-        let mut errors: Vec<_> = durations
-            .iter()
-            .filter_map(|(key, text)| Some((*key, parse_duration(literal((*text)?)?).err()?)))
-            .collect();
+        let checks = self.when.tables().into_iter().map(|table| ("check", table.check.as_ref().map(|it| &it.timeout)));
+        let error_in = |(key, text): (_, Option<&Option<Text>>)| Some((key, parse_duration(literal(text?)?).err()?));
+        let mut errors: Vec<_> = durations.into_iter().chain(checks).filter_map(error_in).collect();
         let size = effects.log.as_ref().and_then(|log| literal(&log.max_size));
         errors.extend(size.and_then(|size| parse_size(size).err()).map(|error| ("log", error)));
         if let Some(limit) = &effects.limit {
