@@ -53,9 +53,10 @@ impl<'c> Site<'c> {
 
     /// The text with the separators and roots of [`path`].
     pub fn spell(&self, text: &str) -> String {
-        match self.windows || self.cwd.is_some_and(path::is_on_windows) {
-            true => path::from_windows(text, self.cwd.unwrap_or_default()),
-            false => path::with_windows_root(text).unwrap_or_else(|| text.to_owned()),
+        if self.windows || self.cwd.is_some_and(path::is_on_windows) {
+            path::from_windows(text, self.cwd.unwrap_or_default())
+        } else {
+            path::with_windows_root(text).unwrap_or_else(|| text.to_owned())
         }
     }
 

@@ -71,9 +71,12 @@ impl Analysis<'_> {
         if grammar.key == "find" {
             return self.find(command, call);
         }
-        let mut reading = reading.unwrap_or_else(|| match grammar.has(Syntax::Windows) {
-            true => Reading::of_windows_program(grammar, arguments, self.programs),
-            false => Reading::new(grammar, arguments, self.programs),
+        let mut reading = reading.unwrap_or_else(|| {
+            if grammar.has(Syntax::Windows) {
+                Reading::of_windows_program(grammar, arguments, self.programs)
+            } else {
+                Reading::new(grammar, arguments, self.programs)
+            }
         });
         let mut plan = Plan::new(&mut reading);
         // Such a setting, like a variable, can make the program run another.

@@ -74,9 +74,12 @@ fn whole_value(role: Role, first: Option<Word>, later: &mut &[Word]) -> Option<W
     let first = first?;
     let rest = if matches!(role, Role::PowerShell | Role::Cmd | Role::Script) { std::mem::take(later) } else { &[] };
     // The shell that starts cmd quotes each word that holds a space, and cmd sees those quotes.
-    let quoted = |word: &Word| match role == Role::Cmd && word.text.contains(' ') && !word.text.contains('"') {
-        true => derived(word, format!("\"{}\"", word.text)),
-        false => word.clone(),
+    let quoted = |word: &Word| {
+        if role == Role::Cmd && word.text.contains(' ') && !word.text.contains('"') {
+            derived(word, format!("\"{}\"", word.text))
+        } else {
+            word.clone()
+        }
     };
     let is_program_path = first.text.split(' ').next().is_some_and(|start| start.contains(['\\', '/']));
     let line = match role {

@@ -12,8 +12,8 @@ use super::output::{DIM, HEADING, indented, plain, print_json, style_of};
 use super::{RuleFolders, SUCCESS};
 use crate::engine::{self, Action, Outcome, Request};
 use crate::host::{self, Hint};
-use crate::model::{Actions, Command, Decision, Store, Word};
-use crate::redact::mask_json;
+use crate::model::{Actions, Command, Decision, FileOperation, Store, Word};
+use crate::redact::{mask_and_cut, mask_json};
 use crate::system::folders::Folders;
 use crate::system::layers;
 use crate::system::memory::MemoryStore;
@@ -106,12 +106,7 @@ fn line(label: impl Into<String>, name: impl Into<String>, detail: impl Into<Str
 fn describe(outcome: &Outcome) -> Report {
     let none = Actions::default();
     let actions = outcome.actions.as_deref().unwrap_or(&none);
-    let name = |value: Value| value.as_str().unwrap_or_default().to_owned();
-    let files = actions.files.iter().map(|file| {
-        let notes = [Some(name(json!(file.zone))), file.recursive.then(|| "recursive".to_owned())];
-        let notes = notes.into_iter().chain([file.real_path.as_ref().map(|real| format!("leads to {real}"))]).flatten();
-        line(name(json!(file.op)), &file.path, notes.collect::<Vec<_>>().join(", "))
-    });
+    let unreadable = actions.unreadable.iter().map(|it| line("", mask_and_cut(&it.text, 80, "…"), &it.why));
     let effects = outcome.effects.iter().map(|effect| match &effect.action {
         Action::Write(write) => line("write", &effect.rule, &write.target.path),
         Action::Git(git) => line(if git.commits() { "commit" } else { "stage" }, &effect.rule, git.stage.join(" ")),
@@ -123,21 +118,25 @@ fn describe(outcome: &Outcome) -> Report {
         outcome.hits.iter().map(|hit| line(hit.level.map_or("fires", |level| level.name()), &hit.rule, &hit.message));
     let sections = vec![
         ("Commands", actions.commands.iter().map(describe_command).collect()),
-        ("Files", files.collect()),
-        (
-            "Not analysed",
-            actions
-                .unreadable
-                .iter()
-                .map(|it| line("", crate::redact::mask_and_cut(&it.text, 80, "…"), &it.why))
-                .collect(),
-        ),
+        ("Files", actions.files.iter().map(describe_file).collect()),
+        ("Not analysed", unreadable.collect()),
         ("Fired", hits.collect()),
         ("Nearly fired", outcome.misses.iter().map(|miss| line("", &miss.rule, &miss.why)).collect()),
         ("Effects", rewrite.chain(effects).collect()),
         ("Faults", outcome.faults.iter().map(|fault| line("fault", &fault.source, &fault.message)).collect()),
     ];
     Report { verdict: outcome.reply.decision, sections }
+}
+
+fn describe_file(file: &FileOperation) -> Line {
+    let mut notes = json!(file.zone).as_str().unwrap_or_default().to_owned();
+    if file.recursive {
+        notes.push_str(", recursive");
+    }
+    if let Some(real) = &file.real_path {
+        notes.extend([", leads to ", real]);
+    }
+    line(file.op.name(), &file.path, notes)
 }
 
 fn describe_command(command: &Command) -> Line {

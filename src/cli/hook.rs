@@ -1,7 +1,7 @@
 //! `hookrules hook`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use super::RuleFolders;
 use crate::host::{self, Hint, Output};
@@ -30,7 +30,7 @@ pub fn run(arguments: &[OsString]) -> u8 {
         Ok(rule_folders) => runner::run(io::stdin().lock(), &hint, &rule_folders),
         Err(error) => {
             let mut event = Vec::new();
-            drop(io::Read::read_to_end(&mut io::Read::take(io::stdin(), runner::MAX_EVENT_BYTES as u64), &mut event));
+            drop(io::stdin().take(runner::MAX_EVENT_BYTES as u64).read_to_end(&mut event));
             host::refuse_unreadable(&event, &hint, &format!("the hook is registered wrongly: {error}"))
         }
     };

@@ -46,9 +46,10 @@ struct Place {
 
 impl Place {
     fn target(&self, folders: &Folders) -> anyhow::Result<Target> {
-        let file = match self.project {
-            true => registrations::project_file(self.host, folders),
-            false => registrations::user_file(self.host, folders).context("HOME is not set")?,
+        let file = if self.project {
+            registrations::project_file(self.host, folders)
+        } else {
+            registrations::user_file(self.host, folders).context("HOME is not set")?
         };
         Ok(Target { host: self.host, file, receipts: folders.state("receipts")? })
     }

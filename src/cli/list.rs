@@ -13,6 +13,7 @@ use super::{RuleFolders, SUCCESS};
 use crate::engine::{self, Request};
 use crate::language::{Level, did_you_mean};
 use crate::policy::{BUILT_IN_TEXTS, Candidate, Policy};
+use crate::redact::mask_json;
 use crate::system::folders::Folders;
 use crate::system::{layers, rule_files, world};
 
@@ -74,7 +75,7 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
         return Err(unknown(policy, id));
     }
     if args.json {
-        return print_json(&crate::redact::mask_json(&serde_json::to_value(&packs)?, usize::MAX)).map(|()| SUCCESS);
+        return print_json(&mask_json(&serde_json::to_value(&packs)?, usize::MAX)).map(|()| SUCCESS);
     }
     let mut out = anstream::stdout().lock();
     // The packs that are off come last, a line each.

@@ -54,9 +54,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     // JSON needs no escapes taken out of it.
     let mut out: BufWriter<Box<dyn Write>> =
         BufWriter::new(if json { Box::new(io::stdout()) } else { Box::new(AutoStream::auto(io::stdout())) });
-    let print = |out: &mut dyn Write, row: &Row| match json {
-        true => writeln!(out, "{}", serde_json::to_string(row)?),
-        false => write_row(out, row, long),
+    let print = |out: &mut dyn Write, row: &Row| {
+        if json { writeln!(out, "{}", serde_json::to_string(row)?) } else { write_row(out, row, long) }
     };
     if let Some(count) = last.or((!json).then_some(USUAL_ROWS)) {
         let rows = log.last(count)?;

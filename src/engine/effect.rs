@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::scope::Scope;
-use crate::language::{Effects, Git, Json, Log, Run, Text, Write};
+use crate::language::{Effects, Git, Json, Log, Run, Text, Write, parse_size};
 use crate::model::{Decision, Failure, Seconds, path};
 use crate::redact;
 use crate::template::{self, ANY_DIGIT, ANY_TEXT, Exposure};
@@ -131,8 +131,7 @@ fn plan_run(run: &Run, scope: &Scope) -> Result<RunEffect, Failure> {
 }
 
 fn plan_log(log: &Log, scope: &Scope) -> Result<LogEffect, Failure> {
-    let max_size =
-        scope.optional(&log.max_size)?.map(|size| crate::language::parse_size(&size).map_err(Failure)).transpose()?;
+    let max_size = scope.optional(&log.max_size)?.map(|size| parse_size(&size).map_err(Failure)).transpose()?;
     let target = target(&log.path, &log.keep, scope)?;
     Ok(LogEffect { target, max_size, line: log.line.clone(), json: log.json.clone() })
 }
@@ -143,22 +142,23 @@ fn target(template: &Text, keep: &Option<Text>, scope: &Scope) -> Result<Target,
     if written.trim().is_empty() || (written.starts_with('~') && places.home.is_none()) {
         return Err(Failure(format!("the path `{}` leads nowhere", &**template)));
     }
-    let first = template.strip_prefix("{{").and_then(|rest| rest.split_once("}}")).map(|(expression, _)| expression);
-    let names_folder = |expression: &&str| {
-        expression
-            .split(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter))
-            .any(|name| FOLDERS.contains(&name))
-    };
-    let inside = match first.filter(names_folder) {
-        Some(expression) => {
-            Some(template::evaluate_expression(expression, &scope.context(Exposure::PathPart))?.to_string())
-        }
-        None => (!path::is_absolute(&path::from_native(&written)) && !written.starts_with('~'))
-            .then(|| scope.base().to_owned()),
-    };
+    let inside = confining_folder(template, &written, scope)?;
     let resolve = |text: &str| places.resolve(scope.base(), &path::from_native(text));
     let (inside, keep) = (inside.as_deref().map(resolve), scope.duration(keep)?);
     Ok(Target { path: resolve(&written), inside, keep, template: template.clone(), scope: scope.clone() })
+}
+
+/// The folder that a path starts from: one of [`FOLDERS`], or the rule's base. `None` if it is written in full.
+fn confining_folder(template: &str, written: &str, scope: &Scope) -> Result<Option<String>, Failure> {
+    let ends_name = |letter: char| !letter.is_alphanumeric() && !"._".contains(letter);
+    if let Some((first, _)) = template.strip_prefix("{{").and_then(|rest| rest.split_once("}}"))
+        && first.split(ends_name).any(|name| FOLDERS.contains(&name))
+    {
+        let folder = template::evaluate_expression(first, &scope.context(Exposure::PathPart))?;
+        return Ok(Some(folder.to_string()));
+    }
+    let is_relative = !path::is_absolute(&path::from_native(written)) && !written.starts_with('~');
+    Ok(is_relative.then(|| scope.base().to_owned()))
 }
 
 impl Target {

@@ -56,9 +56,12 @@ impl Facts {
     /// What the call would do, as far as the layers that may speak for a rule of this authority know.
     pub fn actions(&self, authority: Rank) -> &Arc<Actions> {
         let programs = self.policy.programs(if self.has_one_view { Rank::BuiltIn } else { authority });
-        self.actions[programs.index()].get_or_init(|| match self.event.kind.has_call() {
-            true => analyse::actions(&self.event, &self.places, &programs, &*self.world).into(),
-            false => Arc::default(),
+        self.actions[programs.index()].get_or_init(|| {
+            if self.event.kind.has_call() {
+                analyse::actions(&self.event, &self.places, &programs, &*self.world).into()
+            } else {
+                Arc::default()
+            }
         })
     }
 

@@ -82,9 +82,10 @@ fn ticket(facts: &Facts, key: &str, per: Per) -> Result<Ticket, Failure> {
     let (name, seen) = facts.session.usage(&key)?;
     // A clock that was set back must not silence the rule until it catches up.
     let has_lapsed = matches!(per, Per::Duration(length) if !(0.0..length).contains(&(facts.now - seen.first)));
-    let next = match seen.count > 0 && seen.period == period && !has_lapsed {
-        true => Usage { count: seen.count + 1, ..seen.clone() },
-        false => Usage { period, count: 1, first: facts.now },
+    let next = if seen.count > 0 && seen.period == period && !has_lapsed {
+        Usage { count: seen.count + 1, ..seen.clone() }
+    } else {
+        Usage { period, count: 1, first: facts.now }
     };
     Ok(Ticket { name, seen, next })
 }

@@ -12,7 +12,7 @@ pub struct Outcome {
     pub reply: Reply,
     /// In the order of the layers, packs and rules.
     pub hits: Vec<Hit>,
-    /// Only if the request asked to explain.
+    /// Those that await a `check`; all of them if the request asked to explain.
     pub misses: Vec<Miss>,
     /// What the call would do; only if the request asked to explain.
     pub actions: Option<Arc<Actions>>,

@@ -11,7 +11,7 @@ use super::facts::Facts;
 use super::scope::Scope;
 use crate::language::{Rule, Text};
 use crate::model::Failure;
-use crate::policy::Candidate;
+use crate::policy::{Candidate, Trust};
 use crate::template::{self, Exposure};
 
 /// Settings that splice each other can double at every step. This is in items and characters, for one event.
@@ -22,7 +22,7 @@ const MAX_DEPTH: usize = 32;
 /// A setting as the rules of `policy.packs[pack]` see it; `None` if there is no such setting.
 pub fn setting_value(request: &Request, pack: usize, name: &str) -> Result<Option<serde_json::Value>, Failure> {
     let loaded = &request.policy.packs[pack];
-    let trusted = loaded.origin.trust != crate::policy::Trust::None;
+    let trusted = loaded.origin.trust != Trust::None;
     let scope = Scope::of_pack(&Facts::new(request.clone()), pack, loaded.authority(), trusted);
     resolve(&scope, name)?.as_ref().map(template::to_json).transpose()
 }

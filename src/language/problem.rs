@@ -53,9 +53,10 @@ impl Problem {
             }
             Some((value, known)) if starts("unknown variant") => {
                 // Among a few values, the nearest in spelling may be far in meaning, as `move` is from `remove`.
-                let (kind, noun, help) = match known.contains(&"PreToolUse") {
-                    true => (ProblemKind::UnknownEvent, "event", suggest(value, known.iter().copied())),
-                    false => (ProblemKind::InvalidValue, "value", format!("expected one of: {}", known.join(", "))),
+                let (kind, noun, help) = if known.contains(&"PreToolUse") {
+                    (ProblemKind::UnknownEvent, "event", suggest(value, known.iter().copied()))
+                } else {
+                    (ProblemKind::InvalidValue, "value", format!("expected one of: {}", known.join(", ")))
                 };
                 Self { help: Some(help), ..Self::new(kind, span, format!("unknown {noun} `{value}`")) }
             }

@@ -1,6 +1,6 @@
 //! TOML text to a [`Source`]. Each rule, setting and program is read apart, so that one mistake spares the rest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
@@ -198,7 +198,7 @@ impl Reader {
     }
 }
 
-fn by_name<T>(entries: Vec<Entry<T>>) -> std::collections::BTreeMap<String, T> {
+fn by_name<T>(entries: Vec<Entry<T>>) -> BTreeMap<String, T> {
     entries.into_iter().map(|entry| (entry.name, entry.value)).collect()
 }
 

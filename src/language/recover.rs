@@ -26,7 +26,7 @@ pub fn deserialize<T: DeserializeOwned>(mut value: Spanned<DeValue>, problems: &
         }
         let at = problem.span.clone();
         // A table that is now empty or lacks a key may only be so because of what was dropped.
-        let is_echo = problem.kind == ProblemKind::MissingKey || is_emptied(&value, &at);
+        let is_echo = problem.kind == ProblemKind::MissingKey || is_container_at(&value, &at);
         if dropped.is_empty() || !is_echo {
             problems.push(problem);
         }
@@ -56,9 +56,10 @@ fn find_key(value: &Spanned<DeValue>, name: &str, table_span: &Range<usize>) -> 
     children(value).into_iter().find_map(|child| find_key(child, name, table_span))
 }
 
-fn is_emptied(value: &Spanned<DeValue>, span: &Range<usize>) -> bool {
+/// Whether this is the span of a table or a list.
+fn is_container_at(value: &Spanned<DeValue>, span: &Range<usize>) -> bool {
     let (inner, is_container) = (children(value), value.get_ref().is_table() || value.get_ref().is_array());
-    (value.span() == *span && is_container) || inner.into_iter().any(|child| is_emptied(child, span))
+    (value.span() == *span && is_container) || inner.into_iter().any(|child| is_container_at(child, span))
 }
 
 fn drop_entry(value: &mut DeValue, span: &Range<usize>) -> bool {

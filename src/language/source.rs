@@ -1,6 +1,6 @@
 //! Everything that could be read from one rule file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use schemars::JsonSchema;
@@ -112,7 +112,7 @@ impl Source {
     /// Keeps whatever the last good version had and this broken one lacks.
     pub fn fall_back_on(&mut self, good: Self) {
         fn add_missing<T>(entries: &mut Vec<Entry<T>>, older: Vec<Entry<T>>) {
-            let names: std::collections::BTreeSet<_> = entries.iter().map(|entry| entry.name.clone()).collect();
+            let names: BTreeSet<_> = entries.iter().map(|entry| entry.name.clone()).collect();
             entries.extend(older.into_iter().filter(|entry| !names.contains(&entry.name)));
         }
         self.about = good.about;

@@ -124,9 +124,10 @@ impl Finder<'_> {
 
     fn stray(&mut self, file: &str, folder: &str) {
         let stem = path::file_name(file).trim_start_matches('.').split('.').next().unwrap_or_default();
-        let (why, verb) = match path::parent(file) == Some(folder) {
-            true => ("only files named NAME.toml are loaded", "rename"),
-            false => ("only files that lie directly in a rule folder are loaded", "move"),
+        let (why, verb) = if path::parent(file) == Some(folder) {
+            ("only files named NAME.toml are loaded", "rename")
+        } else {
+            ("only files that lie directly in a rule folder are loaded", "move")
         };
         let help = format!("{verb} it to {}.toml", self.shown(&path::join(folder, stem)));
         self.found.strays.insert(self.shown(file), Code::IgnoredFile.because(why, help));

@@ -93,8 +93,10 @@ fn policy(files: &[RuleFile], is_wanted: impl Fn(&RuleFile) -> bool, mut layers:
     let (stand_ins, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.origin.rank == Rank::BuiltIn);
     let mut built_in = Layer::built_in();
     for pack in &mut built_in.packs {
-        if let Some(file) = stand_ins.iter().find(|file| file.name == pack.name) {
-            layer(&file.origin, file.compiled).packs.into_iter().for_each(|own| *pack = own);
+        if let Some(file) = stand_ins.iter().find(|file| file.name == pack.name)
+            && let Some(own) = layer(&file.origin, file.compiled).packs.pop()
+        {
+            *pack = own;
         }
     }
     layers.extend(others.into_iter().filter(|file| is_wanted(file)).map(|file| layer(&file.origin, file.compiled)));

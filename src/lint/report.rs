@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 
 use super::diagnostic::{Code, Diagnostic};
+use crate::model::path::is_absolute;
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -162,5 +163,5 @@ fn uri(path: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
     let escape = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
     let escaped: String = path.bytes().map(escape).collect();
-    if crate::model::path::is_absolute(path) { format!("file:///{}", escaped.trim_start_matches('/')) } else { escaped }
+    if is_absolute(path) { format!("file:///{}", escaped.trim_start_matches('/')) } else { escaped }
 }

@@ -72,10 +72,13 @@ pub fn from_windows(path: &str, cwd: &str) -> String {
             on_drive(drive, slashed.get(slashed.len() - mounted.len() + 2..).unwrap_or_default())
         }
         // Each drive has a working folder of its own, and only the current drive's is known.
-        ([drive, b':', ..], _) if drive.is_ascii_alphabetic() => match cwd.starts_with(&on_drive(drive, "")) {
-            true => format!("{}/{}", cwd.trim_end_matches('/'), &slashed[2..]),
-            false => on_drive(drive, &slashed[2..]),
-        },
+        ([drive, b':', ..], _) if drive.is_ascii_alphabetic() => {
+            if cwd.starts_with(&on_drive(drive, "")) {
+                format!("{}/{}", cwd.trim_end_matches('/'), &slashed[2..])
+            } else {
+                on_drive(drive, &slashed[2..])
+            }
+        }
         _ if ["nul", "nul:", "con"].iter().any(|device| path.eq_ignore_ascii_case(device)) => "/dev/null".to_owned(),
         _ => slashed,
     }

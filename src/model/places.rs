@@ -24,9 +24,10 @@ impl Places {
 
     /// A path or a pattern as it was written, with the separators and roots of [`path`].
     pub fn spell<'t>(&self, written: &'t str) -> Cow<'t, str> {
-        match self.on_windows() {
-            true => path::from_windows(written, &self.cwd).into(),
-            false => path::with_windows_root(written).map_or(written.into(), Cow::Owned),
+        if self.on_windows() {
+            path::from_windows(written, &self.cwd).into()
+        } else {
+            path::with_windows_root(written).map_or(written.into(), Cow::Owned)
         }
     }
 

@@ -21,6 +21,7 @@ pub use functions::{FUNCTIONS, format_time};
 
 use crate::language::is_template;
 use crate::model::Failure;
+use crate::redact::mask_and_cut;
 
 /// Stops a runaway loop. A loop over 5,000 lines uses about 90,000.
 const FUEL: u64 = 20_000_000;
@@ -181,7 +182,7 @@ fn error(Failure(why): Failure) -> Error {
 fn failure(error: &Error, source: &str) -> Failure {
     let why = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
     let line = source.lines().nth(error.line().unwrap_or(1).saturating_sub(1)).unwrap_or(source);
-    Failure(format!("{why}, in `{}`", crate::redact::mask_and_cut(line.trim(), 100, "…")))
+    Failure(format!("{why}, in `{}`", mask_and_cut(line.trim(), 100, "…")))
 }
 
 #[cfg(test)]

@@ -80,9 +80,12 @@ impl Analysis<'_> {
 
     /// A cmdlet under a wrapper such as `gsudo` or `ssh`, which hands its words to PowerShell.
     pub fn wrapped_cmdlet(&mut self, call: Call) -> Outcome {
-        let quoted = |word: &Word| match word.text.chars().all(|next| !tokens::ends_word(next) || next == ',') {
-            true => word.clone(),
-            false => derived(word, format!("'{}'", word.text.replace('\'', "''"))),
+        let quoted = |word: &Word| {
+            if word.text.chars().all(|next| !tokens::ends_word(next) || next == ',') {
+                word.clone()
+            } else {
+                derived(word, format!("'{}'", word.text.replace('\'', "''")))
+            }
         };
         let line = joined(&call.words.iter().map(quoted).collect::<Vec<_>>(), " ");
         self.windows_shell(Role::PowerShell, &line, call.context.clone())

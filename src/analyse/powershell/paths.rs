@@ -45,9 +45,10 @@ impl Shell<'_, '_> {
             return None;
         }
         let mut spelt = self.with_home(Word { text: text.to_owned(), ..word.clone() });
-        spelt.text = match self.is_cmd && !self.context.windows && spelt.text.eq_ignore_ascii_case("nul") {
-            true => "/dev/null".to_owned(),
-            false => self.site().spell(&spelt.text),
+        spelt.text = if self.is_cmd && !self.context.windows && spelt.text.eq_ignore_ascii_case("nul") {
+            "/dev/null".to_owned()
+        } else {
+            self.site().spell(&spelt.text)
         };
         // Cmdlets take either separator on every platform.
         if !path::is_on_windows(&spelt.text) {

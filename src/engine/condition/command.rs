@@ -84,8 +84,10 @@ impl Trial {
     }
 
     fn neighbour(&mut self, conditions: &[Short<CommandCondition>], stage: &Range<usize>) -> Result<bool, Failure> {
-        let name_words = self.scope.bound.name_words;
-        let stage: Vec<_> = if conditions.is_empty() { return Ok(true) } else { stage.clone().collect() };
+        if conditions.is_empty() {
+            return Ok(true);
+        }
+        let (name_words, stage) = (self.scope.bound.name_words, Vec::from_iter(stage.clone()));
         let holds =
             try_any(conditions, |it| try_any(&stage, |index| Ok(self.command(it, Some(*index))? == Holds::Yes)));
         self.scope.bound.name_words = name_words;

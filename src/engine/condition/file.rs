@@ -64,9 +64,14 @@ impl Trial {
         }
         let facts = self.scope.facts.clone();
         // After the call the disk holds the new text, and only the host may still know the old.
-        let before = || match facts.event.kind.is_after_call() {
-            true => facts.event.payload["tool_response"]["originalFile"].as_str().map(str::to_owned),
-            false => file.zone.is_local().then(|| facts.world.read(&file.path).ok()).flatten().flatten(),
+        let before = || {
+            if facts.event.kind.is_after_call() {
+                facts.event.payload["tool_response"]["originalFile"].as_str().map(str::to_owned)
+            } else if file.zone.is_local() {
+                facts.world.read(&file.path).ok().flatten()
+            } else {
+                None
+            }
         };
         let on_disk;
         let (old, new) = match (&file.content, file.op) {
@@ -96,7 +101,14 @@ fn lines_only_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
     for line in other.lines() {
         *spare.entry(line).or_default() += 1;
     }
-    text.lines().filter(|line| spare.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_none()).collect()
+    let mut only = Vec::new();
+    for line in text.lines() {
+        match spare.get_mut(line) {
+            Some(left) if *left > 0 => *left -= 1,
+            _ => only.push(line),
+        }
+    }
+    only
 }
 
 pub fn path_matches(pattern: &str, file: &FileOperation, scope: &Scope, stance: Stance, ignore_case: bool) -> bool {

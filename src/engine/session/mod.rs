@@ -102,7 +102,9 @@ impl Session {
     pub(super) fn state(&self) -> Result<&State, Failure> {
         let load = || {
             let mut state = State::parse(self.read(STATE)?.as_deref());
-            self.step.iter().for_each(|step| state.advance(step));
+            if let Some(step) = &self.step {
+                state.advance(step);
+            }
             Ok(state)
         };
         self.state.get_or_init(load).as_ref().map_err(Failure::clone)

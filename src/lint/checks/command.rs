@@ -101,7 +101,10 @@ impl Checker<'_> {
 
     /// A wrapper has the words of the command under it as its operands, but not that command's options.
     fn wrapper_in_name(&self, name: &str, asks_about_options: bool) -> Option<Mistake> {
-        let commands = if name.contains(' ') { self.commands_of(name) } else { return None };
+        if !name.contains(' ') {
+            return None;
+        }
+        let commands = self.commands_of(name);
         let [outer, .., inner] = &commands[..] else { return None };
         let words = |command: &Command| {
             let words = std::iter::once(&command.program).chain(&command.words);

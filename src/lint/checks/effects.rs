@@ -63,7 +63,9 @@ impl Checker<'_> {
 
     fn effect_templates(&mut self, rule: Node, bindings: &Bindings) {
         for key in ["block", "ask", "context", "notify", "status", "approve", "rewrite", "write", "run", "limit"] {
-            rule.find(key).into_iter().for_each(|node| self.templates_in(node, Sight::Rule(bindings)));
+            if let Some(node) = rule.find(key) {
+                self.templates_in(node, Sight::Rule(bindings));
+            }
         }
         for (key, node) in rule.entries_of("git") {
             self.templates_in(node, Sight::Rule(&Bindings { git_files: key == "commit", ..bindings.clone() }));

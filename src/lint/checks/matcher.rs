@@ -44,7 +44,9 @@ pub fn needs_value(matcher: &Matcher) -> bool {
 
 impl Checker<'_> {
     pub(super) fn matcher(&mut self, matcher: Option<&Matcher>, node: Node, subject: &Subject) {
-        matcher.into_iter().for_each(|matcher| self.matcher_in_case(matcher, node, subject, false));
+        if let Some(matcher) = matcher {
+            self.matcher_in_case(matcher, node, subject, false);
+        }
     }
 
     fn matcher_in_case(&mut self, matcher: &Matcher, node: Node, subject: &Subject, ignore_case: bool) {

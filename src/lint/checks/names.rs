@@ -130,9 +130,10 @@ impl Checker<'_> {
     fn value(&mut self, path: &[&str], equals: Option<&str>, sight: Sight) -> Option<Mistake> {
         let (&root, field) = (path.first()?, path.get(1).copied());
         let Some((_, fields)) = NAMES.iter().find(|(name, _)| *name == root) else {
-            let help = match self.settings.iter().any(|setting| setting == root) {
-                true => format!("did you mean `settings.{root}`?"),
-                false => suggest(root, NAMES.iter().map(|(name, _)| *name).chain(["none", "true", "false"])),
+            let help = if self.settings.iter().any(|setting| setting == root) {
+                format!("did you mean `settings.{root}`?")
+            } else {
+                suggest(root, NAMES.iter().map(|(name, _)| *name).chain(["none", "true", "false"]))
             };
             return Some(Code::UnknownName.because(format!("there is no value `{root}`"), help));
         };
@@ -176,9 +177,10 @@ impl Checker<'_> {
             return None;
         };
         self.settings_read.insert(name.to_owned());
-        let help = match self.settings.is_empty() {
-            true => "declare it under `[settings]`".to_owned(),
-            false => suggest(name, self.settings.iter().map(String::as_str)),
+        let help = if self.settings.is_empty() {
+            "declare it under `[settings]`".to_owned()
+        } else {
+            suggest(name, self.settings.iter().map(String::as_str))
         };
         let is_known = self.settings.iter().any(|setting| setting == name);
         (!is_known).then(|| Code::UnknownSetting.because(format!("there is no setting `{name}`"), help))

@@ -76,9 +76,12 @@ impl<'a> Checker<'a> {
         let near = did_you_mean(id, in_pack.iter().copied())
             .map(|near| format!("{pack}/{near}"))
             .or_else(|| ids.iter().find(|full| full.ends_with(&format!("/{id}"))).cloned())
-            .or_else(|| match key.contains('/') {
-                true => did_you_mean(pack, packs).filter(|near| *near != pack).map(|near| format!("{near}/{id}")),
-                false => did_you_mean(key, packs).map(str::to_owned),
+            .or_else(|| {
+                if key.contains('/') {
+                    did_you_mean(pack, packs).filter(|near| *near != pack).map(|near| format!("{near}/{id}"))
+                } else {
+                    did_you_mean(key, packs).map(str::to_owned)
+                }
             });
         let help =
             near.map_or("`hookrules list` shows every rule's id".into(), |near| format!("did you mean `{near}`?"));

@@ -31,13 +31,17 @@ pub enum UseKind<'s> {
 /// Nothing, for a template that does not parse.
 pub fn of_template(source: &str) -> Vec<Use<'_>> {
     let mut walk = Walk { source, ..Walk::default() };
-    machinery::parse(source, "", Default::default()).iter().for_each(|template| walk.statement(template));
+    if let Ok(template) = machinery::parse(source, "", Default::default()) {
+        walk.statement(&template);
+    }
     walk.uses
 }
 
 pub fn of_expression(source: &str) -> Vec<Use<'_>> {
     let mut walk = Walk { source, ..Walk::default() };
-    machinery::parse_expr(source).iter().for_each(|expression| walk.expression(expression));
+    if let Ok(expression) = machinery::parse_expr(source) {
+        walk.expression(&expression);
+    }
     walk.uses
 }
 

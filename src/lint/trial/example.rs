@@ -15,9 +15,10 @@ use crate::policy::Candidate;
 
 impl From<Failure> for Mistake {
     fn from(Failure(why): Failure) -> Self {
-        let help = match why.contains("missing") {
-            true => "give the value a fallback with `or`, or set it in the example",
-            false => "on a real event this would be a fault, and a guard would ask",
+        let help = if why.contains("missing") {
+            "give the value a fallback with `or`, or set it in the example"
+        } else {
+            "on a real event this would be a fault, and a guard would ask"
         };
         Code::ExampleFailed.because(why, help)
     }
@@ -51,9 +52,10 @@ impl Trials<'_> {
             let play = self.play(stage)?;
             let request = play.prepare(step, kind);
             step.payload_mistake(&request.event, &[kind]).map_or(Ok(()), Err)?;
-            let candidate = match play.stage.settings.is_empty() {
-                true => self.rules.get(&*rule.id).copied(),
-                false => own_rules(&play.policy, self.file).find(|candidate| candidate.row.id == rule.id),
+            let candidate = if play.stage.settings.is_empty() {
+                self.rules.get(&*rule.id).copied()
+            } else {
+                own_rules(&play.policy, self.file).find(|candidate| candidate.row.id == rule.id)
             };
             let candidate = candidate.ok_or_else(|| Failure(format!("`{}` was not loaded", rule.id)))?;
             let outcome = engine::evaluate_alone(&request, &candidate);

@@ -167,7 +167,9 @@ impl Play {
             if kind == EventKind::PostToolUse {
                 self.stage.perform(&files);
             }
-            step.changes.iter().for_each(|(name, text)| _ = world.write(&self.stage.resolve(name), text));
+            for (name, text) in &step.changes {
+                world.write(&self.stage.resolve(name), text);
+            }
             world.wait(0.75);
         }
         request

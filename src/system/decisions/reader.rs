@@ -1,6 +1,7 @@
 //! Reading the log, oldest row first, and on from there as it grows.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek};
 use std::sync::LazyLock;
@@ -166,7 +167,7 @@ fn open(path: &str) -> io::Result<Option<File>> {
 
 /// The last few of many lines, which are parsed only once it is known which those are.
 pub struct Latest {
-    lines: std::collections::VecDeque<Vec<u8>>,
+    lines: VecDeque<Vec<u8>>,
     count: usize,
 }
 
@@ -176,9 +177,11 @@ impl Latest {
     }
 
     pub fn push(&mut self, line: &[u8]) {
-        let mut copy = if self.lines.len() < self.count { Some(Vec::new()) } else { self.lines.pop_front() };
-        copy.iter_mut().for_each(|copy| line.clone_into(copy));
-        self.lines.extend(copy);
+        let buffer = if self.lines.len() < self.count { Some(Vec::new()) } else { self.lines.pop_front() };
+        if let Some(mut buffer) = buffer {
+            line.clone_into(&mut buffer);
+            self.lines.push_back(buffer);
+        }
     }
 
     /// Oldest first.

@@ -12,6 +12,7 @@ use crate::model::{Event, EventKind, Failure, GitEntry, GitState, Places, path};
 use crate::pattern::{PathGlob, expand_braces};
 use crate::policy::{Layer, Policy};
 use crate::system::folders::Folders;
+use crate::system::world::RealWorld;
 use crate::system::{git, process};
 
 const UNFINISHED: [&str; 6] =
@@ -97,7 +98,7 @@ fn is_secret(file: &str, request: &Request, guards: &[Arc<Policy>]) -> bool {
     let read = json!({ "cwd": request.places.cwd, "tool_name": "Read", "tool_input": { "file_path": file } });
     let event = Arc::new(Event::new(EventKind::PreToolUse, read));
     guards.iter().any(|policy| {
-        let world = Arc::new(crate::system::world::RealWorld::default());
+        let world = Arc::new(RealWorld::default());
         let request = Request { policy: policy.clone(), event: event.clone(), world, store: None, ..request.clone() };
         let outcome = engine::evaluate(&request);
         outcome.reply.decision.objects() && outcome.faults.is_empty()
