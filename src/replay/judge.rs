@@ -185,7 +185,9 @@ impl<'a> Worker<'a> {
             }
         }
         side.commit(&outcome);
-        baseline.zip(before).into_iter().for_each(|(baseline, before)| baseline.commit(&before));
+        if let Some((baseline, before)) = baseline.zip(before) {
+            baseline.commit(&before);
+        }
     }
 }
 

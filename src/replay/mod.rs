@@ -3,6 +3,7 @@
 //! A session is replayed as it happened: a call that today's rules would have blocked still ran, and is history to
 //! the calls after it. Sessions share nothing, so each core takes the next one, and only counts and samples are kept.
 
+mod context;
 mod find;
 mod judge;
 mod line;

@@ -117,7 +117,9 @@ impl Samples {
         let is_same = |other: &Sample| other.subject == sample.subject;
         if !later.iter().any(is_same) {
             let (at, repeat) = (later.len(), earlier.iter().position(is_same));
-            drop(repeat.map(|repeat| self.0.remove(at + repeat)));
+            if let Some(repeat) = repeat {
+                self.0.remove(at + repeat);
+            }
             self.0.insert(at, sample);
             self.0.truncate(most);
         }
@@ -201,9 +203,15 @@ impl Report {
         self.calls += other.calls;
         self.events += other.events;
         self.torn_lines += other.torn_lines;
-        other.period.into_iter().for_each(|period| self.cover(period));
-        other.rules.into_iter().for_each(|(id, rule)| self.rules.entry(id).or_default().merge(rule, samples));
-        other.differences.into_iter().for_each(|difference| self.merge_difference(difference, samples));
+        if let Some(period) = other.period {
+            self.cover(period);
+        }
+        for (id, rule) in other.rules {
+            self.rules.entry(id).or_default().merge(rule, samples);
+        }
+        for difference in other.differences {
+            self.merge_difference(difference, samples);
+        }
         for (source, messages) in other.faults {
             messages.iter().for_each(|message| self.add_fault(&source, message));
         }

@@ -4,16 +4,18 @@
 //! of one message then follow each other as they ran.
 
 use std::collections::VecDeque;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::context::Context;
 use super::line::{self, Block, Line};
 use crate::model::EventKind::{self, *};
 use crate::model::{Event, Seconds, path};
+use crate::runner::MAX_EVENT_BYTES;
 
 /// The events that a transcript shows. It holds no trace of the others.
 pub const EVENTS: [EventKind; 11] = [
@@ -39,7 +41,7 @@ const REFUSALS: [&str; 4] =
 /// No hook is shown a call that fails the client's own validation.
 const INVALID: &str = "<tool_use_error>";
 /// A longer line counts as torn. It may hold a call's result twice over.
-const MAX_LINE_BYTES: u64 = 2 * crate::runner::MAX_EVENT_BYTES as u64;
+const MAX_LINE_BYTES: u64 = 2 * MAX_EVENT_BYTES as u64;
 
 pub struct Step {
     pub time: Seconds,
@@ -55,20 +57,6 @@ struct Call {
     name: String,
     input: Value,
     time: Seconds,
-}
-
-/// What every event carries, as the latest line has it.
-#[derive(Default)]
-struct Context {
-    time: Seconds,
-    session: String,
-    transcript: String,
-    cwd: String,
-    branch: Option<Arc<str>>,
-    prompt_id: Option<String>,
-    permission_mode: Option<String>,
-    agent_id: Option<String>,
-    agent_type: String,
 }
 
 pub struct Transcript {
@@ -90,15 +78,10 @@ pub struct Transcript {
 impl Transcript {
     pub fn open(file: &Path) -> io::Result<Self> {
         let reader = BufReader::with_capacity(64 << 10, File::open(file)?);
-        let about: Option<Value> =
-            fs::read(file.with_extension("meta.json")).ok().and_then(|about| serde_json::from_slice(&about).ok());
-        let agent_type = about.as_ref().and_then(|about| about["agentType"].as_str()).unwrap_or("general-purpose");
-        let session = file.file_stem().unwrap_or_default().to_string_lossy().into();
-        let (transcript, agent_type) = (file.to_string_lossy().into(), agent_type.into());
         Ok(Self {
             file: Some(reader),
             torn: 0,
-            context: Context { session, transcript, agent_type, ..Context::default() },
+            context: Context::of(file),
             has_started: false,
             steps: VecDeque::new(),
             is_unconfirmed: true,
@@ -167,26 +150,16 @@ impl Transcript {
     }
 
     fn enter(&mut self, line: &Line, time: Seconds) {
-        let context = &mut self.context;
-        let update = |kept: &mut Option<String>, new: Option<&str>| {
-            new.into_iter().for_each(|new| new.clone_into(kept.get_or_insert_default()));
-        };
-        context.time = context.time.max(time);
-        if !line.cwd.is_empty() {
-            context.cwd = path::from_native(&line.cwd);
+        self.context.update(line, time);
+        if std::mem::replace(&mut self.has_started, true) {
+            return;
         }
-        if context.branch.as_deref() != line.git_branch.as_deref() {
-            context.branch = line.git_branch.as_deref().map(Arc::from);
+        if let Some(agent_id) = line.agent_id {
+            self.context.agent_id = Some(agent_id.to_owned());
         }
-        line.session_id.into_iter().for_each(|session| session.clone_into(&mut context.session));
-        update(&mut context.prompt_id, line.prompt_id);
-        update(&mut context.permission_mode, line.permission_mode);
-        if !std::mem::replace(&mut self.has_started, true) {
-            update(&mut context.agent_id, line.agent_id);
-            match context.agent_id {
-                Some(_) => self.push(SubagentStart, []),
-                None => self.push(SessionStart, [("source", "startup".into())]),
-            }
+        match self.context.agent_id {
+            Some(_) => self.push(SubagentStart, []),
+            None => self.push(SessionStart, [("source", "startup".into())]),
         }
     }
 
@@ -284,20 +257,7 @@ impl Transcript {
 
     fn push(&mut self, kind: EventKind, fields: impl IntoIterator<Item = (&'static str, Value)>) {
         let context = &self.context;
-        let common = [
-            ("session_id", Some(&*context.session)),
-            ("transcript_path", Some(&context.transcript)),
-            ("cwd", Some(&context.cwd)),
-            ("hook_event_name", Some(kind.name())),
-            ("prompt_id", context.prompt_id.as_deref()),
-            ("permission_mode", context.permission_mode.as_deref()),
-            ("agent_id", context.agent_id.as_deref()),
-            ("agent_type", context.agent_id.as_ref().and(Some(&context.agent_type))),
-        ];
-        let mut payload = Map::with_capacity(14);
-        payload.extend(common.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?.into()))));
-        payload.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value)));
-        let event = Event::new(kind, payload.into());
+        let event = context.event(kind, fields);
         self.steps.push_back(Step { time: context.time, event, branch: context.branch.clone(), original: None });
     }
 }
