@@ -46,8 +46,7 @@ pub fn run(input: impl Read, hint: &Hint, rule_folders: &[String]) -> Output {
 }
 
 fn answer(raw: &[u8], hint: &Hint, rule_folders: &[String]) -> Result<Output, String> {
-    let json = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw);
-    let payload = serde_json::from_slice(json).map_err(|error| format!("the event is not valid JSON: {error}"))?;
+    let payload = host::parse_json(raw).map_err(|error| format!("the event is not valid JSON: {error}"))?;
     let incoming = host::read(payload, hint, &|name| std::env::var(name).ok()).map_err(|error| error.to_string())?;
     let Some(event) = incoming.event else { return Ok(Output::default()) };
     let folders = Folders::new(incoming.project.as_deref(), event.text("cwd"));

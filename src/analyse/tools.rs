@@ -6,6 +6,9 @@ use super::analysis::Analysis;
 use super::files::Site;
 use crate::model::{Content, Event, Op, Role, Word};
 
+/// Past this, further copies of an edit's new text are not spelt out.
+const MAX_REPLACED_BYTES: usize = 16 << 20;
+
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
@@ -13,7 +16,6 @@ fn text(value: &Value) -> String {
 impl Analysis<'_> {
     pub fn file_tool(&mut self, tool: &str, event: &Event) {
         let input = event.tool_input();
-        let part = |edit: &Value| Content::Part { old: text(&edit["old_string"]), new: text(&edit["new_string"]) };
         match tool {
             "Read" => _ = self.tool_access(Role::Read, &input["file_path"], Content::Unknown),
             "Delete" => _ = self.tool_access(Role::Delete, &input["file_path"], Content::Unknown),
@@ -29,11 +31,11 @@ impl Analysis<'_> {
             "Edit" => {
                 // With nothing to replace, it makes the file if that is missing.
                 let role = if input["old_string"] == "" { Role::Append } else { Role::Edit };
-                self.tool_access(role, &input["file_path"], part(input));
+                self.tool_access(role, &input["file_path"], self.edited_lines(event, input));
             }
             "MultiEdit" => {
                 for edit in input["edits"].as_array().into_iter().flatten() {
-                    self.tool_access(Role::Edit, &input["file_path"], part(edit));
+                    self.tool_access(Role::Edit, &input["file_path"], self.edited_lines(event, edit));
                 }
             }
             "NotebookEdit" => {
@@ -42,6 +44,26 @@ impl Analysis<'_> {
             }
             _ => {}
         }
+    }
+
+    /// An edit may start and end within a line, so the rest of its lines comes from the file.
+    fn edited_lines(&self, event: &Event, edit: &Value) -> Content {
+        let (old, new) = (text(&edit["old_string"]), text(&edit["new_string"]));
+        let before = match event.kind.is_after_call() {
+            true => event.payload["tool_response"]["originalFile"].as_str().map(str::to_owned),
+            false => self.world.read(&self.tool_path(&text(&event.tool_input()["file_path"]))).ok().flatten(),
+        };
+        let Some((before, first)) =
+            before.as_ref().filter(|_| !old.is_empty()).and_then(|it| Some((it, it.find(&old)?)))
+        else {
+            return Content::Part { old, new };
+        };
+        let is_everywhere = edit["replace_all"] == true;
+        let last_end = if is_everywhere { before.rfind(&old).unwrap_or(first) } else { first } + old.len();
+        let start = before[..first].rfind('\n').map_or(0, |at| at + 1);
+        let lines = &before[start..before[last_end..].find('\n').map_or(before.len(), |at| last_end + at)];
+        let count = if is_everywhere { MAX_REPLACED_BYTES / new.len().max(1) } else { 1 };
+        Content::Part { old: lines.to_owned(), new: lines.replacen(&old, &new, count.max(1)) }
     }
 
     fn tool_path(&self, written: &str) -> String {

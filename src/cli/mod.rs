@@ -18,7 +18,7 @@ mod switch;
 mod trust;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -99,7 +99,7 @@ fn host_parser() -> impl TypedValueParser<Value = Host> {
 pub fn run(arguments: Vec<OsString>) -> u8 {
     let is_help = |argument: &OsString| argument == "--help" || argument == "-h";
     match arguments.split_first() {
-        None if !io::stdin().is_terminal() => hook::run(&[]),
+        None if has_piped_input() => hook::run(&[]),
         Some((first, rest)) if first == "hook" && !rest.iter().any(is_help) => hook::run(rest),
         Some((first, [job])) if first == background::WORKER => {
             background::work(&job.to_string_lossy());
@@ -118,6 +118,11 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// With none, a bare `hookrules` in a script or an agent's shell wants the help.
+fn has_piped_input() -> bool {
+    !io::stdin().is_terminal() && io::stdin().lock().fill_buf().map_or(true, |input| !input.is_empty())
 }
 
 fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {

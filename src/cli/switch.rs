@@ -120,7 +120,15 @@ fn typed(text: &str, default: &Value) -> toml_edit::Value {
     let is_fixed_text = default.as_str().is_some_and(|default| !is_template(default));
     match text.parse::<toml_edit::Value>() {
         Ok(value) if value.is_array() || value.is_inline_table() => value,
-        _ if default.is_array() => text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect(),
+        // The shell takes the quotes out of `["a","b"]`.
+        _ if default.is_array() => text
+            .strip_prefix('[')
+            .and_then(|text| text.strip_suffix(']'))
+            .unwrap_or(text)
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .collect(),
         Ok(value) if value.is_str() || !(is_fixed_text || value.is_datetime()) => value,
         _ => text.into(),
     }

@@ -87,6 +87,7 @@ pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -
     }
     findings.host = None;
     rules::check_files(&policy, &mut findings);
+    rules::check_lint(folders, &policy, &mut findings);
     rules::check_programs(folders, &policy, &mut findings);
     state::check(folders, &mut findings);
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::{Findings, Severity, some_of};
 use crate::engine;
-use crate::host;
 use crate::language::{Level, Rule};
 use crate::model::{Answer, EventKind, EventSet, Host};
 use crate::policy::{Candidate, Policy};
 use crate::system::folders::Folders;
 use crate::system::process;
 use crate::system::world::idle_request;
+use crate::{host, lint};
 
 fn active(policy: &Policy) -> impl Iterator<Item = (Candidate<'_>, Arc<Rule>)> {
     policy.active_rules().filter_map(|candidate| Some((candidate, policy.rule(&candidate).ok()?)))
@@ -32,6 +32,19 @@ pub fn check_files(policy: &Policy, findings: &mut Findings) {
         if fault.message.contains("`hookrules trust`") {
             findings.add(Severity::Error, "untrusted-rules", message, "Read that file, then run `hookrules trust`.");
         } else {
+            findings.add(Severity::Error, "broken-rules", message, "Mend what `hookrules lint` shows.");
+        }
+    }
+}
+
+/// A rule may load and still never fire. A file that does not load has been reported already.
+pub fn check_lint(folders: &Folders, policy: &Policy, findings: &mut Findings) {
+    if policy.packs.iter().any(|pack| pack.pack.breakage.is_some()) {
+        return;
+    }
+    for file in lint::lint(&[], folders).map(|report| report.files).unwrap_or_default() {
+        if let Some(first) = file.diagnostics.first() {
+            let message = format!("{}: {}", file.path, first.message);
             findings.add(Severity::Error, "broken-rules", message, "Mend what `hookrules lint` shows.");
         }
     }

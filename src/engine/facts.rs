@@ -17,7 +17,7 @@ pub struct Facts {
     request: Request,
     pub now: Seconds,
     pub session: Session,
-    /// By pack, authority, trust and name.
+    /// By pack, authority, trust, and a setting's name or a matcher's template.
     pub settings: Mutex<BTreeMap<(usize, Rank, bool, String), Value>>,
     pub settings_work: AtomicUsize,
     has_one_view: bool,

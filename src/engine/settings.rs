@@ -9,7 +9,7 @@ use super::Request;
 use super::condition::json_matches;
 use super::facts::Facts;
 use super::scope::Scope;
-use crate::language::{Rule, Text};
+use crate::language::{Rule, Text, is_template};
 use crate::model::Failure;
 use crate::policy::{Candidate, Trust};
 use crate::template::{self, Exposure};
@@ -33,12 +33,30 @@ pub fn words_of(request: &Request, candidate: &Candidate, rule: &Rule, texts: &[
     Scope::new(&Facts::new(request.clone()), candidate, rule, authority).words(texts)
 }
 
+/// A template in a matcher sees nothing of the event, so it is worked out once for all its commands and files.
+pub fn matcher_value(scope: &Scope, text: &Text) -> Result<Value, Failure> {
+    let memo = || scope.facts.settings.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (scope.pack, scope.authority, scope.trusted, text.to_string());
+    if let Some(value) = memo().get(&key) {
+        return Ok(value.clone());
+    }
+    let value = template::evaluate(text, &scope.fixed_context(), Exposure::Raw)?;
+    if scope.resolving.is_empty() {
+        memo().insert(key, value.clone());
+    }
+    Ok(value)
+}
+
 pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
     // Inside a setting's own value, its name means the value that it overrides, so that a list can be extended.
     let depth = scope.resolving.iter().filter(|outer| *outer == name).count();
     let memo = || scope.facts.settings.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (scope.pack, scope.authority, scope.trusted, name.to_owned());
     if let Some(value) = memo().get(&key).filter(|_| depth == 0) {
+        return Ok(Some(value.clone()));
+    }
+    let fixed = || scope.facts.policy.fixed_settings.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(value) = fixed().get(&key).filter(|_| depth == 0) {
         return Ok(Some(value.clone()));
     }
     let pack = &scope.loaded_pack().pack;
@@ -64,6 +82,10 @@ pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
                 return Err(Failure(format!("the setting `{name}` of `{}` cannot be {item}{doc}", pack.name)));
             }
         }
+    }
+    if depth == 0 && setting.must.is_none() && !is_template(written.as_str()) {
+        fixed().insert(key, value.clone());
+        return Ok(Some(value));
     }
     // Inside another setting it has the same value, unless it could reach a value that the outer one overrides.
     if scope.resolving.iter().all(|outer| scope.facts.policy.overrides(pack.name, outer, scope.authority).is_empty()) {

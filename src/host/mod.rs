@@ -9,6 +9,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+mod json;
 pub mod registration;
 mod schema;
 mod unreadable;
@@ -18,6 +19,7 @@ use serde_json::Value;
 
 use crate::model::{Decision, Event, EventKind, Host, Reply, path};
 use call::Tool;
+pub use json::parse_json;
 pub use schema::{event_schema, forbid_null, reply_schema};
 pub use unreadable::refuse_unreadable;
 
@@ -43,6 +45,8 @@ pub enum Error {
     NoEventName,
     #[error("the event names no tool")]
     NoTool,
+    #[error("the shell tool's `command` is not text")]
+    NoCommand,
 }
 
 #[derive(Debug)]
@@ -119,6 +123,12 @@ pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -
     };
     if kind.is_before_call() && event.tool().is_none() {
         return Err(Error::NoTool);
+    }
+    if kind.is_before_call()
+        && matches!(event.tool(), Some("Bash" | "PowerShell"))
+        && !event.tool_input()["command"].is_string()
+    {
+        return Err(Error::NoCommand);
     }
     if event.payload["hook_event_name"] != event.kind.name() {
         event.payload["hook_event_name"] = event.kind.name().into();

@@ -1,12 +1,9 @@
 //! Globs with `{a,b}` alternatives, on words and on relative paths.
 
-use std::borrow::Cow;
-
 use glob::{MatchOptions, Pattern};
 
-use crate::model::path;
+use super::braces::{MAX_ALTERNATIVES, alternatives_for, expand_braces};
 
-const MAX_ALTERNATIVES: usize = 4096;
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Matches a whole word, in which `*` also crosses `/`.
@@ -17,40 +14,8 @@ pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
     if !pattern.contains('{') {
         return matches_without_braces(pattern, text, ignore_case, false);
     }
-    could_match(pattern, text, ignore_case)
-        && expand_braces(pattern).iter().any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
-}
-
-/// Whether `text` holds the fixed texts of some alternative of `pattern`, which may have braces.
-///
-/// The guards try hundreds of alternatives on each word and file, and this rules nearly all out without expanding them.
-pub fn could_match(pattern: &str, text: &str, ignore_case: bool) -> bool {
-    if ignore_case {
-        return !text.is_ascii() || could_match(&pattern.to_lowercase(), &text.to_lowercase(), false);
-    }
-    // A class has no fixed text, in a path `..` takes some away, and Windows has other spellings for a path.
-    let is_respelt = path::is_on_windows(text) && (pattern.contains("mnt/") || pattern.contains("cygdrive/"));
-    if pattern.contains(['[', '\\']) || pattern.contains("..") || is_respelt {
-        return true;
-    }
-    // For each open brace: whether all before it was found, and whether an earlier alternative was.
-    let (mut open, mut found) = (Vec::new(), true);
-    let mut start = 0;
-    for (at, mark) in pattern.bytes().chain([b'/']).enumerate() {
-        if !matches!(mark, b'*' | b'?' | b'/' | b' ' | b'{' | b',' | b'}') {
-            continue;
-        }
-        let piece = &pattern[start..at];
-        found = found && (matches!(piece, "" | "." | "~") || text.contains(piece));
-        start = at + 1;
-        match (mark, open.last_mut()) {
-            (b'{', _) => open.push((found, false)),
-            (b',', Some((before, earlier))) => (*earlier, found) = (*earlier || found, *before),
-            (b'}', Some(_)) => found |= open.pop().is_some_and(|(_, earlier)| earlier),
-            _ => {}
-        }
-    }
-    found
+    let alternatives = alternatives_for(pattern, text, ignore_case);
+    alternatives.iter().any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
 }
 
 pub(super) fn matches_without_braces(pattern: &str, text: &str, ignore_case: bool, is_path: bool) -> bool {
@@ -103,40 +68,6 @@ pub fn literal_prefix(pattern: &str) -> &str {
     &pattern[..pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len())]
 }
 
-/// Braces without a comma, as in `stash@{0}`, stand for themselves.
-pub fn expand_braces(pattern: &str) -> Vec<Cow<'_, str>> {
-    let mut done = Vec::new();
-    let mut pending = vec![Cow::Borrowed(pattern)];
-    while done.len() < MAX_ALTERNATIVES
-        && let Some(pattern) = pending.pop()
-    {
-        match innermost_group(&pattern) {
-            Some((open, close)) => {
-                let (before, after) = (&pattern[..open], &pattern[close + 1..]);
-                let choices = pattern[open + 1..close].rsplit(',');
-                pending.extend(choices.map(|choice| Cow::Owned([before, choice, after].concat())));
-            }
-            None => done.push(pattern),
-        }
-    }
-    done
-}
-
-fn innermost_group(pattern: &str) -> Option<(usize, usize)> {
-    let mut open = Vec::new();
-    for (at, byte) in pattern.bytes().enumerate() {
-        match byte {
-            b'{' => open.push(at),
-            b'}' => match open.pop() {
-                Some(start) if pattern[start..at].contains(',') => return Some((start, at)),
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-    None
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -153,7 +84,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn the_shortcuts_agree_with_spelling_out_the_braces(pattern in r"([ab ~.*?{},]|\{a,b\*\}){0,7}", text in "[ab ~.,{}]{0,4}") {
+        fn the_shortcuts_agree_with_spelling_out_the_braces(pattern in r"([ab ~.*?{},]|\{a,b\*\}|\[[!\]]?[ab,]\]|[\[\]]){0,7}", text in "[ab ~.,{}]{0,4}") {
             let plain = expand_braces(&pattern).iter().any(|one| compiled_matches(one, &text, false));
             prop_assert_eq!(glob_matches(&pattern, &text, false), plain);
         }

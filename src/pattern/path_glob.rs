@@ -78,7 +78,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::pattern::{could_match, expand_braces};
+    use crate::pattern::{alternatives_for, expand_braces};
 
     proptest! {
         #[test]
@@ -90,7 +90,7 @@ mod tests {
             let places = Places { project: "/a".into(), home: Some("/b".into()), ..Places::default() };
             let fits = |one: &str| PathGlob::new(one, "/a", &places).matches(&path, true, ignore_case);
             let matches = expand_braces(&pattern).iter().any(|one| fits(one));
-            prop_assert!(!matches || could_match(&pattern, &path, ignore_case));
+            prop_assert_eq!(alternatives_for(&pattern, &path, ignore_case).iter().any(|one| fits(one)), matches);
         }
     }
 

@@ -23,6 +23,8 @@ pub struct Policy {
     levels: Vec<level::Entry>,
     rules: Mutex<BTreeMap<RuleKey, Arc<Rule>>>,
     programs: programs::Memo,
+    /// The values of settings that hold no template, by pack, authority, trust and name. Replay reads them at every event.
+    pub fixed_settings: Mutex<BTreeMap<(usize, Rank, bool, String), minijinja::Value>>,
 }
 
 pub struct LoadedPack {
@@ -108,7 +110,13 @@ impl Policy {
             let origin = Arc::new(origin);
             packs.extend(own.into_iter().map(|pack| LoadedPack { pack, origin: origin.clone(), on: false }));
         }
-        let mut policy = Self { packs, levels: Vec::new(), rules: Mutex::default(), programs: Default::default() };
+        let mut policy = Self {
+            packs,
+            levels: Vec::new(),
+            rules: Mutex::default(),
+            fixed_settings: Mutex::default(),
+            programs: Default::default(),
+        };
         for index in 0..policy.packs.len() {
             let pack = &policy.packs[index];
             let is_on =

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use chrono::{DateTime, FixedOffset, Local, NaiveDate, Utc};
 use heck::{ToKebabCase, ToSnakeCase};
-use minijinja::value::Rest;
+use minijinja::value::{Kwargs, Rest};
 use minijinja::{Environment, Error, State, Value};
 
 use super::markdown::{blockquote, code, prose};
@@ -178,8 +178,10 @@ fn kebab(text: &str) -> String {
     text.to_kebab_case()
 }
 
-fn truncate(text: &str, length: Option<usize>, end: Option<&str>) -> String {
-    redact::mask_and_cut(text, length.unwrap_or(200), end.unwrap_or("…"))
+fn truncate(text: &str, length: Option<usize>, end: Option<&str>, named: Kwargs) -> Result<String, Error> {
+    let (length, end) = (length.or(named.get("length")?), end.or(named.get("end")?));
+    named.assert_all_used()?;
+    Ok(redact::mask_and_cut(text, length.unwrap_or(200), end.unwrap_or("…")))
 }
 
 /// As one word for a POSIX shell; a list as one word for each item.

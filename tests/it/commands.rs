@@ -92,6 +92,7 @@ fn enable_types_and_checks_settings_before_it_writes() {
     sandbox.bash("say").assert_silent();
     succeed(&sandbox, &["enable", "mine", "lang=en", "names=b, c", "wait=7"]);
     assert_eq!(sandbox.bash("say").context(), "en b+c 8");
+    succeed(&sandbox, &["enable", "mine", "names=[b,c]"]);
     succeed(&sandbox, &["disable", "mine"]);
     sandbox.bash("say").assert_silent();
     succeed(&sandbox, &["enable", "mine"]);

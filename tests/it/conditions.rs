@@ -122,6 +122,10 @@ fn added_and_removed_see_only_the_lines_that_change() {
     );
     let edit = json!({ "file_path": sandbox.path("a.txt"), "old_string": "TODO old\na", "new_string": "TODO old\nb" });
     sandbox.before_tool("Edit", edit).assert_silent();
+    for (old, new) in [("ence", "ense"), ("old", "older")] {
+        let edit = json!({ "file_path": sandbox.path("a.txt"), "old_string": old, "new_string": new });
+        assert_eq!(sandbox.before_tool("Edit", edit).decision(), "block", "an edit changes whole lines");
+    }
 }
 
 #[test]

@@ -175,3 +175,10 @@ fn unwritable_state_and_recent_faults_are_found() {
     sandbox.set("XDG_STATE_HOME", sandbox.path("~/file").display().to_string());
     assert_finds(&sandbox, &[], "error state", "cannot write");
 }
+
+#[test]
+fn a_rule_that_loads_but_can_never_fire_is_found() {
+    let sandbox = installed();
+    sandbox.user_rules("mine", "[[rule]]\nid = 'it'\nif = 'evnt.cwd'\nblock = 'no'");
+    assert_finds(&sandbox, &[], "error broken-rules", "evnt");
+}

@@ -356,3 +356,29 @@ fn settings_that_double_at_every_step_are_refused() {
     sandbox.user_rules("mine", &format!("[settings]\ns0 = ['x']\n{settings}{guard}"));
     assert!(sandbox.bash("make").reason().contains("is too large, or is built from too many others"));
 }
+
+#[test]
+fn half_an_emoji_is_still_an_event_and_a_command_that_is_no_text_is_not() {
+    let sandbox = Sandbox::new();
+    let send = |input: &str| {
+        let event = format!(r#"{{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{input}}}"#);
+        sandbox.run_with_input(&["hook"], event.as_bytes())
+    };
+    send(r#"{"command":"echo '\ud83d \\ud83d \ud83d\ude00 \ude00'"}"#).assert_silent();
+    assert!(send(r#"{"command":"rm -rf ~ # \ud83d"}"#).reason().contains("home-or-root"));
+    for input in [r#"{"command":["ls"]}"#, r#""ls""#, "null"] {
+        assert_eq!(send(input).decision(), "block", "{input}");
+    }
+    assert!(sandbox.run(&[]).stderr.contains("Usage:"));
+}
+
+#[test]
+fn keep_never_removes_a_tracked_file() {
+    let mut sandbox = Sandbox::with_repository(&[("logs/tracked.log", "mine")]);
+    sandbox.write("logs/old.log", "");
+    let rule = "[[rule]]\nid = 'it'\nlog = { path = 'logs/{{ session.id }}.log', line = 'x', keep = '7d' }";
+    sandbox.user_rules("mine", rule);
+    sandbox.set("HOOKRULES_NOW", "4000000000");
+    sandbox.bash("ls").assert_silent();
+    assert_eq!(["logs/tracked.log", "logs/old.log"].map(|file| sandbox.path(file).exists()), [true, false]);
+}

@@ -192,7 +192,7 @@ fn a_command_runs_in_the_folder_that_its_call_names() {
 
 #[test]
 fn on_windows_paths_are_normalised_and_the_shell_is_powershell() {
-    let call = json!({ "workspace_roots": ["/c:/dev/app"], "cwd": "", "tool_name": "Shell", "tool_input": {} });
+    let call = json!({ "workspace_roots": ["/c:/dev/app"], "cwd": "", "tool_name": "Shell", "tool_input": { "command": "dir" } });
     let shell = event(cursor("preToolUse", call));
     assert_eq!((shell.text("cwd"), shell.tool()), (Some("C:/dev/app"), Some("PowerShell")));
     let write = json!({ "cwd": r"c:\dev\app", "tool_input": { "file_path": r"src\a.rs" } });

@@ -6,7 +6,7 @@ use super::matcher::{Field, Form, Item, try_any};
 use super::{Holds, Reason, Stance, Trial, all};
 use crate::language::{CommandCondition, MAX_NAME_WORDS, Short};
 use crate::model::{Command, Failure, Word};
-use crate::pattern::{could_match, expand_braces, glob_matches, literal_prefix};
+use crate::pattern::{alternatives_for, glob_matches, literal_prefix};
 
 impl Trial {
     pub(super) fn subject_command(&mut self, condition: &CommandCondition) -> Result<Holds, Failure> {
@@ -120,13 +120,14 @@ pub fn name_matches(pattern: &str, command: &Command, stance: Stance, ignore_cas
         return None;
     }
     // Braces that hold several words are spelt out first; those within a word are the word's own affair.
-    let spans_words = pattern.split(' ').any(|word| word.matches('{').count() != word.matches('}').count());
+    let mut depth = 0;
+    let spans_words = pattern.bytes().any(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        byte == b' ' && depth > 0
+    });
     let words = &command.words[..command.words.len().min(MAX_NAME_WORDS)];
     let line = || std::iter::once(&command.program).chain(words).map(|word| &*word.text).collect::<Vec<_>>().join(" ");
-    if spans_words && !could_match(pattern, &line(), program_in_any_case) {
-        return None;
-    }
-    let alternatives = if spans_words { expand_braces(pattern) } else { vec![pattern.into()] };
+    let alternatives = if spans_words { alternatives_for(pattern, &line(), ignore_case) } else { vec![pattern.into()] };
     alternatives.iter().find_map(|pattern| {
         let mut globs = pattern.split_whitespace();
         glob_matches(globs.next()?, &command.program.text, program_in_any_case).then_some(())?;

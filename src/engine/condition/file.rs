@@ -8,7 +8,7 @@ use super::{Holds, Round, Stance, Trial, all};
 use crate::engine::scope::Scope;
 use crate::language::{FileCondition, Unsaved};
 use crate::model::{Content, Failure, FileKind, FileOperation, Op, Zone, path};
-use crate::pattern::{PathGlob, could_match, expand_braces};
+use crate::pattern::{PathGlob, alternatives_for, expand_braces};
 
 impl Trial {
     pub(super) fn subject_file(&mut self, condition: &FileCondition) -> Result<Holds, Failure> {
@@ -122,10 +122,13 @@ pub fn path_matches(pattern: &str, file: &FileOperation, scope: &Scope, stance: 
     let from_remote_home =
         (file.zone == Zone::Remote && file.path.starts_with('~')).then(|| places.resolve("/", &file.path));
     let has_one_name = file.real_path.is_none() && file.project_path.is_none() && from_remote_home.is_none();
-    if has_one_name && !takes_contents && !could_match(pattern, &file.path, ignore_case) {
-        return false;
-    }
-    expand_braces(pattern).iter().any(|pattern| {
+    // These patterns have no fixed folder that could lie under the file.
+    let is_unanchored = !pattern.contains('/') || (pattern.starts_with("/**/") && !path::is_root(&file.path));
+    let alternatives = match has_one_name && (is_unanchored || !takes_contents) {
+        true => alternatives_for(pattern, &file.path, ignore_case),
+        false => expand_braces(pattern),
+    };
+    alternatives.iter().any(|pattern| {
         let mut glob = PathGlob::new(pattern, scope.base(), places);
         let as_named = [Some(&file.path), file.project_path.as_ref(), from_remote_home.as_ref()];
         let named_fits = as_named.into_iter().flatten().any(|path| fits(&glob, path));

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Round, Stance, Trial, command, file};
 use crate::engine::scope::Scope;
+use crate::engine::settings;
 use crate::language::{Matcher, MatcherTable, Text};
 use crate::model::{Command, Failure, FileOperation, Word};
 use crate::pattern::{Found, Regex, glob_matches};
@@ -153,7 +154,7 @@ impl Trial {
         if let Some(literal) = text.literal() {
             return Ok(test(self, literal));
         }
-        let value = template::evaluate(text, &self.scope.fixed_context(), Exposure::Raw)?;
+        let value = settings::matcher_value(&self.scope, text)?;
         try_any(&template::items(&value), |item| match item.as_str() {
             Some(string) => Ok(test(self, string)),
             None if item.is_undefined() => Err(Failure(format!("`{}` has no value", &**text))),

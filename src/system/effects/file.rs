@@ -33,7 +33,7 @@ pub fn log(request: &Request, log: &LogEffect, record: &str) -> Result<(), Failu
     let world = &*request.world;
     let path = checked_path(&log.target.path, &log.target, world)?;
     if let Some(root) = world.git_root(&path) {
-        keep_out_of_git(&path, &root, &log.target.pattern()?)?;
+        keep_out_of_git(&path, &root, &log.target.pattern()?, world)?;
     }
     let line = format!("{record}\n");
     let rotate = || fs::rename(&path, format!("{path}.1"));
@@ -60,7 +60,7 @@ fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String
 }
 
 /// Git is asked whether the log is tracked only when the index has changed since the log last grew.
-fn keep_out_of_git(log: &str, root: &str, pattern: &str) -> Result<(), Failure> {
+fn keep_out_of_git(log: &str, root: &str, pattern: &str, world: &dyn World) -> Result<(), Failure> {
     let relative = path::relative(log, root).unwrap_or(log);
     let modified = |path: &str| fs::metadata(path).and_then(|found| found.modified()).ok();
     let (index, grew) = (modified(&path::join(&git::own_folder(root), "index")), modified(log));
@@ -73,10 +73,7 @@ fn keep_out_of_git(log: &str, root: &str, pattern: &str) -> Result<(), Failure> 
         format!("/{}", pattern.map_or_else(|| glob::Pattern::escape(relative), str::to_owned).replace('\\', r"\\"));
     let is_excluded = || fs::read_to_string(&exclude).is_ok_and(|text| text.lines().any(|other| other == line));
     let was_excluded = is_excluded();
-    if index.is_some()
-        && (index >= grew || !was_excluded)
-        && !git::query(root, &["ls-files", "--", relative])?.is_empty()
-    {
+    if index.is_some() && (index >= grew || !was_excluded) && is_tracked(log, world)? {
         return Err(Failure(format!("{log} is tracked by git, and a log never is")));
     }
     if was_excluded {
@@ -86,6 +83,11 @@ fn keep_out_of_git(log: &str, root: &str, pattern: &str) -> Result<(), Failure> 
     Appender::open(&exclude, Readers::Usual).and_then(add).map_err(failure("write", &exclude))
 }
 
+fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
+    let Some(root) = world.git_root(file) else { return Ok(false) };
+    Ok(!git::query(&root, &["ls-files", "--", file])?.is_empty())
+}
+
 fn remove_old(target: &Target, world: &dyn World) -> Result<(), Failure> {
     let Some(age) = target.keep else { return Ok(()) };
     let pattern = target.pattern()?;
@@ -93,7 +95,8 @@ fn remove_old(target: &Target, world: &dyn World) -> Result<(), Failure> {
         let found = to_text(&found);
         let is_old =
             world.stat(&found).is_some_and(|stat| stat.kind == StatKind::File && stat.modified < world.now() - age);
-        if is_old && found != target.path && checked_path(&found, target, world).is_ok() {
+        if is_old && found != target.path && checked_path(&found, target, world).is_ok() && !is_tracked(&found, world)?
+        {
             match fs::remove_file(&found) {
                 // Another hook may have removed it first.
                 Err(error) if !files::is_missing(&error) => return Err(failure("remove", &found)(error)),
