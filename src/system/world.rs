@@ -20,6 +20,7 @@ type Memo<Key, Value> = Mutex<BTreeMap<Key, Result<Value, Failure>>>;
 pub struct RealWorld {
     runs_checks: bool,
     statuses: Memo<String, Vec<GitEntry>>,
+    commits: Memo<(String, u64), Vec<String>>,
     checks: Memo<Vec<String>, CheckResult>,
 }
 
@@ -106,7 +107,7 @@ impl World for RealWorld {
     }
 
     fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
-        git::committed(root, since)
+        remember(&self.commits, (root.to_owned(), since.to_bits()), || git::committed(root, since))
     }
 
     fn check(&self, argv: &[String], cwd: &str, input: &str, timeout: Seconds) -> Result<Option<CheckResult>, Failure> {

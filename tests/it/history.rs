@@ -145,6 +145,22 @@ fn the_agent_can_clear_what_it_made_but_not_what_it_moved_or_rewrote() {
     assert!(sandbox.bash("rm -r trial/a").reason().contains("result.txt"));
 }
 
+#[test]
+fn the_users_work_is_still_theirs_after_a_stash_or_a_script_that_rewrites_it() {
+    let sandbox = gated();
+    sandbox.write("src/a.rs", "the user's edit");
+    sandbox.write("src/new.rs", "the user's file");
+    call(&sandbox, "git stash -u && git stash pop", "PostToolUse", || {
+        sandbox.git(&["stash", "-u"]);
+        sandbox.git(&["stash", "pop"]);
+    });
+    call(&sandbox, "./format", "PostToolUse", || {
+        std::fs::remove_file(sandbox.path("src/a.rs")).unwrap();
+        sandbox.write("src/a.rs", "the user's edit, formatted");
+    });
+    assert!(sandbox.bash("rm -r src").reason().contains("src/a.rs, src/new.rs"));
+}
+
 #[cfg(unix)]
 #[test]
 fn history_is_masked_private_and_pruned() {

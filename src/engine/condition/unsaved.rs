@@ -48,11 +48,13 @@ impl Search<'_> {
         for entry in self.world.git_status(root)? {
             let is_whole_folder = matches!(entry.state, GitState::Ignored | GitState::Untracked);
             if path::is_within(&entry.path, relative) {
-                // What git tracks is somebody's work, even in a folder that is named like build output.
-                let except = self.except;
-                self.except = except.filter(|_| is_whole_folder);
-                self.walk(&path::join(root, &entry.path))?;
-                self.except = except;
+                let file = path::join(root, &entry.path);
+                if is_whole_folder {
+                    self.walk(&file)?;
+                } else if self.found.len() < MAX_PATHS && self.world.stat(&file).is_some() {
+                    // What git tracks is somebody's work: in a folder named like build output, and after git rewrote it.
+                    self.found.push(file);
+                }
             } else if is_whole_folder && path::is_within(relative, &entry.path) {
                 self.walk(target)?;
             }

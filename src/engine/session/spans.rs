@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{Actions, Event, Op, Seconds, Stat, World};
+use crate::model::{Actions, Command, Event, Op, Seconds, Stat, World};
 
 /// How long before its reported duration a call may really have started.
 const START_SLACK: Seconds = 2.0;
@@ -28,6 +28,7 @@ struct End {
     duration: Option<Seconds>,
     /// It ran a program, which may have changed any file.
     opaque: bool,
+    /// It moves files or brings stashed ones back, so what is born in it may be old.
     moves: bool,
 }
 
@@ -50,10 +51,14 @@ impl Mark {
         let end = event.kind.is_after_call().then(|| End {
             duration: event.payload["duration_ms"].as_f64().map(|milliseconds| milliseconds / 1000.0),
             opaque,
-            moves: actions.files.iter().any(|file| file.op == Op::Move),
+            moves: actions.files.iter().any(|file| file.op == Op::Move) || actions.commands.iter().any(is_stash),
         });
         Some(Self { call, time, end, births: births.collect() })
     }
+}
+
+fn is_stash(command: &Command) -> bool {
+    command.program.text == "git" && command.words.first().is_some_and(|word| word.text == "stash")
 }
 
 #[derive(Default)]
@@ -105,8 +110,8 @@ impl Spans {
     /// This session made the file, and nobody else has changed it since.
     pub fn made(&self, file: &Stat) -> bool {
         let Some(born) = file.born.filter(|born| self.is_own_birth(*born)) else { return false };
-        // Unpacking gives a new file an old time; so does moving an old one from another disk.
-        self.all.contains(file.modified) || (file.modified < born && !self.moving.contains(born))
+        // Unpacking gives a new file an old time.
+        !self.moving.contains(born) && (self.all.contains(file.modified) || file.modified < born)
     }
 
     pub fn is_opaque_at(&self, time: Seconds) -> bool {
