@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
-
 use super::facts::Facts;
 use super::firing::Found;
 use crate::analyse;
 use crate::language::{Level, OpSet, named_programs};
-use crate::model::{Command, Event, EventKind, Op, POWERSHELL_NAMES, Programs, path};
-use crate::pattern::{glob_matches, literal_prefix};
+use crate::model::{Command, Event, Op, POWERSHELL_NAMES, Programs, path};
+use crate::pattern::{glob_matches, is_literal};
 use crate::policy::{Candidate, Rank};
+use crate::redact::mask;
 
 /// These, with reads and edits to rule files, are what it takes to find and mend a broken file.
 const LOOKING_TOOLS: &[&str] = &[
@@ -65,11 +64,11 @@ pub fn add_objections(facts: &Facts, found: &mut Found) {
         let (file, why) =
             (broken.file().unwrap_or_default(), broken.pack.breakage.as_ref().map_or("", |it| &it.summary));
         let message = format!("{file} is broken and may hold a guard: {why}. Run `hookrules lint`, and mend the file.");
-        found.doubt("hookrules/broken-rules", crate::redact::mask(&message).into_owned());
+        found.doubt("hookrules/broken-rules", mask(&message).into_owned());
     }
     for unreadable in &facts.actions(Rank::User).unreadable {
         if let Some(program) = guarded_program(facts, &unreadable.text) {
-            let why = crate::redact::mask(&unreadable.why);
+            let why = mask(&unreadable.why);
             let message = format!("This line holds `{program}` and cannot be analysed: {why}. Write it more simply.");
             return found.doubt("hookrules/unreadable", message);
         }
@@ -94,40 +93,52 @@ fn only_looks_or_mends(facts: &Facts) -> bool {
         && actions.commands.iter().enumerate().all(|(index, command)| only_looks(command) || mends(index))
 }
 
+/// What the guards of this event look out for.
+struct Guarded {
+    names: BTreeSet<String>,
+    globs: BTreeSet<String>,
+    ops: OpSet,
+}
+
+impl Guarded {
+    fn new(facts: &Facts) -> Self {
+        let policy = &facts.policy;
+        let is_guard = |rule: &Candidate| {
+            rule.row.events.contains(facts.event.kind) && policy.standing(rule).level >= Some(Level::Ask)
+        };
+        let guards: Vec<_> = policy.rules().filter(is_guard).filter_map(|guard| policy.rule(&guard).ok()).collect();
+        let named = guards.iter().flat_map(|guard| named_programs(&guard.when));
+        let (names, globs) = named.filter(|name| !LOOKING_COMMANDS.contains(&&**name)).partition(|it| is_literal(it));
+        Self { names, globs, ops: guards.iter().map(|guard| guard.ops()).collect() }
+    }
+
+    fn names(&self, word: &str, ignore_case: bool) -> bool {
+        self.names.contains(word)
+            || self.globs.iter().any(|glob| glob_matches(glob, word, false))
+            || (ignore_case && self.names.iter().any(|name| name.eq_ignore_ascii_case(word)))
+    }
+}
+
 /// A word of the text that a guard names, or that names a program whose file operations a guard asks about.
 fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
-    let policy = &facts.policy;
-    let is_guard = |rule: &Candidate| {
-        rule.row.events.contains(facts.event.kind) && policy.standing(rule).level >= Some(Level::Ask)
-    };
-    let guards: Vec<_> = policy.rules().filter(is_guard).filter_map(|guard| policy.rule(&guard).ok()).collect();
-    let named =
-        guards.iter().flat_map(|guard| named_programs(&guard.when)).filter(|name| !LOOKING_COMMANDS.contains(&&**name));
-    let (named, globs): (BTreeSet<_>, BTreeSet<_>) = named.partition(|name| literal_prefix(name) == name);
-    let ops: OpSet = guards.iter().map(|guard| guard.ops()).collect();
-    let programs = policy.programs(Rank::User);
-    let touches_guarded_files = |tool: &str, program: &str| {
-        let trial = json!({ "tool_name": tool, "tool_input": { "command": format!("{program} one two") } });
-        let actions =
-            analyse::actions(&Event::new(EventKind::PreToolUse, trial), &facts.places, &programs, &*facts.world);
-        actions.files.iter().any(|file| ops.contains(file.op))
-    };
+    let (guarded, programs) = (Guarded::new(facts), facts.policy.programs(Rank::User));
     let is_powershell = facts.event.tool() == Some("PowerShell")
         || facts.actions(Rank::User).commands.iter().any(|it| matches!(&*it.program.text, "pwsh" | "powershell"));
     let mut tried = BTreeSet::new();
+    // `table` is the name of the program's `[program]` table.
+    let mut touches_guarded_files = |tool: &str, table: &str, program: &str| {
+        if programs.get(table).is_none() || !tried.insert(table.to_owned()) {
+            return false;
+        }
+        let call = Event::shell_call(tool, &format!("{program} one two"));
+        let actions = analyse::actions(&call, &facts.places, &programs, &*facts.world);
+        actions.files.iter().any(|file| guarded.ops.contains(file.op))
+    };
     text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).find(|word| {
         let lower = word.to_ascii_lowercase();
-        named.contains(*word)
-            || globs.iter().any(|glob| glob_matches(glob, word, false))
-            || [*word, &lower].into_iter().any(|name| {
-                programs.get(name).is_some() && tried.insert(name.to_owned()) && touches_guarded_files("Bash", name)
-            })
-            || (is_powershell && {
-                let name = format!("{POWERSHELL_NAMES} {lower}");
-                named.iter().any(|guarded| guarded.eq_ignore_ascii_case(word))
-                    || (programs.get(&name).is_some()
-                        && tried.insert(name)
-                        && touches_guarded_files("PowerShell", word))
-            })
+        guarded.names(word, is_powershell)
+            || touches_guarded_files("Bash", word, word)
+            || touches_guarded_files("Bash", &lower, &lower)
+            || (is_powershell && touches_guarded_files("PowerShell", &format!("{POWERSHELL_NAMES} {lower}"), word))
     })
 }

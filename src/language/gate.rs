@@ -8,7 +8,7 @@ use super::condition::{CommandCondition, Conditions, FileCondition};
 use super::matcher::Matcher;
 use super::rule::Rule;
 use crate::model::{Actions, Event, EventKind, Op, Zone};
-use crate::pattern::literal_prefix;
+use crate::pattern::{is_literal, literal_prefix};
 
 /// No program has subcommands this deep, and the bound keeps names linear in the line.
 pub const MAX_NAME_WORDS: usize = 24;
@@ -148,5 +148,5 @@ pub fn named_programs(conditions: &Conditions) -> Vec<String> {
 }
 
 fn exact(glob: &str) -> Option<&str> {
-    (literal_prefix(glob) == glob).then_some(glob)
+    is_literal(glob).then_some(glob)
 }

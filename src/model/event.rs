@@ -1,6 +1,6 @@
 //! One event, in Claude Code's vocabulary whichever host sent it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{EventKind, Host};
 
@@ -29,6 +29,11 @@ impl Event {
             _ => None,
         };
         Self { host: Host::Claude, kind, payload, tool_aliases: Vec::new(), succeeded }
+    }
+
+    /// A made-up call of a shell tool, for asking what a line would do.
+    pub fn shell_call(tool: &str, line: &str) -> Self {
+        Self::new(EventKind::PreToolUse, json!({ "tool_name": tool, "tool_input": { "command": line } }))
     }
 
     /// A top-level text field, unless it is missing or empty.

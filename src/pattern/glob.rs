@@ -68,6 +68,11 @@ pub fn literal_prefix(pattern: &str) -> &str {
     &pattern[..pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len())]
 }
 
+/// It has no wildcard and no braces, so it matches only itself.
+pub fn is_literal(pattern: &str) -> bool {
+    literal_prefix(pattern).len() == pattern.len()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use crate::model::{Failure, Seconds};
+use crate::model::{Failure, Seconds, path};
+use crate::redact::mask_and_cut;
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 /// How long a program has to remove its lock files once it is asked to end.
@@ -37,20 +38,20 @@ impl From<Error> for Failure {
 }
 
 impl Finished {
-    /// Its output if it succeeded, and otherwise the end of what it said.
+    /// Its output if it succeeded, and otherwise the start of what it said.
     pub fn checked(self, what: &str) -> Result<String, Failure> {
         if self.ok {
             return Ok(self.stdout);
         }
-        let said = crate::redact::mask(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr });
-        Err(Failure(format!("`{what}` failed: {}", crate::redact::mask_and_cut(said.trim(), 500, "…"))))
+        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
+        Err(Failure(format!("`{what}` failed: {}", mask_and_cut(said.trim(), 500, "…"))))
     }
 }
 
 /// A program with a relative path, such as `./check.sh`, is looked for under `cwd`.
 pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
     let (program, arguments) = argv.split_first().ok_or_else(|| Failure("`argv` came out empty".into()))?;
-    let program = if program.contains('/') { crate::model::path::join(cwd, program) } else { program.clone() };
+    let program = if program.contains('/') { path::join(cwd, program) } else { program.clone() };
     // Windows by itself finds only `.exe` files, and `npm` and its like are `.cmd` files.
     let found = cfg!(windows).then(|| which::which(&program).ok()).flatten();
     let mut command = Command::new(found.unwrap_or_else(|| program.into()));

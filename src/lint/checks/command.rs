@@ -8,7 +8,7 @@ use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::Shape;
 use crate::lint::node::Node;
 use crate::model::{Command, Programs};
-use crate::pattern::literal_prefix;
+use crate::pattern::is_literal;
 use crate::policy::Rank;
 
 const MAX_SWAPS: usize = 40;
@@ -155,7 +155,7 @@ fn swaps(name: &str) -> impl Iterator<Item = String> {
 
 /// It has no wildcard, and nothing else that a shell would read.
 pub fn is_exact(glob: &str) -> bool {
-    literal_prefix(glob) == glob && glob.chars().all(|letter| letter.is_alphanumeric() || " -_.:".contains(letter))
+    is_literal(glob) && glob.chars().all(|letter| letter.is_alphanumeric() || " -_.:".contains(letter))
 }
 
 fn exact_texts(matcher: Option<&Matcher>) -> Option<Vec<String>> {

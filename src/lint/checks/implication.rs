@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::language::{CommandCondition, Conditions, Earlier, FileCondition, Matcher, Selector, Short};
 use crate::model::{EventKind, EventSet, Op};
-use crate::pattern::{glob_matches, literal_prefix};
+use crate::pattern::{glob_matches, is_literal};
 
 /// Tells whether a wide glob matches all that a narrow one does.
 type Covers = fn(&str, &str) -> bool;
@@ -45,10 +45,9 @@ pub fn exclude_each_other(one: &[Short<CommandCondition>], other: &[Short<Comman
     };
     let differ = |one: &String, other: &String| {
         let pairs = one.split_whitespace().zip(other.split_whitespace());
-        let is_exact = |word: &str| literal_prefix(word) == word;
         pairs
             .take_while(|(one, other)| *one != "**" && *other != "**")
-            .any(|(one, other)| one != other && is_exact(one) && is_exact(other))
+            .any(|(one, other)| one != other && is_literal(one) && is_literal(other))
     };
     names(one)
         .zip(names(other))
@@ -60,7 +59,7 @@ pub fn same(one: &impl Serialize, other: &impl Serialize) -> bool {
 }
 
 pub fn covers_word(wide: &str, narrow: &str) -> bool {
-    wide == narrow || wide == "*" || (literal_prefix(narrow) == narrow && glob_matches(wide, narrow, false))
+    wide == narrow || wide == "*" || (is_literal(narrow) && glob_matches(wide, narrow, false))
 }
 
 fn covers_name(wide: &str, narrow: &str) -> bool {

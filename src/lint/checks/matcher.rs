@@ -7,7 +7,7 @@ use crate::language::{Matcher, MatcherTable, Text};
 use crate::lint::diagnostic::Code;
 use crate::lint::fields::Shape;
 use crate::lint::node::Node;
-use crate::pattern::literal_prefix;
+use crate::pattern::is_literal;
 
 const OPTION_SIGNS: [&str; 4] = ["--", " -", r"\s+-", r"\s-"];
 
@@ -118,7 +118,7 @@ impl Checker<'_> {
             let message = "`not` refuses everything that the rest of this matcher accepts";
             self.findings.add(Code::NeverHolds, node.get("not").span(), message, "narrow it");
         }
-        let is_exact = |globs: &&Vec<String>| globs.iter().all(|glob| literal_prefix(glob) == glob);
+        let is_exact = |globs: &&Vec<String>| globs.iter().all(|glob| is_literal(glob));
         let exact: Vec<_> = wanted.iter().filter(is_exact).collect();
         let in_none = |first: &&Vec<String>| !first.iter().any(|value| exact.iter().all(|globs| globs.contains(value)));
         if subject.has_one_value() && !table.ignore_case && exact.first().is_some_and(in_none) {

@@ -15,8 +15,6 @@ mod uses;
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
-
 pub use self::regex::advice as regex_advice;
 use super::diagnostic::{Code, Findings};
 use super::library::{Library, RuleFile};
@@ -24,7 +22,7 @@ use super::node::Node;
 use super::trial::Stage;
 use crate::analyse;
 use crate::language::{Rule, Source, Text};
-use crate::model::{Command, Event, EventKind};
+use crate::model::{Command, Event};
 use crate::policy::Rank;
 use conditions::Reach;
 use names::Bindings;
@@ -81,8 +79,7 @@ impl Checker<'_> {
     }
 
     fn commands_of(&self, line: &str) -> Vec<Command> {
-        let event =
-            Event::new(EventKind::PreToolUse, json!({ "tool_name": "Bash", "tool_input": { "command": line } }));
+        let event = Event::shell_call("Bash", line);
         let programs = self.library.policy.programs(Rank::BuiltIn);
         analyse::actions(&event, &self.stage.places, &programs, &*self.stage.world).commands
     }

@@ -269,9 +269,12 @@ fn choice(path: &[&str], text: &str) -> Option<Mistake> {
 /// The constant arguments that name something or have a syntax of their own.
 fn arguments(name: &str, texts: &[Option<String>]) -> Option<Mistake> {
     let text = |at: usize| texts.get(at)?.as_deref();
-    let in_regex = |source: &str| match source.contains('\u{8}') {
-        true => Some(Code::ControlCharacter.because(r"in a template's string, `\b` is a backspace", r"write `\\b`")),
-        false => regex::mistake(source, false),
+    let in_regex = |source: &str| {
+        if source.contains('\u{8}') {
+            let message = r"in a template's string, `\b` is a backspace";
+            return Some(Code::ControlCharacter.because(message, r"write `\\b`"));
+        }
+        regex::mistake(source, false)
     };
     match name {
         "matching" | "capture" => in_regex(text(1)?),
