@@ -15,14 +15,16 @@ fn unknown_item() -> Word {
 /// The template with each placeholder replaced. `None` if that is more work than is left.
 pub fn substitute(analysis: &mut Analysis, template: &[Word], values: &[(&str, &Word)]) -> Option<Vec<Word>> {
     let mut words = analysis.spend(cost(template) * values.len()).then(|| template.to_vec())?;
-    for (word, (placeholder, value)) in (0..words.len()).flat_map(|word| values.iter().map(move |value| (word, value)))
-    {
-        let word = &mut words[word];
-        let uses = word.text.matches(placeholder).count();
-        if uses > 0 {
-            analysis.spend(uses * value.text.len()).then_some(())?;
-            *word =
-                Word { known: word.known && value.known, ..Word::known(word.text.replace(placeholder, &value.text)) };
+    for word in &mut words {
+        for (placeholder, value) in values {
+            let uses = word.text.matches(placeholder).count();
+            if uses > 0 {
+                analysis.spend(uses * value.text.len()).then_some(())?;
+                *word = Word {
+                    known: word.known && value.known,
+                    ..Word::known(word.text.replace(placeholder, &value.text))
+                };
+            }
         }
     }
     Some(words)

@@ -62,13 +62,12 @@ impl<'c> Site<'c> {
 
     /// Merely to look at a share makes Windows log in to its server, so only the one that we are on counts as local.
     fn is_on_another_server(&self, text: &str) -> bool {
-        let spelt =
-            Some(text).filter(|text| text.starts_with(r"\\") || text.starts_with("//")).map(|text| self.spell(text));
-        let server = spelt
-            .as_deref()
-            .filter(|spelt| spelt.starts_with('\\'))
-            .and_then(|spelt| spelt.split_inclusive('/').next());
-        server.is_some_and(|server| self.cwd.is_none_or(|cwd| !cwd.starts_with(server)))
+        if !text.starts_with(r"\\") && !text.starts_with("//") {
+            return false;
+        }
+        let spelt = self.spell(text);
+        let server = spelt.split_inclusive('/').next().unwrap_or_default();
+        server.starts_with('\\') && self.cwd.is_none_or(|cwd| !cwd.starts_with(server))
     }
 
     /// A path on another machine, from the folder that the line has changed to there.
@@ -168,18 +167,9 @@ impl Analysis<'_> {
                 return Some(self.record(op, folder, &real, FileKind::Dir, site));
             }
         }
-        self.actions.files.push(FileOperation {
-            op,
-            path: site.remote_path(&word.text),
-            real_path: None,
-            project_path: None,
-            zone: if is_remote { Zone::Remote } else { Zone::Unknown },
-            to: None,
-            kind,
-            recursive: site.recursive,
-            command: site.command,
-            content: Content::Unknown,
-        });
+        let zone = if is_remote { Zone::Remote } else { Zone::Unknown };
+        let file = FileOperation::plain(op, site.remote_path(&word.text), zone);
+        self.actions.files.push(FileOperation { kind, recursive: site.recursive, command: site.command, ..file });
         Some(self.actions.files.len() - 1)
     }
 

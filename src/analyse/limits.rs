@@ -27,6 +27,8 @@ pub const WORK_PER_BYTE: usize = 10;
 pub const COMMAND_COST: usize = 512;
 pub const FILE_COST: usize = 256;
 pub const WORD_COST: usize = 32;
+/// Parsing a byte is this much more work than copying one.
+pub const PARSE_COST: usize = 2;
 
 /// The work of following a path through its folders.
 pub fn path_cost(path: &str) -> usize {

@@ -1,8 +1,8 @@
 //! From an event to what its tool call would do: the commands that it runs and the files that it touches.
 //!
-//! A shell's front end (`bash`, `powershell`) expands each command's words and hands them to `invoke`, which reads them by the
-//! `[program]` tables and records commands and file operations. Everything outside the event is reached through
-//! [`World`]. `docs/analysis.md` says what is seen and what is not.
+//! A shell's front end (`bash`, `powershell`) expands each command's words and hands them to `invoke`, which reads
+//! them by the `[program]` tables and records commands and file operations. Everything outside the event is reached
+//! through [`World`]. `docs/analysis.md` says what is seen and what is not.
 
 mod analysis;
 mod bash;
@@ -10,6 +10,7 @@ mod batch;
 mod code;
 mod disk;
 mod escapes;
+mod fd;
 mod files;
 mod find;
 mod grammar;

@@ -36,7 +36,7 @@ fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
     while at < word.len() && (first.is_none() || !open.is_empty()) {
         match word.as_bytes()[at] {
             b'{' => open.push(vec![at]),
-            b',' => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
+            b',' if let Some(marks) = open.last_mut() => marks.push(at),
             b'}' => {
                 let is_group = |marks: &Vec<usize>| marks.len() > 1 || sequence(&word[marks[0] + 1..at]).is_some();
                 if let Some(mut marks) = open.pop().filter(is_group)

@@ -47,7 +47,8 @@ impl Shell<'_, '_> {
                 self.traps.extend(operands(arguments, &[]).first().filter(|line| line.text != "-").cloned());
             }
             "read" | "mapfile" | "readarray" => {
-                self.with_separators(prefix, |shell, separators| shell.read(name, arguments, stdin, separators));
+                let separators = self.with_variables(prefix, |shell| shell.separators());
+                self.read(name, arguments, stdin, &separators);
                 return flow;
             }
             "printf" if arguments.first().is_some_and(|first| first.text == "-v") && arguments.len() > 1 => {
@@ -91,11 +92,6 @@ impl Shell<'_, '_> {
         let result = work(self);
         hidden.into_iter().for_each(|(name, variable)| self.store(name, variable));
         result
-    }
-
-    fn with_separators(&mut self, prefix: &[(String, Word)], work: impl FnOnce(&mut Self, &str)) {
-        let separators = self.with_variables(prefix, |shell| shell.separators());
-        work(self, &separators);
     }
 
     /// Runs a function, unless it is already running.

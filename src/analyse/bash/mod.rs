@@ -16,13 +16,11 @@ mod word;
 
 use super::analysis::{Analysis, Context};
 use super::invoke::{Call, Outcome};
+use super::limits;
 use super::output::Output;
 use crate::model::{Reveals, Word};
 use flow::Flow;
 use state::{State, Variable};
-
-/// Parsing a byte is this much more work than copying one.
-const PARSE_COST: usize = 2;
 
 /// One running shell.
 struct Shell<'s, 'a> {
@@ -70,7 +68,7 @@ impl<'s, 'a> Shell<'s, 'a> {
 
     /// Runs `source` in this shell.
     fn source(&mut self, source: &str, stdin: &Output) -> Flow {
-        if !self.analysis.spend(source.len() * PARSE_COST) {
+        if !self.analysis.spend(source.len() * limits::PARSE_COST) {
             return Flow::default();
         }
         let (list, fault) = parser::parse(source);

@@ -84,7 +84,7 @@ impl Shell<'_, '_> {
                 return found;
             }
             let (folder, name) = given.text.rsplit_once('/').unwrap_or((".", &given.text));
-            let (mut tests, mut roots) = (tests.to_vec(), vec![given.clone()]);
+            let (mut tests, mut top) = (tests.to_vec(), given.clone());
             let kind =
                 self.site().path(&given).and_then(|path| self.analysis.disk.kind(&self.analysis.disk.real(&path)));
             // With no such folder, a recursive search takes the last part for a name to look for.
@@ -94,13 +94,13 @@ impl Shell<'_, '_> {
                 && given.known
                 && name != ".";
             if has_wildcard(name) || is_name {
-                tests.extend((name != "*").then(|| named(&derived(&Word::known(""), name))));
-                roots = vec![derived(&given, format!("{folder}/"))];
+                tests.extend((name != "*").then(|| named(&Word::known(name))));
+                top = derived(&given, format!("{folder}/"));
             } else if kind == Some(StatKind::File) || (!lists && max_depth.is_some()) {
                 found.push(Item::Text(given));
                 continue;
             }
-            for root in roots.into_iter().flat_map(|root| self.expand(root)).collect::<Vec<_>>() {
+            for root in self.expand(top) {
                 let root = self.site().path(&root).map_or(root, Word::known);
                 if !self.analysis.spend(limits::FILE_COST * (1 + tests.iter().map(weight).sum::<usize>())) {
                     return found;

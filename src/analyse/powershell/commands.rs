@@ -73,7 +73,9 @@ impl Shell<'_, '_> {
                     given.push(Given::Name(name.clone(), value.as_ref().map(|value| self.value(value))));
                 }
                 Argument::Splat(name) => {
-                    self.variable(name).into_iter().for_each(|item| given.extend(self.splat(item)))
+                    for item in self.variable(name) {
+                        given.extend(self.splat(item));
+                    }
                 }
                 Argument::Value(expression) if is_for_program => given.push(Given::Value(self.for_program(expression))),
                 Argument::Value(expression) => given.push(Given::Value(self.value(expression))),

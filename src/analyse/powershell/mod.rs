@@ -27,14 +27,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::analysis::{Analysis, Context, derived, joined};
 use super::files::Site;
 use super::invoke::{Call, Outcome};
+use super::limits;
 use crate::model::{Role, Word};
 use cursor::Fault;
 use flow::Flow;
 use tree::Script;
 use values::{Item, Value};
-
-/// Parsing a byte is this much more work than copying one.
-const PARSE_COST: usize = 2;
 
 /// One running shell.
 struct Shell<'s, 'a> {
@@ -113,7 +111,7 @@ impl Shell<'_, '_> {
     }
 
     fn parse(&mut self, line: &Word) -> Option<Script> {
-        self.analysis.spend(line.text.len() * PARSE_COST).then_some(())?;
+        self.analysis.spend(line.text.len() * limits::PARSE_COST).then_some(())?;
         let source = Rc::from(line.text.as_str());
         let (script, fault) = if self.is_cmd { cmd::parse(&source) } else { statements::parse(&source) };
         match fault {

@@ -100,7 +100,9 @@ impl Shell<'_, '_> {
         self.running.push(Rc::clone(script));
         let (flow, changed) = self.scoped(|shell| {
             shell.set_parameters(script, arguments);
-            input.into_iter().for_each(|input| shell.set("_", input));
+            if let Some(input) = input {
+                shell.set("_", input);
+            }
             shell.block(&script.body)
         });
         for (name, before) in changed {
