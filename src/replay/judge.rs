@@ -1,5 +1,6 @@
 //! Putting each step of a session to the evaluator, and counting what comes of it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
@@ -12,7 +13,7 @@ use super::session::Session;
 use super::transcript::{EVENTS, Step};
 use super::world::{PastWorld, Today};
 use crate::engine::{self, Hit, Outcome, Request};
-use crate::model::{Decision, EventKind, Places, Store, path};
+use crate::model::{Decision, Event, EventKind, Places, Seconds, Store, path};
 use crate::policy::{Policy, Rank};
 use crate::system::folders::Folders;
 use crate::system::layers;
@@ -53,6 +54,21 @@ impl Side {
 
     fn commit(&self, outcome: &Outcome) {
         outcome.commit(&self.store).expect("memory can be written, and nothing else uses it");
+    }
+}
+
+/// An event that has been evaluated, and where and when it happened.
+struct Judged<'a> {
+    time: Seconds,
+    event: &'a Event,
+    project: &'a str,
+    world: &'a PastWorld,
+}
+
+impl Judged<'_> {
+    fn sample(&self, hits: &[&Hit], rests_on_today: bool) -> Sample {
+        let message = hits.iter().map(|hit| &*hit.message).collect::<Vec<_>>().join("\n");
+        Sample::new(self.time, self.event, self.project, message, rests_on_today)
     }
 }
 
@@ -156,37 +172,44 @@ impl<'a> Worker<'a> {
         };
         let (outcome, before) = (evaluate(side, &world), baseline.map(|baseline| evaluate(baseline, &world)));
         if self.options.since.is_none_or(|since| time >= since) {
-            self.report.count(time, event.kind == EventKind::PreToolUse);
-            let sample = |hits: &[&Hit], rests_on_today| {
-                let message = hits.iter().map(|hit| &*hit.message).collect::<Vec<_>>().join("\n");
-                Sample::new(time, &event, &project.root, message, rests_on_today)
-            };
-            let blind = std::cell::LazyCell::new(|| evaluate(side, &world.blind().into()));
-            for hit in outcome.hits.iter().filter(|hit| is_reported(self.options, &hit.rule)) {
-                let rule = self.report.rules.entry(hit.rule.clone()).or_default();
-                let rests_on_today =
-                    world.has_seen_today() && (rule.reads_disk || blind.hits.iter().all(|it| it.rule != hit.rule));
-                rule.add_hit(hit.level, sample(&[hit], rests_on_today), self.options.samples);
-            }
-            for miss in outcome.misses.iter().filter(|miss| miss.awaits_check) {
-                if let Some(rule) = self.report.rules.get_mut(&miss.rule) {
-                    rule.unchecked += 1;
-                }
-            }
-            outcome.faults.iter().for_each(|fault| self.report.add_fault(&fault.source, &fault.message));
+            let judged = Judged { time, event: &event, project: &project.root, world: &world };
+            self.count(&judged, &outcome, || evaluate(side, &world.blind().into()));
             if let Some(before) = before.as_ref().filter(|before| verdict(before) != verdict(&outcome)) {
-                let changed = changed_hits(before, &outcome);
-                if changed.iter().any(|hit| is_reported(self.options, &hit.rule)) || self.options.only.is_empty() {
-                    let reads_disk = |hit: &&Hit| self.report.rules.get(&hit.rule).is_some_and(|it| it.reads_disk);
-                    let sample = sample(&changed, world.has_seen_today() && changed.iter().any(reads_disk));
-                    let verdicts = (verdict(before), verdict(&outcome));
-                    self.report.add_difference(verdicts, &changed, sample, self.options.samples);
-                }
+                self.count_difference(&judged, before, &outcome);
             }
         }
         side.commit(&outcome);
         if let Some((baseline, before)) = baseline.zip(before) {
             baseline.commit(&before);
+        }
+    }
+
+    /// `without_today` evaluates the event again, blind to today's disk.
+    fn count(&mut self, judged: &Judged, outcome: &Outcome, without_today: impl FnOnce() -> Outcome) {
+        self.report.count(judged.time, judged.event.kind == EventKind::PreToolUse);
+        let blind = LazyCell::new(without_today);
+        for hit in outcome.hits.iter().filter(|hit| is_reported(self.options, &hit.rule)) {
+            let rule = self.report.rules.entry(hit.rule.clone()).or_default();
+            let rests_on_today =
+                judged.world.has_seen_today() && (rule.reads_disk || blind.hits.iter().all(|it| it.rule != hit.rule));
+            rule.add_hit(hit.level, judged.sample(&[hit], rests_on_today), self.options.samples);
+        }
+        for miss in outcome.misses.iter().filter(|miss| miss.awaits_check) {
+            if let Some(rule) = self.report.rules.get_mut(&miss.rule) {
+                rule.unchecked += 1;
+            }
+        }
+        for fault in &outcome.faults {
+            self.report.add_fault(&fault.source, &fault.message);
+        }
+    }
+
+    fn count_difference(&mut self, judged: &Judged, before: &Outcome, after: &Outcome) {
+        let changed = changed_hits(before, after);
+        if changed.iter().any(|hit| is_reported(self.options, &hit.rule)) || self.options.only.is_empty() {
+            let reads_disk = |hit: &&Hit| self.report.rules.get(&hit.rule).is_some_and(|it| it.reads_disk);
+            let sample = judged.sample(&changed, judged.world.has_seen_today() && changed.iter().any(reads_disk));
+            self.report.add_difference((verdict(before), verdict(after)), &changed, sample, self.options.samples);
         }
     }
 }
