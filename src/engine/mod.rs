@@ -24,8 +24,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-pub use effect::{Action, Effect, GitEffect, LogEffect, RunEffect, Target, Verdict, WriteEffect};
-pub use outcome::{Hit, Miss, Outcome};
+pub use effect::{Action, GitEffect, LogEffect, RunEffect, Target, Verdict, WriteEffect};
+pub use outcome::{Hit, Outcome};
 pub use session::{Committed, Session};
 pub use settings::{setting_value, words_of};
 pub use values::{FIXED_NAMES, NAMES};

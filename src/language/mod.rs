@@ -25,7 +25,7 @@ pub use condition::{
 };
 pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
 pub use gate::{Key, MAX_NAME_WORDS, named_programs};
-pub use matcher::{EventFields, MATCHER_KEYS, Matcher, MatcherTable};
+pub use matcher::{MATCHER_KEYS, Matcher, MatcherTable};
 pub use needle::Haystack;
 pub use privilege::{Part, parts};
 pub use problem::{Problem, ProblemKind, did_you_mean, suggest};
@@ -33,5 +33,5 @@ pub use read::{MAX_FILE_BYTES, read};
 pub use recover::deserialize;
 pub use rule::{Mentions, Rule};
 pub use shapes::{Json, Many, Short, Shorthand};
-pub use source::{About, Breakage, Config, Entry, Level, Setting, Source};
-pub use text::{Expression, Text, is_template, parse_duration, parse_size};
+pub use source::{About, Level, Setting, Source};
+pub use text::{Text, is_template, parse_duration, parse_size};

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-pub use diagnostic::{Code, Diagnostic};
+pub use diagnostic::Code;
 pub use find::BadPath;
 pub use report::{FileReport, Report};
 pub use schema::rule_schema;

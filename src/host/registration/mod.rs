@@ -3,7 +3,7 @@
 mod document;
 mod handler;
 
-pub use document::{Error, parse, with_entries};
+pub use document::{parse, with_entries};
 pub use handler::{Handler, Options, PROGRAM, entry, handlers, is_plain, settings};
 
 use serde::{Deserialize, Serialize};
