@@ -54,9 +54,7 @@ impl<'a> ConfigFile<'a> {
             }
         };
         let path = format!("{folder}/{name}.toml");
-        // With its own line ends, which reading it as rules does not keep.
-        let as_saved = || read_unbroken(&path).and_then(|_| Ok(std::fs::read_to_string(&path)?));
-        let original = if std::fs::exists(&path)? { as_saved()? } else { String::new() };
+        let original = if std::fs::exists(&path)? { read_unbroken(&path)?.0 } else { String::new() };
         let document = original.trim_start_matches(BOM).parse()?;
         Ok(Self { path, folders, rank, folder, name: name.to_owned(), original, document, own_parts: Vec::new() })
     }
