@@ -1,5 +1,7 @@
 //! Template functions that put someone else's text into a Markdown document without changing the document around it.
 
+use std::collections::HashMap;
+
 /// Deeper lines are indented code, or lie inside a list.
 const MAX_BLOCK_INDENT: usize = 3;
 
@@ -16,32 +18,77 @@ pub(super) fn blockquote(text: &str) -> String {
     with_plain_newlines(text).lines().map(quoted).collect::<Vec<_>>().join("\n")
 }
 
-/// Lists, emphasis and code stay as they are. Headings and HTML blocks are escaped, and an open fence is closed.
+/// Lists, emphasis and code stay as they are. Headings and HTML are escaped, and an open fence is closed.
 pub(super) fn prose(text: &str) -> String {
     let text = with_plain_newlines(text);
     let mut lines: Vec<String> = Vec::new();
-    let mut open: Option<(&str, &str)> = None;
+    let mut open: Option<(String, &str)> = None;
+    let (mut in_list, mut follows_text) = (false, false);
     for line in text.lines() {
-        let (indent, rest) = line.split_at(line.len() - line.trim_start_matches(' ').len());
-        let starts_block = indent.len() <= MAX_BLOCK_INDENT;
-        let follows_text = lines.last().is_some_and(|last| !last.trim().is_empty());
-        lines.push(match open {
-            Some((margin, opening)) => {
-                if starts_block && fence(rest).is_some_and(|it| it.starts_with(opening) && it == rest.trim_end()) {
-                    open = None;
-                }
-                // Left of its fence, a line would end the list that holds the fence, and the code with it.
-                if indent.len() < margin.len() && !rest.is_empty() { [margin, rest].concat() } else { line.to_owned() }
+        let rest = line.trim_start_matches(' ');
+        let indent = line.len() - rest.len();
+        if let Some((margin, opening)) = &open {
+            // Left of its fence, a line would end the list that holds the fence, and the code with it.
+            lines.push(if indent < margin.len() && !rest.is_empty() { [margin, rest].concat() } else { line.into() });
+            let may_close = indent <= MAX_BLOCK_INDENT + if in_list { margin.len() } else { 0 };
+            if may_close && fence(rest).is_some_and(|it| it.starts_with(opening) && it == rest.trim_end()) {
+                open = None;
             }
-            None if starts_block && gives_structure(rest.trim_end(), follows_text) => [indent, "\\", rest].concat(),
-            None => {
-                open = fence(rest).filter(|_| starts_block).map(|opening| (indent, opening));
-                line.to_owned()
-            }
-        });
+        } else if rest.trim().is_empty() || indent > MAX_BLOCK_INDENT && !in_list && !follows_text {
+            follows_text = false;
+            lines.push(line.into());
+        } else {
+            let (marks, content) = line.split_at(line.len() - inside_containers(line).len());
+            let is_item = marks.contains(|mark| !matches!(mark, ' ' | '\t' | '>'));
+            in_list = is_item || in_list && (indent > 1 || follows_text);
+            let may_open = !marks.contains('>') && (in_list || indent <= MAX_BLOCK_INDENT);
+            open = fence(content).filter(|_| may_open).map(|opening| (" ".repeat(marks.len()), opening));
+            let is_label = marks.trim().is_empty() && is_bold_word(content.trim_end());
+            let escape = if is_label || is_heading(content.trim_end(), follows_text && !is_item) { "\\" } else { "" };
+            follows_text = open.is_none();
+            lines.push(if follows_text { [marks, escape, &without_html(content)].concat() } else { line.into() });
+        }
     }
-    lines.extend(open.map(|(margin, opening)| [margin, opening].concat()));
+    lines.extend(open.map(|(margin, opening)| margin + opening));
     lines.join("\n")
+}
+
+/// Without the indent and the marks of lists and quotations.
+fn inside_containers(mut line: &str) -> &str {
+    loop {
+        line = line.trim_start_matches([' ', '\t', '>']);
+        let unnumbered = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let marks: &[char] = if unnumbered.len() < line.len() { &['.', ')'] } else { &['-', '+', '*'] };
+        match unnumbered.strip_prefix(marks).filter(|item| item.starts_with([' ', '\t'])) {
+            Some(item) => line = item,
+            None => return line,
+        }
+    }
+}
+
+/// Escapes tags outside code spans, and any backtick whose span would run on into the next line.
+fn without_html(line: &str) -> String {
+    let pieces = || line.as_bytes().chunk_by(|left, right| (*left == b'`') == (*right == b'`'));
+    let last_of_length: HashMap<usize, usize> =
+        pieces().enumerate().filter(|(_, piece)| piece[0] == b'`').map(|(index, run)| (run.len(), index)).collect();
+    let (mut safe, mut span, mut is_escaped) = (Vec::with_capacity(line.len()), None, false);
+    for (index, piece) in pieces().enumerate() {
+        let ticks = (piece[0] == b'`').then_some(piece.len());
+        if span.is_some() || !is_escaped && ticks.is_some_and(|length| last_of_length[&length] > index) {
+            span = if span == ticks { None } else { span.or(ticks) };
+            safe.extend(piece);
+            continue;
+        }
+        for (at, byte) in piece.iter().enumerate() {
+            let starts_tag = |next: &u8| next.is_ascii_alphabetic() || b"/!?".contains(next);
+            if !is_escaped && (*byte == b'`' || *byte == b'<' && piece.get(at + 1).is_some_and(starts_tag)) {
+                safe.push(b'\\');
+            }
+            safe.push(*byte);
+            is_escaped = *byte == b'\\' && !is_escaped;
+        }
+    }
+    String::from_utf8_lossy(&safe).into_owned()
 }
 
 fn with_plain_newlines(text: &str) -> String {
@@ -54,16 +101,17 @@ fn fence(line: &str) -> Option<&str> {
     (run.len() >= 3 && !(mark == '`' && info.contains('`'))).then_some(run)
 }
 
-/// A heading, the underline of one, one bold word as a label, or the start of HTML.
-fn gives_structure(line: &str, follows_text: bool) -> bool {
-    let is_heading =
-        line.starts_with('#') && line.trim_start_matches('#').chars().next().is_none_or(char::is_whitespace);
+/// A heading, or the underline of one.
+fn is_heading(line: &str, follows_text: bool) -> bool {
     let is_underline = !line.is_empty() && ['=', '-'].iter().any(|mark| line.trim_matches(*mark).is_empty());
-    let label = line.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
-    is_heading
-        || (is_underline && follows_text)
-        || label.is_some_and(|word| word.chars().all(char::is_alphabetic))
-        || line.starts_with('<')
+    line.starts_with('#') && line.trim_start_matches('#').chars().next().is_none_or(char::is_whitespace)
+        || is_underline && follows_text
+}
+
+/// Alone on a line, it would pass for one of the document's own labels.
+fn is_bold_word(line: &str) -> bool {
+    let word = line.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+    word.is_some_and(|word| word.chars().all(char::is_alphabetic))
 }
 
 #[cfg(test)]
@@ -92,6 +140,10 @@ mod tests {
         for (text, expected) in [
             ("## Title", "\\## Title"),
             ("Title\n---", "Title\n\\---"),
+            ("- ## a\n> 1. # b\n- c\n    - # d", "- \\## a\n> 1. \\# b\n- c\n    - \\# d"),
+            ("a <img src=x> `<b>` \\<i> 1 < 2", "a \\<img src=x> `<b>` \\<i> 1 < 2"),
+            ("`a\nb <i> \\`<b>`", "\\`a\nb \\<i> \\`\\<b>\\`"),
+            ("1. ```\n   <a>\n   ```\n<b>", "1. ```\n   <a>\n   ```\n\\<b>"),
             ("**User**", "\\**User**"),
             ("<!-- hidden", "\\<!-- hidden"),
             ("~~~~\ncode\n~~~", "~~~~\ncode\n~~~\n~~~~"),

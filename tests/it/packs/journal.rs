@@ -75,11 +75,11 @@ fn each_kind_of_call_takes_one_line_cut_at_120_characters() {
     finish(&sandbox, "Bash", json!({ "command": full }));
     finish(&sandbox, "Bash", json!({ "command": format!("{full}é") }));
     finish(&sandbox, "Grep", json!({ "pattern": "x", "path": "/usr/include" }));
-    finish(&sandbox, "WebSearch", json!({ "limit": 3, "query": "rust\nhooks" }));
+    finish(&sandbox, "WebSearch", json!({ "limit": 3, "query": "rust <img>\nhooks" }));
     finish(&sandbox, "TodoWrite", json!({ "todos": [] }));
     sandbox.end_turn().assert_silent();
     let actions =
-        format!("- Bash: `{full}`\n- Bash: `{full}…`\n- Grep `/usr/include`\n- WebSearch: rust\n- TodoWrite\n\n");
+        format!("- Bash: `{full}`\n- Bash: `{full}…`\n- Grep `/usr/include`\n- WebSearch: rust \\<img>\n- TodoWrite\n\n");
     assert_says(&sandbox.read(JOURNAL), &[&actions]);
 }
 
