@@ -121,7 +121,7 @@ const KEPT: &[&str] = &[
     "TOKEN_FILE=/run/token1 max_tokens=100000",
     "password: ${{ secrets.PASSWORD }}",
     r#"{"password":null,"secret":{"a":1},"b":"token=","c":2}"#,
-    "use crate::token::Kind;",
+    "use lexer::token::Kind;",
     "the login and password fields",
     "docker run --name mysql -p3306:3306 mysql",
     "sshpass -p $PW ssh -p 2222 host",
