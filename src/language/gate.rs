@@ -29,6 +29,8 @@ enum Program<'a> {
 #[derive(Clone, Copy)]
 enum Detail<'a> {
     Operand(&'a str),
+    /// The first two bytes of an operand.
+    Start(&'a [u8]),
     Script,
     None,
 }
@@ -58,6 +60,7 @@ impl Key {
     fn command(program: Program, detail: Detail) -> Self {
         let detail = match detail {
             Detail::Operand(word) => word.as_bytes(),
+            Detail::Start(start) => start,
             Detail::Script => &[0],
             Detail::None => &[],
         };
@@ -81,7 +84,8 @@ impl Key {
             );
             for command in &actions.commands {
                 let name = command.program.text.as_str();
-                let operands = command.words.iter().take(MAX_NAME_WORDS).map(|word| Detail::Operand(&word.text));
+                let operands = command.words.iter().take(MAX_NAME_WORDS).map(|word| word.text.as_str());
+                let operands = operands.flat_map(|word| [Some(Detail::Operand(word)), start(word)]).flatten();
                 for detail in operands.chain([Detail::None]).chain(command.scripts.first().map(|_| Detail::Script)) {
                     let programs =
                         [Program::Named(name), Program::Initial(name.bytes().next().unwrap_or(0)), Program::Any];
@@ -128,10 +132,9 @@ fn command_keys(command: &CommandCondition) -> Vec<Key> {
         let mut words = name.split_whitespace();
         let first = words.next().unwrap_or_default();
         let initial = literal_prefix(first).bytes().next().map_or(Program::Any, Program::Initial);
-        Key::command(
-            exact(first).map_or(initial, Program::Named),
-            words.rev().find_map(exact).map_or(otherwise, Detail::Operand),
-        )
+        let operand = words.clone().rev().find_map(exact).map(Detail::Operand);
+        let detail = operand.or_else(|| words.find_map(|word| start(literal_prefix(word))));
+        Key::command(exact(first).map_or(initial, Program::Named), detail.unwrap_or(otherwise))
     };
     let names = command.name.as_ref().and_then(Matcher::fixed_globs);
     names.map_or_else(|| vec![Key::command(Program::Any, otherwise)], |names| names.iter().map(key).collect())
@@ -145,6 +148,10 @@ pub fn named_programs(conditions: &Conditions) -> Vec<String> {
         .filter(|glob| !literal_prefix(glob).is_empty())
         .chain(conditions.any.iter().flat_map(named_programs))
         .collect()
+}
+
+fn start(word: &str) -> Option<Detail<'_>> {
+    word.as_bytes().get(..2).map(Detail::Start)
 }
 
 fn exact(glob: &str) -> Option<&str> {

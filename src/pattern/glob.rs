@@ -8,7 +8,7 @@ const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Matches a whole word, in which `*` also crosses `/`.
 pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
-    if !ignore_case && !text.starts_with(literal_prefix(pattern)) {
+    if !ignore_case && !could_start(pattern, text, None) {
         return false;
     }
     if !pattern.contains('{') {
@@ -16,6 +16,26 @@ pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
     }
     let alternatives = alternatives_for(pattern, text, ignore_case);
     alternatives.iter().any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
+}
+
+/// Whether `text` starts as the pattern does, up to its first wildcard or `stop`, or with a choice of its first braces.
+///
+/// Most patterns that an event meets are lists of names, and this turns those down at a glance.
+pub fn could_start(pattern: &str, text: &str, stop: Option<u8>) -> bool {
+    let fits = |pattern: &[u8], text: &[u8]| {
+        let mut literal =
+            pattern.iter().take_while(|byte| !matches!(**byte, b'*' | b'?' | b'[' | b'{') && Some(**byte) != stop);
+        literal.try_fold(0, |at, byte| (text.get(at) == Some(byte)).then_some(at + 1))
+    };
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let Some(length) = fits(pattern, text) else { return false };
+    let Some(group) = pattern[length..].strip_prefix(b"{") else { return true };
+    match memchr::memchr2(b'{', b'}', group).filter(|end| group[*end] == b'}').map(|end| &group[..end]) {
+        Some(choices) if choices.contains(&b',') => {
+            choices.split(|byte| *byte == b',').any(|choice| fits(choice, &text[length..]).is_some())
+        }
+        _ => true,
+    }
 }
 
 pub(super) fn matches_without_braces(pattern: &str, text: &str, ignore_case: bool, is_path: bool) -> bool {

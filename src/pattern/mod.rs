@@ -7,7 +7,7 @@ mod path_glob;
 mod regex;
 
 pub use self::braces::{alternatives_for, expand_braces};
-pub use self::glob::{check_glob, glob_matches, is_literal, literal_prefix};
+pub use self::glob::{check_glob, could_start, glob_matches, is_literal, literal_prefix};
 pub use self::literals::fold;
 pub use self::path_glob::PathGlob;
 pub use self::regex::{Found, Regex};

@@ -20,7 +20,7 @@ const CONDITIONS: &[&str] = &[
     "event.tool_input.tags = 'b*'",
     "event.tool_input.file_path = false",
     "command = 'git push'",
-    "command = ['g?t * origin', '{rm,mv}', '* ** main']",
+    "command = ['g?t * origin', '{rm,mv}', '* ** ma*']",
     "command = { name = { not = 'git' }, flag = '-r' }",
     "command.text = '*src/a*'",
     "command.text = { contains = 'GIT', ignore_case = true }",

@@ -6,7 +6,7 @@ use super::matcher::{Field, Form, Item, try_any};
 use super::{Holds, Reason, Stance, Trial, all};
 use crate::language::{CommandCondition, MAX_NAME_WORDS, Short};
 use crate::model::{Command, Failure, Word};
-use crate::pattern::{alternatives_for, glob_matches, literal_prefix};
+use crate::pattern::{alternatives_for, could_start, glob_matches};
 
 impl Trial {
     pub(super) fn subject_command(&mut self, condition: &CommandCondition) -> Result<Holds, Failure> {
@@ -114,9 +114,8 @@ fn name(command: &Command) -> Field<'_> {
 
 /// How many of the command's words the pattern takes, if it matches.
 pub fn name_matches(pattern: &str, command: &Command, stance: Stance, ignore_case: bool) -> Option<usize> {
-    let start = literal_prefix(pattern).split(' ').next().unwrap_or_default();
     let program_in_any_case = ignore_case || command.ignores_case;
-    if !program_in_any_case && !command.program.text.starts_with(start) {
+    if !program_in_any_case && !could_start(pattern.trim_start(), &command.program.text, Some(b' ')) {
         return None;
     }
     // Braces that hold several words are spelt out first; those within a word are the word's own affair.
@@ -127,7 +126,8 @@ pub fn name_matches(pattern: &str, command: &Command, stance: Stance, ignore_cas
     });
     let words = &command.words[..command.words.len().min(MAX_NAME_WORDS)];
     let line = || std::iter::once(&command.program).chain(words).map(|word| &*word.text).collect::<Vec<_>>().join(" ");
-    let alternatives = if spans_words { alternatives_for(pattern, &line(), ignore_case) } else { vec![pattern.into()] };
+    let alternatives =
+        if spans_words { alternatives_for(pattern, &line(), program_in_any_case) } else { vec![pattern.into()] };
     alternatives.iter().find_map(|pattern| {
         let mut globs = pattern.split_whitespace();
         glob_matches(globs.next()?, &command.program.text, program_in_any_case).then_some(())?;
