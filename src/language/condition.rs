@@ -101,6 +101,8 @@ pub struct CommandCondition {
     pub text: Option<Matcher>,
     /// A wrapper that it runs under, such as `sudo` or `docker exec`.
     pub via: Option<Matcher>,
+    /// The zone of the folder that it runs in; `unknown` if the line does not reveal that, or it is on another machine.
+    pub zone: Many<Zone>,
     /// The command that reads its output.
     pub piped_to: Many<Short<CommandCondition>>,
     /// The command whose output it reads.

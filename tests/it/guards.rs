@@ -125,7 +125,8 @@ fn a_secret_may_be_used_but_not_shown_or_staged() {
     let sandbox = workspace();
     let read = |path| sandbox.before_tool("Read", json!({ "file_path": sandbox.path(path) })).decision();
     assert_eq!([read(".env"), read("~/.ssh/id_ed25519"), read(".env.example")], ["ask", "ask", "allow"]);
-    assert_all(&sandbox, "allow", &[". ./.env && make", "grep -rn KEY .", "git add -A"]);
+    assert_all(&sandbox, "allow", &[". ./.env && make", "grep -rn TODO .", "git add -A"]);
+    assert_all(&sandbox, "ask", &["grep -rn KEY ."]);
     sandbox.write(".gitignore", "build\n");
     assert_all(&sandbox, "ask", &["git add -A", "git add ."]);
 }

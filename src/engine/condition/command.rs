@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::matcher::{Field, Form, Item, try_any};
 use super::{Holds, Reason, Stance, Trial, all};
+use crate::analyse;
 use crate::language::{CommandCondition, MAX_NAME_WORDS, Short};
-use crate::model::{Command, Failure, Word};
+use crate::model::{Command, Failure, Word, Zone};
 use crate::pattern::{alternatives_for, could_start, glob_matches};
 
 impl Trial {
@@ -58,6 +59,7 @@ impl Trial {
             ),
             near(self.optional(condition.text.as_ref(), || Field::texts([&*command.text]))?, "command.text"),
             near(self.optional(condition.script.as_ref(), scripts)?, "command.script"),
+            near(condition.zone.is_empty() || condition.zone.contains(&self.zone_of(command)), "command.zone"),
             near(self.neighbour(&condition.piped_to, &command.piped_to)?, "command.piped_to"),
             near(self.neighbour(&condition.piped_from, &command.piped_from)?, "command.piped_from"),
             near(self.stance != Stance::Approving || self.names_all_that_is_unusual(condition, command)?, "approve"),
@@ -73,6 +75,11 @@ impl Trial {
             && command.env.iter().all(|(name, _)| condition.env.contains_key(name))
             && command.all_words().all(|word| word.known)
             && self.every(&command.via, names_wrapper)?)
+    }
+
+    fn zone_of(&self, command: &Command) -> Zone {
+        let facts = &self.scope.facts;
+        command.cwd.as_ref().map_or(Zone::Unknown, |cwd| analyse::zone(cwd, &facts.places, &*facts.world))
     }
 
     fn every<T>(

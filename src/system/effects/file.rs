@@ -13,14 +13,20 @@ pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
     let world = &*request.world;
     let path = checked_path(&write.target.path, &write.target, world)?;
     let is_new = world.stat(&path).is_none();
+    // Outside the project it is a record of the user's work, and not a file that they share.
+    let readers = if path::is_within(&write.target.path, &request.places.project) || write.target.inside.is_some() {
+        Readers::Usual
+    } else {
+        Readers::Owner
+    };
     let written = match &write.text {
-        None => files::make_folder(path.as_ref(), Readers::Usual),
+        None => files::make_folder(path.as_ref(), readers),
         Some(text) if write.append && text.is_empty() => return Ok(false),
         Some(text) if write.append && text.ends_with('\n') => {
-            Appender::open(&path, Readers::Usual).and_then(|file| file.add_lines(text))
+            Appender::open(&path, readers).and_then(|file| file.add_lines(text))
         }
-        Some(text) if write.append => Appender::open(&path, Readers::Usual).and_then(|file| file.add_text(text)),
-        Some(text) => files::replace(&path, text.as_bytes(), Readers::Usual),
+        Some(text) if write.append => Appender::open(&path, readers).and_then(|file| file.add_text(text)),
+        Some(text) => files::replace(&path, text.as_bytes(), readers),
     };
     written.map_err(failure("write", &path))?;
     if is_new || !write.append {

@@ -78,8 +78,9 @@ fn each_kind_of_call_takes_one_line_cut_at_120_characters() {
     finish(&sandbox, "WebSearch", json!({ "limit": 3, "query": "rust <img>\nhooks" }));
     finish(&sandbox, "TodoWrite", json!({ "todos": [] }));
     sandbox.end_turn().assert_silent();
-    let actions =
-        format!("- Bash: `{full}`\n- Bash: `{full}…`\n- Grep `/usr/include`\n- WebSearch: rust \\<img>\n- TodoWrite\n\n");
+    let actions = format!(
+        "- Bash: `{full}`\n- Bash: `{full}…`\n- Grep `/usr/include`\n- WebSearch: rust \\<img>\n- TodoWrite\n\n"
+    );
     assert_says(&sandbox.read(JOURNAL), &[&actions]);
 }
 
