@@ -94,6 +94,9 @@ fn admitted(facts: &Facts) -> Vec<Candidate<'_>> {
     if facts.explain {
         return policy.rules().filter(is_on_event).collect();
     }
+    if !policy.packs.iter().any(|pack| pack.on && pack.pack.events.contains(event.kind)) {
+        return Vec::new();
+    }
     let views = facts.views();
     let (keys, haystack) = (Key::all_of(event, views.iter().copied()), Haystack::new(event, &views));
     let filed = policy.rules_under(event.kind, &keys).filter(is_on_event);

@@ -24,7 +24,7 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
     if bounds_call && packs().any(|pack| pack.needs_spans) {
         outcome
             .changes
-            .extend(Mark::of(event, facts.actions(Rank::BuiltIn), facts.now, &*facts.world).map(Change::Mark));
+            .extend(Mark::of(event, || facts.actions(Rank::BuiltIn), facts.now, &*facts.world).map(Change::Mark));
     }
 
     let fired: Vec<&str> =

@@ -18,12 +18,10 @@ pub fn alternatives_for<'p>(pattern: &'p str, text: &str, ignore_case: bool) -> 
     // In a path `..` takes fixed text away, and Windows has other spellings for one.
     let is_respelt = || path::is_on_windows(text) && (pattern.contains("mnt/") || pattern.contains("cygdrive/"));
     let folds_beyond_ascii = ignore_case && !(text.is_ascii() && pattern.is_ascii());
-    if pattern.contains("..")
-        || pattern.contains('\\')
-        || is_respelt()
-        || folds_beyond_ascii
-        || !has_plain_classes(pattern)
-    {
+    let is_unusual = memchr::memchr2(b'[', b'\\', pattern.as_bytes()).is_some()
+        && (pattern.contains('\\') || !has_plain_classes(pattern));
+    let climbs = memchr::memchr_iter(b'.', pattern.as_bytes()).any(|at| pattern.as_bytes().get(at + 1) == Some(&b'.'));
+    if is_unusual || climbs || is_respelt() || folds_beyond_ascii {
         return expand_braces(pattern);
     }
     let folded = |text| if ignore_case { Cow::Owned(str::to_ascii_lowercase(text)) } else { Cow::Borrowed(text) };

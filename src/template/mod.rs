@@ -58,16 +58,20 @@ fn render_fully(text: &str, context: &Value) -> Result<String, Failure> {
     ENVIRONMENT.render_str(text, context).map_err(|error| failure(&error, text))
 }
 
-/// A template of nothing but text and `{{ dotted.names }}` that all have values.
+/// A template of nothing but text and `{{ dotted.names }}` that all have values, or have a text to fall back on.
 fn render_names(text: &str, context: &Value, exposure: Exposure) -> Option<String> {
     let mut pieces = text.split("{{");
     let first = pieces.next().filter(|text| !is_template(text))?;
     let pieces: Vec<_> = pieces.map(|piece| piece.split_once("}}")).collect::<Option<_>>()?;
-    if !pieces.iter().all(|(name, after)| is_dotted_name(name) && !is_template(after)) {
+    if !pieces
+        .iter()
+        .all(|(name, after)| is_dotted_name(name.split(" or '").next().unwrap_or(name)) && !is_template(after))
+    {
         return None;
     }
     pieces.into_iter().try_fold(first.to_owned(), |rendered, (name, after)| {
-        Some(rendered + &print(&look_up(name, context)?, exposure).ok()? + after)
+        let value = if is_dotted_name(name) { look_up(name, context) } else { name_or_text(name, context) };
+        Some(rendered + &print(&value?, exposure).ok()? + after)
     })
 }
 
@@ -225,7 +229,7 @@ mod tests {
 
         #[test]
         fn the_shortcut_agrees_with_minijinja(
-            text in r"(\{\{ ?(a\.b|a\.list|a\.on|a\.x|n|empty|true|n\.x|-n) ?\}\}|[x{}%# \n]|\r\n){0,6}",
+            text in r"(\{\{ ?(a\.b|a\.list|a\.on|a\.x|n|empty|true|n\.x|-n)( or 'y')? ?\}\}|[x{}%# \n]|\r\n){0,6}",
         ) {
             if let Some(short) = render_names(&text, &context(), Exposure::Raw) {
                 prop_assert_eq!(Ok(short), render_fully(&text, &context()));

@@ -5,55 +5,64 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{Actions, Command, Event, Op, Seconds, Stat, World};
+use crate::model::{Actions, Command, Event, Op, Seconds, Stat, World, Zone};
 
 /// How long before its reported duration a call may really have started.
 const START_SLACK: Seconds = 2.0;
-const MAX_FILES_PER_MARK: usize = 256;
+const MAX_BIRTHS_PER_MARK: usize = 256;
+const SHELL_TOOLS: [&str; 3] = ["Bash", "PowerShell", "Monitor"];
+const WRITING_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 
 /// The start or the end of one call.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Mark {
     call: u64,
     time: Seconds,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    end: Option<End>,
-    /// For each file that the call writes to, a hash of its path and its time of birth.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    births: Vec<(u64, Seconds)>,
+    edge: Edge,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct End {
-    duration: Option<Seconds>,
-    /// It ran a program, which may have changed any file.
-    opaque: bool,
-    /// It moves files or brings stashed ones back, so what is born in it may be old.
-    moves: bool,
+#[serde(rename_all = "lowercase")]
+enum Edge {
+    Start {
+        /// It moves files or brings stashed ones back.
+        moves: bool,
+        /// When each of the files that it will write to was born.
+        births: Vec<Seconds>,
+    },
+    End {
+        duration: Option<Seconds>,
+        /// It ran a program, which may have changed any file.
+        opaque: bool,
+    },
 }
 
 impl Mark {
     /// `None` for a call that cannot change a file itself; a subagent's calls have marks of their own.
-    pub fn of(event: &Event, actions: &Actions, time: Seconds, world: &dyn World) -> Option<Self> {
-        let opaque =
-            !actions.commands.is_empty() || !actions.unreadable.is_empty() || event.tool()?.starts_with("mcp__");
-        let written = actions.files.iter().filter(|file| matches!(file.op, Op::Create | Op::Edit | Op::Overwrite));
-        let written: Vec<_> = written.filter(|file| file.zone.is_local()).take(MAX_FILES_PER_MARK).collect();
-        if !opaque && written.is_empty() {
+    pub fn of<'a>(
+        event: &Event,
+        actions: impl FnOnce() -> &'a Actions,
+        time: Seconds,
+        world: &dyn World,
+    ) -> Option<Self> {
+        let opaque = event.tool_names().any(|tool| SHELL_TOOLS.contains(&tool) || tool.starts_with("mcp__"));
+        if !opaque && !event.tool_names().any(|tool| WRITING_TOOLS.contains(&tool)) {
             return None;
         }
         let call = match event.text("tool_use_id") {
             Some(id) => xxh3_64(id.as_bytes()),
             None => xxh3_64(event.tool_input().to_string().as_bytes()),
         };
-        let births =
-            written.iter().filter_map(|file| Some((xxh3_64(file.path.as_bytes()), world.stat(&file.path)?.born?)));
-        let end = event.kind.is_after_call().then(|| End {
-            duration: event.payload["duration_ms"].as_f64().map(|milliseconds| milliseconds / 1000.0),
-            opaque,
-            moves: actions.files.iter().any(|file| file.op == Op::Move) || actions.commands.iter().any(is_stash),
-        });
-        Some(Self { call, time, end, births: births.collect() })
+        if event.kind.is_after_call() {
+            let duration = event.payload["duration_ms"].as_f64().map(|milliseconds| milliseconds / 1000.0);
+            return Some(Self { call, time, edge: Edge::End { duration, opaque } });
+        }
+        let Actions { files, commands, .. } = actions();
+        let rewritten = files.iter().filter(|file| matches!(file.op, Op::Edit | Op::Overwrite));
+        let kept = rewritten.filter(|file| matches!(file.zone, Zone::Project | Zone::Home | Zone::System));
+        let births = kept.take(MAX_BIRTHS_PER_MARK).filter_map(|file| world.stat(&file.path)?.born).collect();
+        let moves = files.iter().any(|file| file.op == Op::Move) || commands.iter().any(is_stash);
+        Some(Self { call, time, edge: Edge::Start { moves, births } })
     }
 }
 
@@ -63,40 +72,35 @@ fn is_stash(command: &Command) -> bool {
 
 #[derive(Default)]
 pub struct Spans {
-    /// Of every call, of those that are opaque, and of those that move files.
     all: Intervals,
     opaque: Intervals,
-    moving: Intervals,
-    /// The births of files that a call put in the place of someone else's, as `sed -i` does.
-    inherited: Vec<Seconds>,
+    /// The calls in which a new file may hold old work: they move files, or rewrite someone else's as `sed -i` does.
+    inheriting: Intervals,
 }
 
 impl Spans {
     /// A call that never finished has no span: it may never have run.
     pub(super) fn new(marks: impl Iterator<Item = Mark>) -> Self {
         let (mut spans, mut started) = (Self::default(), BTreeMap::new());
-        for mark in marks {
-            let Some(end) = &mark.end else {
-                started.insert(mark.call, mark);
-                continue;
-            };
-            let before = started.remove(&mark.call);
-            // The wait for the user's permission lies between the first mark and the real start.
-            let start = match (&before, end.duration) {
-                (Some(before), Some(duration)) => before.time.max(mark.time - duration - START_SLACK),
-                (Some(before), None) => before.time,
-                (None, duration) => mark.time - duration.unwrap_or_default(),
-            };
-            for (path, old) in before.map(|before| before.births).unwrap_or_default() {
-                if !spans.is_own_birth(old) {
-                    spans.inherited.extend(mark.births.iter().filter(|(same, _)| *same == path).map(|(_, new)| *new));
+        for Mark { call, time, edge } in marks {
+            let (duration, opaque) = match edge {
+                Edge::Start { moves, births } => {
+                    started.insert(call, (time, moves || births.iter().any(|born| !spans.is_own_birth(*born))));
+                    continue;
                 }
-            }
+                Edge::End { duration, opaque } => (duration, opaque),
+            };
+            // The wait for the user's permission lies between the first mark and the real start.
+            let (start, inherits) = match (started.remove(&call), duration) {
+                (Some((asked, inherits)), Some(duration)) => (asked.max(time - duration - START_SLACK), inherits),
+                (Some(start), None) => start,
+                (None, duration) => (time - duration.unwrap_or_default(), false),
+            };
             for (intervals, applies) in
-                [(&mut spans.all, true), (&mut spans.opaque, end.opaque), (&mut spans.moving, end.moves)]
+                [(&mut spans.all, true), (&mut spans.opaque, opaque), (&mut spans.inheriting, inherits)]
             {
                 if applies {
-                    intervals.add(start, mark.time);
+                    intervals.add(start, time);
                 }
             }
         }
@@ -104,14 +108,13 @@ impl Spans {
     }
 
     fn is_own_birth(&self, born: Seconds) -> bool {
-        self.all.contains(born) && !self.inherited.contains(&born)
+        self.all.contains(born) && !self.inheriting.contains(born)
     }
 
-    /// This session made the file, and nobody else has changed it since.
+    /// This session made the file, and nobody else has changed it since. Unpacking gives a new file an old time.
     pub fn made(&self, file: &Stat) -> bool {
-        let Some(born) = file.born.filter(|born| self.is_own_birth(*born)) else { return false };
-        // Unpacking gives a new file an old time.
-        !self.moving.contains(born) && (self.all.contains(file.modified) || file.modified < born)
+        file.born
+            .is_some_and(|born| self.is_own_birth(born) && (self.all.contains(file.modified) || file.modified < born))
     }
 
     pub fn is_opaque_at(&self, time: Seconds) -> bool {
