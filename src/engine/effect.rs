@@ -64,7 +64,7 @@ pub struct LogEffect {
     pub target: Target,
     pub max_size: Option<u64>,
     line: Option<Text>,
-    json: Option<Json>,
+    pub json: Option<Json>,
 }
 
 /// What a log record can say of the event's outcome.

@@ -1,8 +1,10 @@
 //! Writing files so that nothing is lost or torn, and what is ours stays the owner's alone.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+
+use serde::de::IgnoredAny;
 
 use crate::model::Failure;
 
@@ -109,11 +111,29 @@ impl Appender {
 
     /// Starts a new line first, if the file does not end with one.
     pub fn add_lines(mut self, lines: &str) -> io::Result<()> {
+        if self.ends_line()? { self.add_text(lines) } else { self.add_text(&format!("\n{lines}")) }
+    }
+
+    /// Like [`Self::add_lines`], but first drops the half of a JSON row that a killed hook left, at which `jq` would stop.
+    pub fn add_json_rows(mut self, rows: &str) -> io::Result<()> {
+        if self.ends_line()? {
+            return self.add_text(rows);
+        }
+        self.file.rewind()?;
+        let last = BufReader::new(&self.file).split(b'\n').try_fold(Vec::new(), |_, line| line)?;
+        if last.starts_with(b"{\"") && serde_json::from_slice::<IgnoredAny>(&last).is_err_and(|error| error.is_eof()) {
+            self.length -= last.len() as u64;
+            self.file.set_len(self.length)?;
+        }
+        self.add_lines(rows)
+    }
+
+    fn ends_line(&mut self) -> io::Result<bool> {
         let mut last = *b"\n";
         if self.length > 0 {
             self.file.seek(SeekFrom::End(-1))?;
             self.file.read_exact(&mut last)?;
         }
-        if last == *b"\n" { self.add_text(lines) } else { self.add_text(&format!("\n{lines}")) }
+        Ok(last == *b"\n")
     }
 }

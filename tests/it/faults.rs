@@ -382,3 +382,16 @@ fn keep_never_removes_a_tracked_file() {
     sandbox.bash("ls").assert_silent();
     assert_eq!(["logs/tracked.log", "logs/old.log"].map(|file| sandbox.path(file).exists()), [true, false]);
 }
+
+#[test]
+fn half_a_row_is_dropped_from_a_json_log_and_a_whole_one_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.user_rules("mine", BUSY_RULES);
+    for (left, expected) in
+        [("{\"call\":\"1\"}\n{\"call\":\"2", &[1, 3][..]), ("{\"call\":\"1\"}\n{\"call\":\"2\"}", &[1, 2, 3])]
+    {
+        sandbox.write("~/rows.jsonl", left);
+        sandbox.send("PostToolUse", work(3));
+        assert_eq!(logged_calls(&sandbox), expected);
+    }
+}

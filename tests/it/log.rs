@@ -84,7 +84,8 @@ fn older_files_are_read_and_torn_rows_are_counted() {
     sandbox.write(LOG, &row[..row.len() - 9]);
     sandbox.bash("stop new");
     assert_eq!(logged(&sandbox, &[], "subject"), ["stop old", "stop new"]);
-    assert!(sandbox.run(&["stats"]).stderr.contains("skipped 2 unreadable lines"));
+    // The hook dropped the half row at the end of the file that it appended to.
+    assert!(sandbox.run(&["stats"]).stderr.contains("skipped 1 unreadable line"));
 }
 
 #[test]

@@ -123,6 +123,6 @@ pub fn append(folders: &Folders, rows: &[Row]) -> Result<(), Failure> {
         fs::rename(&path, format!("{path}.1"))
     };
     Appender::open_within(&path, lines.len(), MAX_BYTES, rotate)
-        .and_then(|log| log.add_lines(&lines))
+        .and_then(|log| log.add_json_rows(&lines))
         .map_err(failure("write", &path))
 }

@@ -46,7 +46,8 @@ pub fn log(request: &Request, log: &LogEffect, record: &str) -> Result<(), Failu
     let file = Appender::open_within(&path, line.len(), log.max_size.unwrap_or(u64::MAX), rotate)
         .map_err(failure("write", &path))?;
     let is_new = file.length == 0;
-    file.add_lines(&line).map_err(failure("write", &path))?;
+    if log.json.is_some() { file.add_json_rows(&line) } else { file.add_lines(&line) }
+        .map_err(failure("write", &path))?;
     if is_new { remove_old(&log.target, world) } else { Ok(()) }
 }
 
