@@ -43,7 +43,7 @@ fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
             println!("cargo::error={}: {}", file.display(), problem.summary(&text).replace('\n', " "));
         }
         packs.push(language::compile(&name, &source)?);
-        writeln!(texts, "({name:?}, include_str!({:?})),", std::path::absolute(&file)?)?;
+        writeln!(texts, "({name:?}, {text:?}),")?;
     }
     fs::write(out.join("packs.bin"), postcard::to_stdvec(&packs)?)?;
     Ok(fs::write(out.join("pack_texts.rs"), format!("&[{texts}]"))?)
