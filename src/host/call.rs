@@ -52,8 +52,8 @@ pub fn follow_platform_shell(event: &mut Event) {
 
 /// For a shell tool with an input field that names the folder to run in.
 pub fn follow_folder(event: &mut Event, field: &str) {
-    if let (Some("Bash" | "PowerShell"), Some(cwd), Some(folder)) =
-        (event.tool(), event.text("cwd"), event.tool_input()[field].as_str())
+    if is_shell(event)
+        && let (Some(cwd), Some(folder)) = (event.text("cwd"), event.tool_input()[field].as_str())
     {
         event.payload["cwd"] = resolve(cwd, folder).into();
     }

@@ -124,10 +124,7 @@ pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -
     if kind.is_before_call() && event.tool().is_none() {
         return Err(Error::NoTool);
     }
-    if kind.is_before_call()
-        && matches!(event.tool(), Some("Bash" | "PowerShell"))
-        && !event.tool_input()["command"].is_string()
-    {
+    if kind.is_before_call() && call::is_shell(&event) && !event.tool_input()["command"].is_string() {
         return Err(Error::NoCommand);
     }
     if event.payload["hook_event_name"] != event.kind.name() {
