@@ -20,7 +20,8 @@ pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=HOOKRULES_DYNAMIC");
     let target = env::var("TARGET")?;
     let is_native_glibc = target.ends_with("-linux-gnu") && target == env::var("HOST")?;
-    let is_static_already = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    let is_static_already =
+        env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if !is_native_glibc || is_static_already || env::var_os("HOOKRULES_DYNAMIC").is_some() {
         return Ok(());
     }
@@ -29,7 +30,10 @@ pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
     for library in SHARED_LIBRARIES {
         fs::write(scripts.join(format!("lib{library}.so")), STATIC_GROUP)?;
     }
-    let mut wishes = vec![vec!["-no-pie".to_owned()], vec!["-static".to_owned(), format!("-L{}", scripts.display())]];
+    let mut wishes = vec![
+        vec!["-no-pie".to_owned()],
+        vec!["-static".to_owned(), format!("-L{}", scripts.display())],
+    ];
     if env::var("PROFILE")? == "release" {
         fs::write(out.join("hot.ld"), hot_code_first()?)?;
         wishes.push(vec![format!("-T{}", out.join("hot.ld").display())]);
@@ -41,7 +45,9 @@ pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
             granted.extend(wish);
         }
     }
-    granted.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    granted
+        .iter()
+        .for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     Ok(())
 }
 
@@ -50,7 +56,10 @@ pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
 fn hot_code_first() -> Result<String, Box<dyn Error>> {
     println!("cargo::rerun-if-changed={HOT_CODE}");
     let (mut code, mut data) = (String::new(), String::new());
-    for name in fs::read_to_string(HOT_CODE)?.lines().filter(|line| !line.starts_with('#')) {
+    for name in fs::read_to_string(HOT_CODE)?
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+    {
         if name.ends_with(".o") {
             writeln!(code, "*libc.a:{name}(.text .text.*)")?;
             writeln!(data, "*libc.a:{name}(.rodata .rodata.*)")?;
@@ -73,8 +82,19 @@ fn links_and_runs(out: &Path, arguments: &[String]) -> Result<bool, Box<dyn Erro
         "fn main() { assert!(std::panic::catch_unwind(|| std::panic::resume_unwind(Box::new(()))).is_err()) }",
     )?;
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(
+        env::var("CARGO_ENCODED_RUSTFLAGS")?
+            .split('\x1f')
+            .filter(|flag| !flag.is_empty()),
+    );
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    rustc.arg(&source).arg("-o").arg(&probe).args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
-    Ok(rustc.output()?.status.success() && Command::new(&probe).output().is_ok_and(|run| run.status.success()))
+    rustc.arg(&source).arg("-o").arg(&probe).args(
+        arguments
+            .iter()
+            .map(|argument| format!("-Clink-arg={argument}")),
+    );
+    Ok(rustc.output()?.status.success()
+        && Command::new(&probe)
+            .output()
+            .is_ok_and(|run| run.status.success()))
 }

@@ -1,6 +1,9 @@
 //! Compiles the built-in packs, so that no event ever parses their TOML, and chooses how the executable is linked.
 
-#![expect(clippy::print_stdout, reason = "that is how a build script speaks to cargo")]
+#![expect(
+    clippy::print_stdout,
+    reason = "that is how a build script speaks to cargo"
+)]
 
 use std::error::Error;
 use std::fmt::Write as _;
@@ -11,7 +14,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 mod link;
 
-#[expect(dead_code, unused_imports, reason = "only reading and compiling are needed here")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "only reading and compiling are needed here"
+)]
 #[path = "../src"]
 mod library {
     pub mod language;
@@ -22,12 +29,20 @@ mod library {
 use library::{language, model, pattern};
 
 /// The compiled form depends on these, and on the versions of the libraries that they use.
-const FORMAT_SOURCES: [&str; 4] = ["src/language/*.rs", "src/model/*.rs", "src/pattern/*.rs", "Cargo.toml"];
+const FORMAT_SOURCES: [&str; 4] = [
+    "src/language/*.rs",
+    "src/model/*.rs",
+    "src/pattern/*.rs",
+    "Cargo.toml",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed=rules");
-    println!("cargo::rustc-env=HOOKRULES_FORMAT={:016x}", format_identity()?);
+    println!(
+        "cargo::rustc-env=HOOKRULES_FORMAT={:016x}",
+        format_identity()?
+    );
     compile_packs(&out)?;
     link::configure(&out)
 }
@@ -40,7 +55,11 @@ fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
         let text = fs::read_to_string(&file)?;
         let source = language::read(&text);
         for problem in &source.problems {
-            println!("cargo::error={}: {}", file.display(), problem.summary(&text).replace('\n', " "));
+            println!(
+                "cargo::error={}: {}",
+                file.display(),
+                problem.summary(&text).replace('\n', " ")
+            );
         }
         packs.push(language::compile(&name, &source)?);
         writeln!(texts, "({name:?}, {text:?}),")?;

@@ -18,7 +18,10 @@ use crate::system::{effects, layers, registrations};
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
 /// `doctor` calls this made-up tool, which is refused with these words and leaves no trace.
 pub const PROBE_TOOL: &str = "HookrulesProbe";
-pub const PROBE_ANSWER: &str = concat!("hookrules is running, at version ", env!("CARGO_PKG_VERSION"));
+pub const PROBE_ANSWER: &str = concat!(
+    "hookrules is running, at version ",
+    env!("CARGO_PKG_VERSION")
+);
 /// Each retry means that another hook got its turn, so this is only ever reached by a store that lies.
 const MAX_ATTEMPTS: usize = 200;
 const FAULT_LENGTH: usize = 600;
@@ -32,26 +35,53 @@ pub fn run(input: impl Read, hint: &Hint, rule_folders: &[String]) -> Output {
     panic::set_hook(Box::new(|_| {}));
     let answered = match read {
         Err(error) => Err(format!("the event could not be read: {error}")),
-        Ok(length) if length > MAX_EVENT_BYTES => Err(format!("the event is larger than {} MB", MAX_EVENT_BYTES >> 20)),
-        Ok(_) => panic::catch_unwind(AssertUnwindSafe(|| answer(&raw, hint, rule_folders))).unwrap_or_else(|panic| {
-            let what = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(format!("hookrules has a bug: {}", mask_and_cut(what.unwrap_or("it panicked"), 200, "…")))
-        }),
+        Ok(length) if length > MAX_EVENT_BYTES => Err(format!(
+            "the event is larger than {} MB",
+            MAX_EVENT_BYTES >> 20
+        )),
+        Ok(_) => panic::catch_unwind(AssertUnwindSafe(|| answer(&raw, hint, rule_folders)))
+            .unwrap_or_else(|panic| {
+                let what = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                Err(format!(
+                    "hookrules has a bug: {}",
+                    mask_and_cut(what.unwrap_or("it panicked"), 200, "…")
+                ))
+            }),
     };
     answered.unwrap_or_else(|why| {
         let folders = Folders::here();
-        drop(decisions::append(&folders, &[Row::new(&folders, None, Kind::Fault, "hookrules/input", &why)]));
+        drop(decisions::append(
+            &folders,
+            &[Row::new(
+                &folders,
+                None,
+                Kind::Fault,
+                "hookrules/input",
+                &why,
+            )],
+        ));
         host::refuse_unreadable(&raw, hint, &why)
     })
 }
 
 fn answer(raw: &[u8], hint: &Hint, rule_folders: &[String]) -> Result<Output, String> {
-    let payload = host::parse_json(raw).map_err(|error| format!("the event is not valid JSON: {error}"))?;
-    let incoming = host::read(payload, hint, &|name| std::env::var(name).ok()).map_err(|error| error.to_string())?;
-    let Some(event) = incoming.event else { return Ok(Output::default()) };
+    let payload =
+        host::parse_json(raw).map_err(|error| format!("the event is not valid JSON: {error}"))?;
+    let incoming = host::read(payload, hint, &|name| std::env::var(name).ok())
+        .map_err(|error| error.to_string())?;
+    let Some(event) = incoming.event else {
+        return Ok(Output::default());
+    };
     let folders = Folders::new(incoming.project.as_deref(), event.text("cwd"));
     if event.tool() == Some(PROBE_TOOL) {
-        let reply = Reply { decision: Decision::Block, reason: PROBE_ANSWER.to_owned(), ..Reply::default() };
+        let reply = Reply {
+            decision: Decision::Block,
+            reason: PROBE_ANSWER.to_owned(),
+            ..Reply::default()
+        };
         return Ok(incoming.wire.answer(&reply));
     }
     if !registrations::is_our_turn(&folders, &event, hint) {
@@ -61,7 +91,9 @@ fn answer(raw: &[u8], hint: &Hint, rule_folders: &[String]) -> Result<Output, St
         policy: layers::load(&folders, rule_folders).into(),
         places: folders.places.clone().into(),
         world: Arc::new(RealWorld::running_checks()),
-        store: event.session_id().map(|session| DiskStore::open(&folders, session)),
+        store: event
+            .session_id()
+            .map(|session| DiskStore::open(&folders, session)),
         event: event.into(),
         explain: false,
     };
@@ -89,10 +121,14 @@ fn decide(request: &Request) -> Outcome {
             Some(Ok(Committed::Raced)) if attempts < MAX_ATTEMPTS => continue,
             Some(Ok(Committed::Raced)) => Failure("other hooks kept changing it".into()),
             Some(Err(failure)) => failure,
-            None if request.event.kind == EventKind::SessionStart => Failure("the event has no `session_id`".into()),
+            None if request.event.kind == EventKind::SessionStart => {
+                Failure("the event has no `session_id`".into())
+            }
             None => return outcome,
         };
-        let message = format!("this session's history is not being kept, so rules that need it are off: {failure}");
+        let message = format!(
+            "this session's history is not being kept, so rules that need it are off: {failure}"
+        );
         outcome.faults.push(Fault::new("hookrules/state", message));
         // An objection that was not recorded would be made again and again.
         if request.event.kind.is_stop() && request.event.follows_blocked_stop() {
@@ -113,8 +149,11 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
         Level::Shadow => Some(Kind::Shadow),
         Level::Off => None,
     };
-    let mut rows: Vec<_> =
-        outcome.hits.iter().filter_map(|hit| Some(row(kind(hit.level?)?, &hit.rule, &hit.message))).collect();
+    let mut rows: Vec<_> = outcome
+        .hits
+        .iter()
+        .filter_map(|hit| Some(row(kind(hit.level?)?, &hit.rule, &hit.message)))
+        .collect();
     if let Some(store) = request.store.as_deref() {
         if outcome.reply.decision == Decision::Ask {
             // Without the note, `stats` only takes the ask for refused.
@@ -125,8 +164,18 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     }
     let session = Session::open(request.store.clone());
     outcome.faults.dedup();
-    let is_new = |fault: &&Fault| session.is_first(&format!("logged {fault:?}")).unwrap_or(true);
-    rows.extend(outcome.faults.iter().filter(is_new).map(|fault| row(Kind::Fault, &fault.source, &fault.message)));
+    let is_new = |fault: &&Fault| {
+        session
+            .is_first(&format!("logged {fault:?}"))
+            .unwrap_or(true)
+    };
+    rows.extend(
+        outcome
+            .faults
+            .iter()
+            .filter(is_new)
+            .map(|fault| row(Kind::Fault, &fault.source, &fault.message)),
+    );
     if let Err(failure) = decisions::append(folders, &rows) {
         outcome.faults.push(Fault::new("hookrules/log", failure));
     }
@@ -135,13 +184,21 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
         || event.kind == EventKind::SessionStart
         || (event.kind == EventKind::UserPromptSubmit && request.store.is_some());
     for fault in &outcome.faults {
-        let is_untold = |whom| session.is_first(&format!("told {whom} {fault:?}")).unwrap_or(is_opportune);
+        let is_untold = |whom| {
+            session
+                .is_first(&format!("told {whom} {fault:?}"))
+                .unwrap_or(is_opportune)
+        };
         tell(event, fault, &mut outcome.reply, is_untold);
     }
 }
 
 fn tell(event: &Event, fault: &Fault, reply: &mut Reply, is_untold: impl Fn(&'static str) -> bool) {
-    let text = mask_and_cut(&format!("⚠ hookrules: {}: {}", fault.source, fault.message), FAULT_LENGTH, "…");
+    let text = mask_and_cut(
+        &format!("⚠ hookrules: {}: {}", fault.source, fault.message),
+        FAULT_LENGTH,
+        "…",
+    );
     let text = escape_controls(&text, &[]);
     let carries = |answer| event.host.carries(event.kind, answer);
     if carries(Answer::Notify) && is_untold("user") {

@@ -36,7 +36,14 @@ fn case(
     fields: impl Fn(&Sandbox) -> Value + 'static,
 ) -> Case {
     let event = Box::new(move |sandbox: &Sandbox| sandbox.payload(kind, fields(sandbox)));
-    Case { name, set_up, event, before_each: |_, _| {}, with_peers: false, max_runs: usize::MAX }
+    Case {
+        name,
+        set_up,
+        event,
+        before_each: |_, _| {},
+        with_peers: false,
+        max_runs: usize::MAX,
+    }
 }
 
 fn call(tool: &str, input: Value) -> Value {
@@ -44,13 +51,14 @@ fn call(tool: &str, input: Value) -> Value {
 }
 
 fn bash(name: &'static str, set_up: fn() -> Sandbox, line: &'static str) -> Case {
-    case(name, set_up, "PreToolUse", move |_| call("Bash", json!({ "command": line })))
+    case(name, set_up, "PreToolUse", move |_| {
+        call("Bash", json!({ "command": line }))
+    })
 }
 
 fn finished(_: &Sandbox) -> Value {
     let mut call = call("Bash", json!({ "command": "cargo build --release" }));
-    call["tool_response"] =
-        json!({ "stdout": "   Compiling app v0.1.0\n".repeat(20), "stderr": "", "interrupted": false });
+    call["tool_response"] = json!({ "stdout": "   Compiling app v0.1.0\n".repeat(20), "stderr": "", "interrupted": false });
     call["duration_ms"] = 1200.into();
     call
 }
@@ -65,49 +73,143 @@ fn write(name: &'static str, set_up: fn() -> Sandbox, lines: usize) -> Case {
 }
 
 pub fn all() -> Vec<Case> {
-    const PIPELINE: &str = "cd src && grep -rn \"fn main\" . | head -20; cargo test --workspace 2>&1 | tail -n 30";
-    const COMMIT: &str = "git add -A && git commit -m \"$(cat <<'EOF'\nFix the parser\n\nIt lost a token.\nEOF\n)\"";
+    const PIPELINE: &str =
+        "cd src && grep -rn \"fn main\" . | head -20; cargo test --workspace 2>&1 | tail -n 30";
+    const COMMIT: &str =
+        "git add -A && git commit -m \"$(cat <<'EOF'\nFix the parser\n\nIt lost a token.\nEOF\n)\"";
     let prompt = |_: &Sandbox| json!({ "prompt": "Please fix the failing test." });
-    let stop = |_: &Sandbox| json!({ "stop_hook_active": false, "last_assistant_message": "Done." });
+    let stop =
+        |_: &Sandbox| json!({ "stop_hook_active": false, "last_assistant_message": "Done." });
     vec![
-        Case { with_peers: true, ..bash("defaults: allow, git status", defaults, "git status") },
-        bash("defaults: allow, cargo test", defaults, "cargo test --workspace"),
+        Case {
+            with_peers: true,
+            ..bash("defaults: allow, git status", defaults, "git status")
+        },
+        bash(
+            "defaults: allow, cargo test",
+            defaults,
+            "cargo test --workspace",
+        ),
         bash("defaults: allow, a pipeline", defaults, PIPELINE),
         bash("defaults: allow, a commit with a heredoc", defaults, COMMIT),
-        bash("defaults: allow, rm -rf node_modules", defaults, "rm -rf node_modules"),
-        Case { with_peers: true, ..bash("defaults: block, rm -rf ~", defaults, "rm -rf ~") },
+        bash(
+            "defaults: allow, rm -rf node_modules",
+            defaults,
+            "rm -rf node_modules",
+        ),
+        Case {
+            with_peers: true,
+            ..bash("defaults: block, rm -rf ~", defaults, "rm -rf ~")
+        },
         bash("defaults: block, rm -rf /", defaults, "rm -rf /"),
-        bash("defaults: block, a forced push", defaults, "git push --force origin main"),
-        bash("defaults: ask, DROP TABLE", defaults, "psql -c 'DROP TABLE users'"),
+        bash(
+            "defaults: block, a forced push",
+            defaults,
+            "git push --force origin main",
+        ),
+        bash(
+            "defaults: ask, DROP TABLE",
+            defaults,
+            "psql -c 'DROP TABLE users'",
+        ),
         bash("defaults: ask, cat .env", defaults, "cat .env"),
-        bash("defaults: ask, git reset --hard", defaults, "git reset --hard"),
+        bash(
+            "defaults: ask, git reset --hard",
+            defaults,
+            "git reset --hard",
+        ),
         bash("defaults: needs git, rm -r src", defaults, "rm -r src"),
         case("defaults: Read", defaults, "PreToolUse", |it| {
             call("Read", json!({ "file_path": it.path("src/lib.rs") }))
         }),
         write("defaults: Write, 3 KB", defaults, 100),
         case("defaults: PostToolUse", defaults, "PostToolUse", finished),
-        case("defaults: UserPromptSubmit", defaults, "UserPromptSubmit", prompt),
+        case(
+            "defaults: UserPromptSubmit",
+            defaults,
+            "UserPromptSubmit",
+            prompt,
+        ),
         case("defaults: Stop", defaults, "Stop", stop),
-        case("defaults: SessionStart", defaults, "SessionStart", |_| json!({ "source": "startup" })),
+        case(
+            "defaults: SessionStart",
+            defaults,
+            "SessionStart",
+            |_| json!({ "source": "startup" }),
+        ),
         bash("every pack: allow", every_pack, "cargo test --workspace"),
-        case("every pack: PostToolUse", every_pack, "PostToolUse", finished),
-        case("every pack: UserPromptSubmit", every_pack, "UserPromptSubmit", prompt),
-        bash("every pack, 1,000 rules: allow", many_rules, "cargo test --workspace"),
-        bash("every pack, 1,000 rules: block", many_rules, "git push --force origin main"),
+        case(
+            "every pack: PostToolUse",
+            every_pack,
+            "PostToolUse",
+            finished,
+        ),
+        case(
+            "every pack: UserPromptSubmit",
+            every_pack,
+            "UserPromptSubmit",
+            prompt,
+        ),
+        bash(
+            "every pack, 1,000 rules: allow",
+            many_rules,
+            "cargo test --workspace",
+        ),
+        bash(
+            "every pack, 1,000 rules: block",
+            many_rules,
+            "git push --force origin main",
+        ),
         write("every pack, 1,000 rules: Write", many_rules, 100),
-        case("every pack, 1,000 rules: PostToolUse", many_rules, "PostToolUse", finished),
-        case("every pack, 1,000 rules: UserPromptSubmit", many_rules, "UserPromptSubmit", prompt),
-        bash("the same, late in a session: allow", long_session, "cargo test --workspace"),
-        case("the same, late in a session: PostToolUse", long_session, "PostToolUse", finished),
-        Case { before_each: edit_rules, ..bash("cold: after an edit to a file of 20 rules", many_rules, "cargo test") },
-        bash("cold: 20 rules and no writable cache", no_cache, "cargo test"),
-        Case { max_runs: 10, ..write("large: Write, 20 MB", defaults, 600_000) },
+        case(
+            "every pack, 1,000 rules: PostToolUse",
+            many_rules,
+            "PostToolUse",
+            finished,
+        ),
+        case(
+            "every pack, 1,000 rules: UserPromptSubmit",
+            many_rules,
+            "UserPromptSubmit",
+            prompt,
+        ),
+        bash(
+            "the same, late in a session: allow",
+            long_session,
+            "cargo test --workspace",
+        ),
+        case(
+            "the same, late in a session: PostToolUse",
+            long_session,
+            "PostToolUse",
+            finished,
+        ),
+        Case {
+            before_each: edit_rules,
+            ..bash(
+                "cold: after an edit to a file of 20 rules",
+                many_rules,
+                "cargo test",
+            )
+        },
+        bash(
+            "cold: 20 rules and no writable cache",
+            no_cache,
+            "cargo test",
+        ),
+        Case {
+            max_runs: 10,
+            ..write("large: Write, 20 MB", defaults, 600_000)
+        },
     ]
 }
 
 fn defaults() -> Sandbox {
-    Sandbox::with_repository(&[("src/lib.rs", "fn main() {}\n"), ("README.md", "# App\n"), (".gitignore", ".env\n")])
+    Sandbox::with_repository(&[
+        ("src/lib.rs", "fn main() {}\n"),
+        ("README.md", "# App\n"),
+        (".gitignore", ".env\n"),
+    ])
 }
 
 /// The cache trusts a file's stamp only once the file has stood still for a moment.
@@ -119,7 +221,11 @@ fn settled(sandbox: Sandbox) -> Sandbox {
 }
 
 fn enable_every_pack(sandbox: &Sandbox) {
-    let tables: String = Layer::built_in().packs.iter().map(|pack| format!("[pack.{}]\n", pack.name)).collect();
+    let tables: String = Layer::built_in()
+        .packs
+        .iter()
+        .map(|pack| format!("[pack.{}]\n", pack.name))
+        .collect();
     sandbox.user_rules("config", &tables);
 }
 
@@ -141,7 +247,12 @@ fn rule_file(file: usize) -> String {
         _ => format!("on = 'UserPromptSubmit'\nevent.prompt.regex = '(?i)codename {n}\\b'"),
     };
     (file * 20..file * 20 + 20)
-        .map(|n| format!("[[rule]]\nid = 'rule-{n}'\n{}\nblock = 'Not here: see page {n}.'\n\n", conditions(n)))
+        .map(|n| {
+            format!(
+                "[[rule]]\nid = 'rule-{n}'\n{}\nblock = 'Not here: see page {n}.'\n\n",
+                conditions(n)
+            )
+        })
         .collect()
 }
 

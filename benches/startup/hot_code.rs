@@ -9,13 +9,18 @@ use hookrules::pattern::Regex;
 
 use crate::cases;
 
-const HEADER: &str =
-    "# What events run, in the order of the benchmark's cases. Written by `cargo bench -- --list-hot-code`.\n";
+const HEADER: &str = "# What events run, in the order of the benchmark's cases. Written by `cargo bench -- --list-hot-code`.\n";
 
 pub fn write_list(executable: &Path) {
-    let (members, hashes) = (libc_members(), Regex::new(r"17h[0-9a-f]{16}E.*|Cs[0-9A-Za-z]+_|\.llvm\..*").unwrap());
+    let (members, hashes) = (
+        libc_members(),
+        Regex::new(r"17h[0-9a-f]{16}E.*|Cs[0-9A-Za-z]+_|\.llvm\..*").unwrap(),
+    );
     let (mut list, mut seen) = (HEADER.to_owned(), BTreeSet::new());
-    for case in cases::all().iter().filter(|case| case.name.starts_with("defaults") || case.name.starts_with("every")) {
+    for case in cases::all()
+        .iter()
+        .filter(|case| case.name.starts_with("defaults") || case.name.starts_with("every"))
+    {
         let (sandbox, input) = case.prepare();
         // The first event of a session also makes its folder.
         for _ in 0..2 {
@@ -38,16 +43,26 @@ pub fn write_list(executable: &Path) {
             );
         }
         let profile = sandbox.read("profile");
-        let functions = profile.lines().filter_map(|line| line.strip_prefix("fn=")?.split('\'').next());
+        let functions = profile
+            .lines()
+            .filter_map(|line| line.strip_prefix("fn=")?.split('\'').next());
         let entry = |function: &str| match members.get(function) {
             Some(member) => Some(member.clone()),
-            None => (function.starts_with('_') || function == "main").then(|| without_hashes(function, &hashes)),
+            None => (function.starts_with('_') || function == "main")
+                .then(|| without_hashes(function, &hashes)),
         };
-        let new: BTreeSet<String> = functions.filter_map(entry).filter(|entry| !seen.contains(entry)).collect();
+        let new: BTreeSet<String> = functions
+            .filter_map(entry)
+            .filter(|entry| !seen.contains(entry))
+            .collect();
         list.extend(new.iter().flat_map(|entry| [entry, "\n"]));
         seen.extend(new);
     }
-    fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/build/hot-code.txt"), list).unwrap();
+    fs::write(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/build/hot-code.txt"),
+        list,
+    )
+    .unwrap();
 }
 
 /// A glob for the symbol, whichever compiler and folder it is built with.
@@ -56,14 +71,25 @@ fn without_hashes(symbol: &str, hashes: &Regex) -> String {
     for found in hashes.find_all(symbol).unwrap().into_iter().rev() {
         glob.replace_range(found.range, "*");
     }
-    if glob.ends_with('*') { glob } else { glob + "*" }
+    if glob.ends_with('*') {
+        glob
+    } else {
+        glob + "*"
+    }
 }
 
 /// The C library is placed by object file, since its functions have no sections of their own.
 fn libc_members() -> BTreeMap<String, String> {
-    let output = |command: &mut Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let output =
+        |command: &mut Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
     let library = output(Command::new("cc").arg("-print-file-name=libc.a"));
-    let symbols = output(Command::new("nm").args(["--print-file-name", "--defined-only", library.trim()]));
-    let member = |line: &str| Some((line.rsplit(' ').next()?.to_owned(), line.split(':').nth(1)?.to_owned()));
+    let symbols =
+        output(Command::new("nm").args(["--print-file-name", "--defined-only", library.trim()]));
+    let member = |line: &str| {
+        Some((
+            line.rsplit(' ').next()?.to_owned(),
+            line.split(':').nth(1)?.to_owned(),
+        ))
+    };
     symbols.lines().filter_map(member).collect()
 }

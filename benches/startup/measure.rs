@@ -11,9 +11,18 @@ pub struct Sample {
     pub peak_megabytes: f64,
 }
 
-#[expect(unsafe_code, clippy::zombie_processes, reason = "std has no way to wait for a child and get its usage")]
+#[expect(
+    unsafe_code,
+    clippy::zombie_processes,
+    reason = "std has no way to wait for a child and get its usage"
+)]
 pub fn run(command: &mut Command, input: &Path) -> Sample {
-    let child = command.stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let child = command
+        .stdin(File::open(input).unwrap())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     // SAFETY: `rusage` is plain integers, and `wait4` gets a child of ours and pointers to live values.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
@@ -21,7 +30,11 @@ pub fn run(command: &mut Command, input: &Path) -> Sample {
         usage
     };
     let micros = |time: libc::timeval| time.tv_sec as f64 * 1e6 + time.tv_usec as f64;
-    let bytes_per_unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+    let bytes_per_unit = if cfg!(target_os = "macos") {
+        1.0
+    } else {
+        1024.0
+    };
     Sample {
         cpu_micros: micros(usage.ru_utime) + micros(usage.ru_stime),
         peak_megabytes: usage.ru_maxrss as f64 * bytes_per_unit / 1e6,

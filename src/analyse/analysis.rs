@@ -48,7 +48,12 @@ pub struct Context {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(places: &'a Places, programs: &'a dyn Programs, world: &'a dyn World, disk: Disk<'a>) -> Self {
+    pub fn new(
+        places: &'a Places,
+        programs: &'a dyn Programs,
+        world: &'a dyn World,
+        disk: Disk<'a>,
+    ) -> Self {
         Self {
             places,
             programs,
@@ -78,7 +83,8 @@ impl<'a> Analysis<'a> {
 
     /// Where the project's folder is once links are followed.
     pub fn real_project(&self) -> &str {
-        self.real_project.get_or_init(|| path::real(self.world, &self.places.project))
+        self.real_project
+            .get_or_init(|| path::real(self.world, &self.places.project))
     }
 
     /// Has `read` analyse the whole text of the call, within the limits.
@@ -95,8 +101,16 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn unreadable(&mut self, text: &str, why: impl Into<String>) {
-        if self.actions.unreadable.last().is_none_or(|last| last.text != text) {
-            self.actions.unreadable.push(Unreadable { text: text.to_owned(), why: why.into() });
+        if self
+            .actions
+            .unreadable
+            .last()
+            .is_none_or(|last| last.text != text)
+        {
+            self.actions.unreadable.push(Unreadable {
+                text: text.to_owned(),
+                why: why.into(),
+            });
         }
     }
 
@@ -137,10 +151,16 @@ impl<'a> Analysis<'a> {
     pub fn pipe(&mut self, previous: Range<usize>, start: usize) -> Range<usize> {
         let commands = &mut self.actions.commands;
         let own = start..commands.len();
-        for command in commands[previous.clone()].iter_mut().filter(|command| command.piped_to.is_empty()) {
+        for command in commands[previous.clone()]
+            .iter_mut()
+            .filter(|command| command.piped_to.is_empty())
+        {
             command.piped_to = own.clone();
         }
-        for command in commands[own.clone()].iter_mut().filter(|command| command.piped_from.is_empty()) {
+        for command in commands[own.clone()]
+            .iter_mut()
+            .filter(|command| command.piped_from.is_empty())
+        {
             command.piped_from = previous.clone();
         }
         own
@@ -149,17 +169,28 @@ impl<'a> Analysis<'a> {
 
 /// The work of copying these words.
 pub fn cost<'w>(words: impl IntoIterator<Item = &'w Word>) -> usize {
-    words.into_iter().map(|word| word.text.len() + limits::WORD_COST).sum()
+    words
+        .into_iter()
+        .map(|word| word.text.len() + limits::WORD_COST)
+        .sum()
 }
 
 /// A word with this text, known if `origin` is.
 pub fn derived(origin: &Word, text: impl Into<String>) -> Word {
-    Word { text: text.into(), known: origin.known, ..Word::default() }
+    Word {
+        text: text.into(),
+        known: origin.known,
+        ..Word::default()
+    }
 }
 
 /// A piece cut from `origin`. Even from an unknown word it is known, if it holds no expansion.
 pub fn piece(origin: &Word, text: &str) -> Word {
-    Word { text: text.to_owned(), known: origin.known || !text.contains(['$', '`']), ..Word::default() }
+    Word {
+        text: text.to_owned(),
+        known: origin.known || !text.contains(['$', '`']),
+        ..Word::default()
+    }
 }
 
 pub fn joined<'w>(words: impl IntoIterator<Item = &'w Word>, separator: &str) -> Word {
@@ -176,7 +207,10 @@ pub fn joined<'w>(words: impl IntoIterator<Item = &'w Word>, separator: &str) ->
 pub fn shell_line<'w>(words: impl IntoIterator<Item = &'w Word>) -> Word {
     let quote = |word: &Word| match word.value() {
         Some(text) => Word::known(format!("'{}'", text.replace('\'', r"'\''"))),
-        None => Word::unknown(format!("\"{}\"", word.text.replace('\\', r"\\").replace('"', "\\\""))),
+        None => Word::unknown(format!(
+            "\"{}\"",
+            word.text.replace('\\', r"\\").replace('"', "\\\"")
+        )),
     };
     joined(&words.into_iter().map(quote).collect::<Vec<_>>(), " ")
 }
@@ -189,5 +223,7 @@ pub fn assignment(word: &Word) -> Option<(&str, Word)> {
 
 pub fn is_variable_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }

@@ -13,8 +13,14 @@ fn unknown_item() -> Word {
 }
 
 /// The template with each placeholder replaced. `None` if that is more work than is left.
-pub fn substitute(analysis: &mut Analysis, template: &[Word], values: &[(&str, &Word)]) -> Option<Vec<Word>> {
-    let mut words = analysis.spend(cost(template) * values.len()).then(|| template.to_vec())?;
+pub fn substitute(
+    analysis: &mut Analysis,
+    template: &[Word],
+    values: &[(&str, &Word)],
+) -> Option<Vec<Word>> {
+    let mut words = analysis
+        .spend(cost(template) * values.len())
+        .then(|| template.to_vec())?;
     for word in &mut words {
         for (placeholder, value) in values {
             let uses = word.text.matches(placeholder).count();
@@ -45,8 +51,16 @@ impl Analysis<'_> {
     /// The value of an option of the command; empty if it was given none.
     fn option(&self, plan: &Plan, spellings: &[&str]) -> Option<String> {
         let options = &self.actions.commands[plan.index].options;
-        let option = options.iter().rfind(|option| spellings.iter().any(|spelling| option.is(spelling)))?;
-        Some(option.value.as_ref().map(|value| value.text.clone()).unwrap_or_default())
+        let option = options
+            .iter()
+            .rfind(|option| spellings.iter().any(|spelling| option.is(spelling)))?;
+        Some(
+            option
+                .value
+                .as_ref()
+                .map(|value| value.text.clone())
+                .unwrap_or_default(),
+        )
     }
 
     /// The items in `input`, between separators or, with none, split as by `xargs`.
@@ -60,42 +74,81 @@ impl Analysis<'_> {
             return Vec::new();
         }
         let items: Vec<String> = match separator {
-            Some(separator) => text.text.split(separator).filter(|item| !item.is_empty()).map(str::to_owned).collect(),
-            None => {
-                shlex::split(&text.text).unwrap_or_else(|| text.text.split_whitespace().map(str::to_owned).collect())
-            }
+            Some(separator) => text
+                .text
+                .split(separator)
+                .filter(|item| !item.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            None => shlex::split(&text.text)
+                .unwrap_or_else(|| text.text.split_whitespace().map(str::to_owned).collect()),
         };
         self.spend(items.len() * limits::WORD_COST);
         items.iter().map(|item| piece(text, item)).collect()
     }
 
     fn input_items(&mut self, plan: &Plan, call: Call, by_line: bool) -> Vec<Word> {
-        let delimiter = self.option(plan, &["-d"]).and_then(|text| super::escapes::unescape(&text).chars().next());
-        let separator = self.option(plan, &["-0"]).map(|_| '\0').or(delimiter).or(by_line.then_some('\n'));
+        let delimiter = self
+            .option(plan, &["-d"])
+            .and_then(|text| super::escapes::unescape(&text).chars().next());
+        let separator = self
+            .option(plan, &["-0"])
+            .map(|_| '\0')
+            .or(delimiter)
+            .or(by_line.then_some('\n'));
         let from_file = self.option(plan, &["-a"]).is_some();
-        self.items(if from_file { &Output::Unknown } else { call.stdin }, separator)
+        self.items(
+            if from_file {
+                &Output::Unknown
+            } else {
+                call.stdin
+            },
+            separator,
+        )
     }
 
     fn xargs(&mut self, plan: &Plan, call: Call) {
-        let placeholder =
-            self.option(plan, &["-I", "-i", "-J"]).map(|given| if given.is_empty() { "{}".to_owned() } else { given });
+        let placeholder = self.option(plan, &["-I", "-i", "-J"]).map(|given| {
+            if given.is_empty() {
+                "{}".to_owned()
+            } else {
+                given
+            }
+        });
         if plan.wrapped.is_empty() {
             return;
         }
         let items = self.input_items(plan, call, placeholder.is_some());
-        let call = Call { stdin: &Output::Unknown, ..call };
+        let call = Call {
+            stdin: &Output::Unknown,
+            ..call
+        };
         if items.is_empty() {
-            self.run(Call { words: &plan.wrapped, ..call });
+            self.run(Call {
+                words: &plan.wrapped,
+                ..call
+            });
         }
-        let at_once = self.option(plan, &["-n", "-L"]).and_then(|count| count.parse().ok());
-        let at_once = if placeholder.is_some() { 1 } else { at_once.unwrap_or(items.len()) };
+        let at_once = self
+            .option(plan, &["-n", "-L"])
+            .and_then(|count| count.parse().ok());
+        let at_once = if placeholder.is_some() {
+            1
+        } else {
+            at_once.unwrap_or(items.len())
+        };
         for chunk in items.chunks(at_once.max(1)) {
             let words = match &placeholder {
                 Some(placeholder) => substitute(self, &plan.wrapped, &[(placeholder, &chunk[0])]),
-                None => self.spend(cost(&plan.wrapped)).then(|| [&plan.wrapped, chunk].concat()),
+                None => self
+                    .spend(cost(&plan.wrapped))
+                    .then(|| [&plan.wrapped, chunk].concat()),
             };
             let Some(words) = words else { return };
-            self.run(Call { words: &words, ..call });
+            self.run(Call {
+                words: &words,
+                ..call
+            });
         }
     }
 
@@ -107,15 +160,26 @@ impl Analysis<'_> {
         let from_files = |separator: &Word| separator.text.starts_with("::::");
         let mut lists: Vec<Vec<Word>> = groups
             .zip(separators)
-            .map(|(items, by)| if from_files(by) { vec![unknown_item()] } else { items.to_vec() })
+            .map(|(items, by)| {
+                if from_files(by) {
+                    vec![unknown_item()]
+                } else {
+                    items.to_vec()
+                }
+            })
             .collect();
         if lists.is_empty() {
             lists.push(self.input_items(plan, call, true));
         }
         lists.retain(|list| !list.is_empty());
-        let placeholder =
-            self.option(plan, &["-I"]).filter(|given| !given.is_empty()).unwrap_or_else(|| "{}".to_owned());
-        let call = Call { stdin: &Output::Unknown, ..call };
+        let placeholder = self
+            .option(plan, &["-I"])
+            .filter(|given| !given.is_empty())
+            .unwrap_or_else(|| "{}".to_owned());
+        let call = Call {
+            stdin: &Output::Unknown,
+            ..call
+        };
         // Every item of every list is tried, though not in every combination.
         for turn in 0..lists.iter().map(Vec::len).max().unwrap_or(1) {
             let items: Vec<&Word> = lists.iter().map(|list| &list[turn % list.len()]).collect();
@@ -127,11 +191,18 @@ impl Analysis<'_> {
                 continue;
             }
             // It joins its words into a shell line. People often expect them to be kept apart, so both are tried.
-            let has_blanks = template.len() > 1 && template.iter().any(|word| word.text.contains(' '));
-            if has_blanks && let Some(words) = self.fill(template, &placeholder, &items, Word::clone) {
-                self.run(Call { words: &words, ..call });
+            let has_blanks =
+                template.len() > 1 && template.iter().any(|word| word.text.contains(' '));
+            if has_blanks
+                && let Some(words) = self.fill(template, &placeholder, &items, Word::clone)
+            {
+                self.run(Call {
+                    words: &words,
+                    ..call
+                });
             }
-            if let Some(words) = self.fill(template, &placeholder, &items, |item| shell_line([item]))
+            if let Some(words) =
+                self.fill(template, &placeholder, &items, |item| shell_line([item]))
                 && !(has_blanks && words.iter().any(|word| word.text.contains(['(', '{'])))
             {
                 self.shell(&joined(&words, " "), &[], call);
@@ -149,9 +220,18 @@ impl Analysis<'_> {
     ) -> Option<Vec<Word>> {
         let all: Vec<Word> = items.iter().map(|item| written(item)).collect();
         let mut values = vec![(placeholder.to_owned(), joined(&all, " "))];
-        values.extend(all.iter().take(9).enumerate().map(|(at, item)| (format!("{{{}}}", at + 1), item.clone())));
+        values.extend(
+            all.iter()
+                .take(9)
+                .enumerate()
+                .map(|(at, item)| (format!("{{{}}}", at + 1), item.clone())),
+        );
         if let Some(item) = items.first() {
-            let stem = |text: &'_ str| text.rsplit_once('.').map_or(text, |(stem, _)| stem).to_owned();
+            let stem = |text: &'_ str| {
+                text.rsplit_once('.')
+                    .map_or(text, |(stem, _)| stem)
+                    .to_owned()
+            };
             let name = path::file_name(&item.text);
             let folder = item.text.rsplit_once('/').map_or(".", |(folder, _)| folder);
             let parts = [
@@ -160,13 +240,21 @@ impl Analysis<'_> {
                 ("{//}", folder.to_owned()),
                 ("{/.}", stem(name)),
             ];
-            values.extend(parts.map(|(placeholder, part)| (placeholder.to_owned(), written(&derived(item, part)))));
+            values.extend(parts.map(|(placeholder, part)| {
+                (placeholder.to_owned(), written(&derived(item, part)))
+            }));
         }
-        if !template.iter().any(|word| values.iter().any(|(placeholder, _)| word.text.contains(placeholder))) {
+        if !template.iter().any(|word| {
+            values
+                .iter()
+                .any(|(placeholder, _)| word.text.contains(placeholder))
+        }) {
             return Some([template, &all].concat());
         }
-        let values: Vec<(&str, &Word)> =
-            values.iter().map(|(placeholder, value)| (placeholder.as_str(), value)).collect();
+        let values: Vec<(&str, &Word)> = values
+            .iter()
+            .map(|(placeholder, value)| (placeholder.as_str(), value))
+            .collect();
         substitute(self, template, &values)
     }
 }

@@ -45,7 +45,10 @@ pub struct Entries {
 impl<'a> Disk<'a> {
     pub fn new(event: &Event, places: &'a Places, world: &'a dyn World) -> Self {
         let duration = || event.payload["duration_ms"].as_f64().unwrap_or(0.0) / 1000.0;
-        let call_started = event.kind.is_after_call().then(|| world.now() - duration() - HOOK_DELAY);
+        let call_started = event
+            .kind
+            .is_after_call()
+            .then(|| world.now() - duration() - HOOK_DELAY);
         Self {
             world,
             places,
@@ -66,14 +69,18 @@ impl<'a> Disk<'a> {
         if self.changes.is_empty() {
             return None;
         }
-        path::ancestors(path).find_map(|above| Some((self.changes.get(above)?, path::relative(path, above)?)))
+        path::ancestors(path)
+            .find_map(|above| Some((self.changes.get(above)?, path::relative(path, above)?)))
     }
 
     /// Does not follow a link in the last part of the path.
     pub fn kind(&self, path: &str) -> Option<StatKind> {
         let before_call = |path: &str| {
             let stat = self.world.stat(path)?;
-            let is_new = stat.born.zip(self.call_started).is_some_and(|(born, started)| born >= started);
+            let is_new = stat
+                .born
+                .zip(self.call_started)
+                .is_some_and(|(born, started)| born >= started);
             (!is_new).then_some(stat.kind)
         };
         match self.change(path) {
@@ -90,29 +97,53 @@ impl<'a> Disk<'a> {
     pub fn real(&self, path: &str) -> String {
         let is_named = |path: &str| {
             path::is_within(&self.places.project, path)
-                || self.places.home.as_ref().is_some_and(|home| path::is_within(home, path))
+                || self
+                    .places
+                    .home
+                    .as_ref()
+                    .is_some_and(|home| path::is_within(home, path))
         };
         let path = &self.places.recased(path.to_owned());
-        self.as_stored(path::follow(path, |path| if is_named(path) { None } else { self.kind(path) }))
+        self.as_stored(path::follow(path, |path| {
+            if is_named(path) {
+                None
+            } else {
+                self.kind(path)
+            }
+        }))
     }
 
     /// A path in the project with each name in the case that it has on the disk, which is the one that git reports.
     fn as_stored(&self, path: String) -> String {
         let path = self.places.recased(path);
-        let Some(rest) = path::relative(&path, &self.places.project).filter(|_| self.places.ignore_case) else {
+        let Some(rest) =
+            path::relative(&path, &self.places.project).filter(|_| self.places.ignore_case)
+        else {
             return path;
         };
         let mut folders = self.names.borrow_mut();
-        rest.split('/').fold(self.places.project.clone(), |folder, name| {
-            let by_lower_case = |name: String| (name.to_lowercase(), name);
-            let list = || self.world.list(&folder).unwrap_or_default().into_iter().map(by_lower_case).collect();
-            let stored = folders.entry(folder.clone()).or_insert_with(list).get(&name.to_lowercase());
-            // A volume may tell case apart after all, and then both names can be there.
-            let stat = |name: &str| self.world.stat(&path::join(&folder, name));
-            let stored =
-                stored.filter(|stored| *stored != name && stat(name).is_none_or(|own| Some(own) == stat(stored)));
-            path::join(&folder, stored.map_or(name, String::as_str))
-        })
+        rest.split('/')
+            .fold(self.places.project.clone(), |folder, name| {
+                let by_lower_case = |name: String| (name.to_lowercase(), name);
+                let list = || {
+                    self.world
+                        .list(&folder)
+                        .unwrap_or_default()
+                        .into_iter()
+                        .map(by_lower_case)
+                        .collect()
+                };
+                let stored = folders
+                    .entry(folder.clone())
+                    .or_insert_with(list)
+                    .get(&name.to_lowercase());
+                // A volume may tell case apart after all, and then both names can be there.
+                let stat = |name: &str| self.world.stat(&path::join(&folder, name));
+                let stored = stored.filter(|stored| {
+                    *stored != name && stat(name).is_none_or(|own| Some(own) == stat(stored))
+                });
+                path::join(&folder, stored.map_or(name, String::as_str))
+            })
     }
 
     /// Where the name itself is kept: like [`Self::real`], but a link in the last part is not followed.
@@ -129,7 +160,9 @@ impl<'a> Disk<'a> {
     pub fn is_dir(&self, path: &str) -> bool {
         match self.kind(path) {
             Some(StatKind::Dir) => true,
-            Some(StatKind::Link(_)) => self.kind(&path::follow(path, |path| self.kind(path))) == Some(StatKind::Dir),
+            Some(StatKind::Link(_)) => {
+                self.kind(&path::follow(path, |path| self.kind(path))) == Some(StatKind::Dir)
+            }
             None if !self.changes.is_empty() => self.kind(&self.real(path)) == Some(StatKind::Dir),
             _ => false,
         }
@@ -138,9 +171,16 @@ impl<'a> Disk<'a> {
     pub fn list(&self, folder: &str) -> Entries {
         let left = self.entries_left.get();
         if left == 0 {
-            return Entries { names: Vec::new(), complete: false };
+            return Entries {
+                names: Vec::new(),
+                complete: false,
+            };
         }
-        let folder = if self.changes.is_empty() { folder.to_owned() } else { self.real(folder) };
+        let folder = if self.changes.is_empty() {
+            folder.to_owned()
+        } else {
+            self.real(folder)
+        };
         let stored = match self.change(&folder) {
             None => self.world.list(&folder),
             Some((Change::From { origin, .. }, rest)) => self.world.list(&path::join(origin, rest)),
@@ -151,7 +191,10 @@ impl<'a> Disk<'a> {
         for (changed, change) in self.changes_under(&folder) {
             looked_at += 1;
             let name = path::file_name(changed);
-            match (names.binary_search_by(|known| known.as_str().cmp(name)), change) {
+            match (
+                names.binary_search_by(|known| known.as_str().cmp(name)),
+                change,
+            ) {
                 _ if path::parent(changed) != Some(&folder) => {}
                 (Ok(at), Change::Gone) => _ = names.remove(at),
                 (Ok(_), _) | (Err(_), Change::Gone) => {}
@@ -171,7 +214,9 @@ impl<'a> Disk<'a> {
 
     fn changes_under(&self, folder: &str) -> impl Iterator<Item = (&String, &Change)> {
         let prefix = format!("{}/", folder.trim_end_matches('/'));
-        self.changes.range(prefix.clone()..).take_while(move |(changed, _)| changed.starts_with(&prefix))
+        self.changes
+            .range(prefix.clone()..)
+            .take_while(move |(changed, _)| changed.starts_with(&prefix))
     }
 
     /// What the line wrote to this file.
@@ -185,7 +230,13 @@ impl<'a> Disk<'a> {
     /// Where the line moved this from.
     pub fn moved_from(&self, path: &str) -> Option<String> {
         match self.change(path)? {
-            (Change::From { origin, moved: true }, rest) => Some(path::join(origin, rest)),
+            (
+                Change::From {
+                    origin,
+                    moved: true,
+                },
+                rest,
+            ) => Some(path::join(origin, rest)),
             _ => None,
         }
     }
@@ -194,17 +245,30 @@ impl<'a> Disk<'a> {
     pub fn carried(&self, source: &str, moved: bool) -> Change {
         match self.change(source) {
             _ if source == "/dev/null" => Change::File(Rc::new(Output::empty())),
-            Some((Change::From { origin, moved: was_moved }, rest)) => {
-                Change::From { origin: path::join(origin, rest), moved: moved && *was_moved }
-            }
+            Some((
+                Change::From {
+                    origin,
+                    moved: was_moved,
+                },
+                rest,
+            )) => Change::From {
+                origin: path::join(origin, rest),
+                moved: moved && *was_moved,
+            },
             Some((change, "")) if !matches!(change, Change::Gone) => change.clone(),
-            _ if self.kind(source).is_some() => Change::From { origin: source.to_owned(), moved },
+            _ if self.kind(source).is_some() => Change::From {
+                origin: source.to_owned(),
+                moved,
+            },
             _ => Change::File(Rc::default()),
         }
     }
 
     pub fn apply(&mut self, path: &str, change: Change) {
-        let stale: Vec<String> = self.changes_under(path).map(|(changed, _)| changed.clone()).collect();
+        let stale: Vec<String> = self
+            .changes_under(path)
+            .map(|(changed, _)| changed.clone())
+            .collect();
         for changed in stale {
             self.changes.remove(&changed);
         }

@@ -15,7 +15,11 @@ pub fn unescape(text: &str) -> String {
 /// The character that the text after a backslash stands for, and how many bytes say so.
 fn escape(text: &str) -> Option<(char, usize)> {
     let number = |start: usize, most: usize, radix: u32| {
-        let digits = text[start..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+        let digits = text[start..]
+            .chars()
+            .take(most)
+            .take_while(|digit| digit.is_digit(radix))
+            .count();
         let code = u32::from_str_radix(&text[start..start + digits], radix).ok()?;
         Some((char::from_u32(code)?, start + digits))
     };

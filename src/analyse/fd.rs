@@ -17,23 +17,48 @@ impl Analysis<'_> {
         let command = &self.actions.commands[plan.index];
         let operands = &command.words[..command.words.len() - plan.wrapped.len()];
         let values = |spelling: &'static str| {
-            let given = command.options.iter().filter(move |option| option.is(spelling));
+            let given = command
+                .options
+                .iter()
+                .filter(move |option| option.is(spelling));
             given.map(|option| option.value.as_ref().and_then(Word::value))
         };
-        let any = |tests: Vec<Test>| if tests.is_empty() { Test::Always(true) } else { Test::Any(tests) };
-        let by_name =
-            |pattern: Option<&str>| pattern.and_then(|pattern| Test::name(pattern, false)).unwrap_or_default();
+        let any = |tests: Vec<Test>| {
+            if tests.is_empty() {
+                Test::Always(true)
+            } else {
+                Test::Any(tests)
+            }
+        };
+        let by_name = |pattern: Option<&str>| {
+            pattern
+                .and_then(|pattern| Test::name(pattern, false))
+                .unwrap_or_default()
+        };
         let mut tests = vec![match operands.first().map(Word::value) {
             None | Some(Some("" | ".")) => Test::Always(true),
             Some(pattern) if values("-g").next().is_some() => by_name(pattern),
             Some(written) => {
-                let dialect = if values("-F").next().is_some() { Dialect::Fixed } else { Dialect::Extended };
-                let smart_case = |written: &str| regex(written, dialect, !written.contains(char::is_uppercase));
-                let test = if values("-p").next().is_some() { Test::PathRegex } else { Test::NameRegex };
-                written.and_then(smart_case).map_or(Test::Maybe, |regex| test(Regex::unparsed(&regex)))
+                let dialect = if values("-F").next().is_some() {
+                    Dialect::Fixed
+                } else {
+                    Dialect::Extended
+                };
+                let smart_case =
+                    |written: &str| regex(written, dialect, !written.contains(char::is_uppercase));
+                let test = if values("-p").next().is_some() {
+                    Test::PathRegex
+                } else {
+                    Test::NameRegex
+                };
+                written
+                    .and_then(smart_case)
+                    .map_or(Test::Maybe, |regex| test(Regex::unparsed(&regex)))
             }
         }];
-        tests.push(any(values("-e").map(|end| by_name(end.map(|end| format!("*.{end}")).as_deref())).collect()));
+        tests.push(any(values("-e")
+            .map(|end| by_name(end.map(|end| format!("*.{end}")).as_deref()))
+            .collect()));
         tests.push(any(values("-t").map(kind_test).collect()));
         tests.extend(
             ["--size", "--changed-within", "--changed-before", "--owner"]
@@ -44,17 +69,35 @@ impl Analysis<'_> {
         let hidden = (values("-H").chain(values("-u")).next().is_none()).then_some(Some(".?*"));
         let skipped: Vec<Test> = values("-E").chain(hidden).map(by_name).collect();
         tests.push(Test::Action(0));
-        let test = Test::Any(vec![Test::All(vec![Test::Any(skipped), Test::Prune]), Test::All(tests)]);
+        let test = Test::Any(vec![
+            Test::All(vec![Test::Any(skipped), Test::Prune]),
+            Test::All(tests),
+        ]);
         let max_depth = values("-d").flatten().find_map(|depth| depth.parse().ok());
         let roots = operands
             .get(1..)
             .filter(|roots| !roots.is_empty())
             .map_or_else(|| vec![Word::known(".")], <[Word]>::to_vec);
-        let query = Rc::new(Query { test, min_depth: 1, max_depth });
-        let source = Source::Find { cwd: call.context.cwd.clone(), roots, query, action: 0 };
-        let listing = Listing { source, filters: Vec::new() };
+        let query = Rc::new(Query {
+            test,
+            min_depth: 1,
+            max_depth,
+        });
+        let source = Source::Find {
+            cwd: call.context.cwd.clone(),
+            roots,
+            query,
+            action: 0,
+        };
+        let listing = Listing {
+            source,
+            filters: Vec::new(),
+        };
         if plan.wrapped.is_empty() {
-            return Outcome { output: Output::Listing(Rc::new(listing)), succeeded: None };
+            return Outcome {
+                output: Output::Listing(Rc::new(listing)),
+                succeeded: None,
+            };
         }
         self.run_on_found(&template(plan), &listing, call);
         Outcome::default()
@@ -73,7 +116,12 @@ fn kind_test(kind: Option<&str>) -> Test {
 
 /// With no placeholder, the file goes last.
 fn template(plan: &Plan) -> Vec<Word> {
-    let mut template: Vec<Word> = plan.wrapped.iter().take_while(|word| word.text != ";").cloned().collect();
+    let mut template: Vec<Word> = plan
+        .wrapped
+        .iter()
+        .take_while(|word| word.text != ";")
+        .cloned()
+        .collect();
     if !template.iter().any(|word| word.text.contains('{')) {
         template.push(Word::known("{}"));
     }

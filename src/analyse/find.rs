@@ -18,8 +18,7 @@ use crate::pattern::Regex;
 const UNPREDICTABLE: &str = "-amin -anewer -atime -Bmin -Bnewer -Btime -cmin -cnewer -context -ctime -flags -fstype -gid \
     -group -ilname -inum -links -lname -mmin -mnewer -mtime -perm -samefile -uid -used -user";
 /// Settings, which are true of every file.
-const SETTINGS: &str =
-    "-true -depth -d -daystart -follow -mount -xdev -noleaf -ignore_readdir_race -nowarn -warn -ls -quit";
+const SETTINGS: &str = "-true -depth -d -daystart -follow -mount -xdev -noleaf -ignore_readdir_race -nowarn -warn -ls -quit";
 
 enum Action {
     Print,
@@ -43,14 +42,21 @@ impl<'w> Expression<'w> {
     }
 
     fn take_if(&mut self, spellings: &[&str]) -> bool {
-        self.words.first().is_some_and(|next| spellings.contains(&next.text.as_str())) && self.take().is_some()
+        self.words
+            .first()
+            .is_some_and(|next| spellings.contains(&next.text.as_str()))
+            && self.take().is_some()
     }
 
     fn alternatives(&mut self, depth: usize) -> Test {
         let mut any = Vec::new();
         loop {
             let mut all = Vec::new();
-            while self.words.first().is_some_and(|next| !matches!(next.text.as_str(), "-o" | "-or" | ")")) {
+            while self
+                .words
+                .first()
+                .is_some_and(|next| !matches!(next.text.as_str(), "-o" | "-or" | ")"))
+            {
                 all.push(self.term(depth));
             }
             any.push(Test::All(all));
@@ -61,7 +67,9 @@ impl<'w> Expression<'w> {
     }
 
     fn term(&mut self, depth: usize) -> Test {
-        let Some(word) = self.take() else { return Test::Maybe };
+        let Some(word) = self.take() else {
+            return Test::Maybe;
+        };
         self.too_deep |= depth == limits::DEPTH;
         match word.text.as_str() {
             _ if depth == limits::DEPTH => Test::Maybe,
@@ -75,8 +83,14 @@ impl<'w> Expression<'w> {
             name => {
                 let before = self.words;
                 let test = self.primary(name);
-                let value = before.first().filter(|_| self.words.len() < before.len()).cloned();
-                self.options.push(CommandOption { spellings: vec![name.to_owned()], value });
+                let value = before
+                    .first()
+                    .filter(|_| self.words.len() < before.len())
+                    .cloned();
+                self.options.push(CommandOption {
+                    spellings: vec![name.to_owned()],
+                    value,
+                });
                 test
             }
         }
@@ -99,7 +113,8 @@ impl<'w> Expression<'w> {
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let words = self.words;
                 let ends = |at: &usize| {
-                    words[*at].text == ";" || (words[*at].text == "+" && *at > 0 && words[at - 1].text == "{}")
+                    words[*at].text == ";"
+                        || (words[*at].text == "+" && *at > 0 && words[at - 1].text == "{}")
                 };
                 let end = (0..words.len()).find(ends).unwrap_or(words.len());
                 self.words = words.get(end + 1..).unwrap_or_default();
@@ -124,17 +139,21 @@ impl<'w> Expression<'w> {
         let ignore_case = name.starts_with("-i");
         Some(match name {
             "-name" | "-iname" => value().and_then(|pattern| Test::name(pattern, ignore_case))?,
-            "-path" | "-ipath" | "-wholename" | "-iwholename" => Test::Path(Wildcard::new(value()?, ignore_case)?),
+            "-path" | "-ipath" | "-wholename" | "-iwholename" => {
+                Test::Path(Wildcard::new(value()?, ignore_case)?)
+            }
             "-type" | "-xtype" => Test::Kind(value()?.to_owned()),
-            "-size" => value().filter(|size| matches!(*size, "0" | "0c" | "-1" | "-1c")).map(|_| Test::Empty)?,
+            "-size" => value()
+                .filter(|size| matches!(*size, "0" | "0c" | "-1" | "-1c"))
+                .map(|_| Test::Empty)?,
             "-regex" | "-iregex" => {
                 let regex = regex(value()?, self.dialect, ignore_case)?;
                 Test::PathRegex(Regex::unparsed(&format!("^(?:{regex})$")))
             }
             "-regextype" => {
-                if value()
-                    .is_some_and(|kind| kind.ends_with("extended") || kind.ends_with("egrep") || kind.ends_with("awk"))
-                {
+                if value().is_some_and(|kind| {
+                    kind.ends_with("extended") || kind.ends_with("egrep") || kind.ends_with("awk")
+                }) {
                     self.dialect = Dialect::Extended;
                 }
                 Test::Always(true)
@@ -154,13 +173,22 @@ impl<'w> Expression<'w> {
 
 impl Analysis<'_> {
     pub fn find(&mut self, mut command: Command, call: Call) -> Outcome {
-        let is_leading =
-            |word: &&Word| matches!(word.text.as_str(), "-H" | "-L" | "-P" | "-E" | "-X" | "-x" | "-s" | "-f" | "--");
+        let is_leading = |word: &&Word| {
+            matches!(
+                word.text.as_str(),
+                "-H" | "-L" | "-P" | "-E" | "-X" | "-x" | "-s" | "-f" | "--"
+            )
+        };
         let words = &call.words[1 + call.words[1..].iter().take_while(is_leading).count()..];
-        let is_root = |word: &&Word| !word.text.starts_with('-') && word.text != "(" && word.text != "!";
+        let is_root =
+            |word: &&Word| !word.text.starts_with('-') && word.text != "(" && word.text != "!";
         let (roots, words) = words.split_at(words.iter().take_while(is_root).count());
         let is_extended = call.words.get(1).is_some_and(|first| first.text == "-E");
-        let dialect = if is_extended { Dialect::Extended } else { Dialect::Basic("(){}|") };
+        let dialect = if is_extended {
+            Dialect::Extended
+        } else {
+            Dialect::Basic("(){}|")
+        };
         let mut expression = Expression {
             words,
             query: Query::default(),
@@ -173,7 +201,13 @@ impl Analysis<'_> {
         while expression.take().is_some() {
             tests.push(expression.alternatives(0));
         }
-        let Expression { mut query, mut actions, options, too_deep, .. } = expression;
+        let Expression {
+            mut query,
+            mut actions,
+            options,
+            too_deep,
+            ..
+        } = expression;
         if too_deep {
             self.pass(limits::Limit::Depth);
         }
@@ -187,7 +221,11 @@ impl Analysis<'_> {
         (command.words, command.options) = (roots.to_vec(), options);
         self.actions.commands.push(command);
 
-        let roots = if roots.is_empty() { vec![Word::known(".")] } else { roots.to_vec() };
+        let roots = if roots.is_empty() {
+            vec![Word::known(".")]
+        } else {
+            roots.to_vec()
+        };
         let query = Rc::new(query);
         let site = Site::new(call.context, Some(index));
         let mut output = Output::empty();
@@ -196,7 +234,15 @@ impl Analysis<'_> {
                 break;
             }
             let (cwd, roots, query) = (call.context.cwd.clone(), roots.clone(), Rc::clone(&query));
-            let listing = Listing { source: Source::Find { cwd, roots, query, action: number }, filters: Vec::new() };
+            let listing = Listing {
+                source: Source::Find {
+                    cwd,
+                    roots,
+                    query,
+                    action: number,
+                },
+                filters: Vec::new(),
+            };
             match action {
                 Action::Print => output.append(Output::Listing(Rc::new(listing))),
                 Action::Write(file) => _ = self.access(Role::Write, file, site),
@@ -207,25 +253,47 @@ impl Analysis<'_> {
                         self.access(
                             Role::Delete,
                             &found,
-                            Site { recursive: !has_name && site.path(&found).is_none(), ..site },
+                            Site {
+                                recursive: !has_name && site.path(&found).is_none(),
+                                ..site
+                            },
                         );
                     }
                 }
                 Action::Run(template) => {
-                    let mut context = Context { reveals: Reveals::Nothing, ..call.context.clone() };
+                    let mut context = Context {
+                        reveals: Reveals::Nothing,
+                        ..call.context.clone()
+                    };
                     context.via.push("find".to_owned());
-                    self.run_on_found(template, &listing, Call { context: &context, ..call });
+                    self.run_on_found(
+                        template,
+                        &listing,
+                        Call {
+                            context: &context,
+                            ..call
+                        },
+                    );
                     output = Output::Unknown;
                 }
             }
         }
-        Outcome { output, succeeded: Some(index) }
+        Outcome {
+            output,
+            succeeded: Some(index),
+        }
     }
 
     pub fn run_on_found(&mut self, template: &[Word], listing: &Listing, call: Call) {
         for found in self.names(listing) {
-            let Some(words) = substitute(self, template, &[("{}", &found)]) else { return };
-            self.run(Call { words: &words, stdin: &Output::Unknown, ..call });
+            let Some(words) = substitute(self, template, &[("{}", &found)]) else {
+                return;
+            };
+            self.run(Call {
+                words: &words,
+                stdin: &Output::Unknown,
+                ..call
+            });
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::model::{CommandOption, OperandRole, OptionRole, Program, Programs, Role, Syntax, Variation};
+use crate::model::{
+    CommandOption, OperandRole, OptionRole, Program, Programs, Role, Syntax, Variation,
+};
 
 pub struct Grammar {
     /// The program and its subcommands so far, with aliases resolved.
@@ -34,13 +36,27 @@ pub struct Meaning<'g> {
 
 impl Grammar {
     pub fn new(program: &str, programs: &dyn Programs) -> Self {
-        let unversioned = program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.' || last == '-');
-        let family = program.split_once('.').map(|(family, _)| family).filter(|family| *family == "mkfs");
-        let others = [Some(unversioned), family].into_iter().flatten().filter(|key| *key != program);
-        let found = std::iter::once(program).chain(others).find_map(|key| Some((key, programs.get(key)?)));
+        let unversioned = program
+            .trim_end_matches(|last: char| last.is_ascii_digit() || last == '.' || last == '-');
+        let family = program
+            .split_once('.')
+            .map(|(family, _)| family)
+            .filter(|family| *family == "mkfs");
+        let others = [Some(unversioned), family]
+            .into_iter()
+            .flatten()
+            .filter(|key| *key != program);
+        let found = std::iter::once(program)
+            .chain(others)
+            .find_map(|key| Some((key, programs.get(key)?)));
         let found = found.filter(|_| !program.contains(' '));
         let key = found.as_ref().map_or(program, |(key, _)| key).to_owned();
-        let mut grammar = Self { name: program.to_owned(), typed: None, key, tables: Vec::new() };
+        let mut grammar = Self {
+            name: program.to_owned(),
+            typed: None,
+            key,
+            tables: Vec::new(),
+        };
         if let Some((_, table)) = found {
             grammar.add(table, programs);
         }
@@ -57,7 +73,9 @@ impl Grammar {
             return false;
         }
         let key = format!("{} {word}", self.key);
-        let Some(table) = programs.get(&key) else { return false };
+        let Some(table) = programs.get(&key) else {
+            return false;
+        };
         self.key = key;
         for name in std::iter::once(&mut self.name).chain(&mut self.typed) {
             name.extend([" ", word]);
@@ -67,40 +85,62 @@ impl Grammar {
     }
 
     fn add(&mut self, table: Arc<Program>, programs: &dyn Programs) {
-        let Some(alias) = table.alias.clone() else { return self.tables.push(table) };
-        let ends = alias.match_indices(' ').map(|(at, _)| at).chain([alias.len()]);
-        self.tables = ends.map(|end| programs.get(&alias[..end]).unwrap_or_default()).collect();
+        let Some(alias) = table.alias.clone() else {
+            return self.tables.push(table);
+        };
+        let ends = alias
+            .match_indices(' ')
+            .map(|(at, _)| at)
+            .chain([alias.len()]);
+        self.tables = ends
+            .map(|end| programs.get(&alias[..end]).unwrap_or_default())
+            .collect();
         if let Some(last) = self.tables.last_mut() {
             Arc::make_mut(last).extend(Program::clone(&table));
         }
-        self.typed.get_or_insert(std::mem::replace(&mut self.name, alias.clone()));
+        self.typed
+            .get_or_insert(std::mem::replace(&mut self.name, alias.clone()));
         self.key = alias;
     }
 
     pub fn has(&self, syntax: Syntax) -> bool {
-        self.tables.iter().any(|table| table.syntax.contains(&syntax))
+        self.tables
+            .iter()
+            .any(|table| table.syntax.contains(&syntax))
     }
 
     /// The options that may come next, the subcommand's own first.
     fn options(&self) -> impl Iterator<Item = (&String, &OptionRole)> {
         let tables = self.tables.iter().rev().enumerate();
-        let in_force = tables.filter(|(above, table)| *above == 0 || !table.syntax.contains(&Syntax::LeadingOptions));
+        let in_force = tables.filter(|(above, table)| {
+            *above == 0 || !table.syntax.contains(&Syntax::LeadingOptions)
+        });
         in_force.flat_map(|(_, table)| &table.options)
     }
 
     pub fn find(&self, spelling: &str) -> Option<Spec> {
-        self.options().find(|(spellings, _)| spellings.split('|').any(|one| one == spelling)).map(Spec::new)
+        self.options()
+            .find(|(spellings, _)| spellings.split('|').any(|one| one == spelling))
+            .map(Spec::new)
     }
 
     /// The option that `name` is in any case or, if it `abbreviates`, the start of. A switch wins over the others.
     pub fn find_loosely(&self, name: &str, abbreviates: bool) -> Option<Spec> {
-        let starts_so = |one: &str| one.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
-        let whole =
-            self.options().find(|(spellings, _)| spellings.split('|').any(|one| one.eq_ignore_ascii_case(name)));
-        let longer = self
-            .options()
-            .filter(|(spellings, _)| abbreviates && name.len() > 1 && spellings.split('|').any(starts_so));
-        whole.or_else(|| longer.min_by_key(|(_, role)| !role.role.is_switch())).map(Spec::new)
+        let starts_so = |one: &str| {
+            one.get(..name.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(name))
+        };
+        let whole = self.options().find(|(spellings, _)| {
+            spellings
+                .split('|')
+                .any(|one| one.eq_ignore_ascii_case(name))
+        });
+        let longer = self.options().filter(|(spellings, _)| {
+            abbreviates && name.len() > 1 && spellings.split('|').any(starts_so)
+        });
+        whole
+            .or_else(|| longer.min_by_key(|(_, role)| !role.role.is_switch()))
+            .map(Spec::new)
     }
 
     pub fn positional(&self) -> &[String] {
@@ -117,13 +157,21 @@ impl Grammar {
             return vec![exact];
         }
         let abbreviates = name.len() > 2 && self.has(Syntax::Abbreviations);
-        let starts_so = |spellings: &str| abbreviates && spellings.split('|').any(|one| one.starts_with(name));
-        self.options().filter(|(spellings, _)| starts_so(spellings)).map(Spec::new).collect()
+        let starts_so =
+            |spellings: &str| abbreviates && spellings.split('|').any(|one| one.starts_with(name));
+        self.options()
+            .filter(|(spellings, _)| starts_so(spellings))
+            .map(Spec::new)
+            .collect()
     }
 
     pub fn meaning(&self, options: &[CommandOption]) -> Meaning<'_> {
-        let Some(own) = self.tables.last() else { return Meaning::default() };
-        let inherited = |field: fn(&Program) -> Option<bool>| self.tables.iter().rev().find_map(|table| field(table));
+        let Some(own) = self.tables.last() else {
+            return Meaning::default();
+        };
+        let inherited = |field: fn(&Program) -> Option<bool>| {
+            self.tables.iter().rev().find_map(|table| field(table))
+        };
         let mut meaning = Meaning {
             operands: &own.operands,
             stdin: own.stdin,
@@ -134,7 +182,11 @@ impl Grammar {
             variations: Vec::new(),
         };
         for (depth, table) in self.tables.iter().enumerate() {
-            for variation in table.when.iter().filter(|variation| holds(&variation.given, options)) {
+            for variation in table
+                .when
+                .iter()
+                .filter(|variation| holds(&variation.given, options))
+            {
                 if depth + 1 == self.tables.len() {
                     meaning.operands = variation.operands.as_deref().unwrap_or(meaning.operands);
                     meaning.stdin = variation.stdin.or(meaning.stdin);
@@ -151,15 +203,24 @@ impl Grammar {
 
 impl Spec {
     fn new((spellings, role): (&String, &OptionRole)) -> Self {
-        Self { spellings: spellings.split('|').map(str::to_owned).collect(), role: *role }
+        Self {
+            spellings: spellings.split('|').map(str::to_owned).collect(),
+            role: *role,
+        }
     }
 }
 
 impl Meaning<'_> {
     /// The role that a variation gives to the value of this option.
     pub fn role_of(&self, option: &CommandOption) -> Option<Role> {
-        let mut changed = self.variations.iter().rev().flat_map(|variation| &variation.options);
-        changed.find(|(spellings, _)| spellings.split('|').any(|one| option.is(one))).map(|(_, role)| role.role)
+        let mut changed = self
+            .variations
+            .iter()
+            .rev()
+            .flat_map(|variation| &variation.options);
+        changed
+            .find(|(spellings, _)| spellings.split('|').any(|one| option.is(one)))
+            .map(|(_, role)| role.role)
     }
 }
 
@@ -167,15 +228,21 @@ fn holds(given: &str, options: &[CommandOption]) -> bool {
     let is_given = |wanted: &str| {
         let (name, value) = wanted.split_once('=').unwrap_or((wanted, ""));
         let has_value = |option: &CommandOption| {
-            option.value.as_ref().and_then(|word| word.value()).is_some_and(|own| own.eq_ignore_ascii_case(value))
+            option
+                .value
+                .as_ref()
+                .and_then(|word| word.value())
+                .is_some_and(|own| own.eq_ignore_ascii_case(value))
         };
         options.iter().any(|option| match value {
             "" => option.is(wanted),
             _ => (option.is(name) || option.is(&wanted[..=name.len()])) && has_value(option),
         })
     };
-    given.split_whitespace().all(|term| match term.strip_prefix('!') {
-        Some(absent) => !absent.split('|').any(is_given),
-        None => term.split('|').any(is_given),
-    })
+    given
+        .split_whitespace()
+        .all(|term| match term.strip_prefix('!') {
+            Some(absent) => !absent.split('|').any(is_given),
+            None => term.split('|').any(is_given),
+        })
 }

@@ -37,10 +37,19 @@ impl Analysis<'_> {
     /// `reading` is given for a command that its shell reads itself, such as a cmdlet.
     pub fn run_as(&mut self, call: Call, reading: Option<Reading>) -> Outcome {
         let Context { via, env, .. } = call.context;
-        let copied = cost(call.words) + cost(env.iter().map(|(_, value)| value)) + via.len() * limits::WORD_COST;
+        let copied = cost(call.words)
+            + cost(env.iter().map(|(_, value)| value))
+            + via.len() * limits::WORD_COST;
         // An option can bear on every other word.
-        let read = call.words.iter().filter(|word| word.text.starts_with('-')).count() * call.words.len();
-        if call.words.is_empty() || !self.spend(limits::COMMAND_COST + call.text.len() + copied + read) || !self.enter()
+        let read = call
+            .words
+            .iter()
+            .filter(|word| word.text.starts_with('-'))
+            .count()
+            * call.words.len();
+        if call.words.is_empty()
+            || !self.spend(limits::COMMAND_COST + call.text.len() + copied + read)
+            || !self.enter()
         {
             return Outcome::default();
         }
@@ -81,7 +90,9 @@ impl Analysis<'_> {
         let mut plan = Plan::new(&mut reading);
         // Such a setting, like a variable, can make the program run another.
         self.actions.has_unlisted_effects |= plan.words(Role::Alias).next().is_some();
-        let redefined = reading.first_operand.and_then(|at| redefinition(&plan, call.words, at + 1));
+        let redefined = reading
+            .first_operand
+            .and_then(|at| redefinition(&plan, call.words, at + 1));
         command.inert = plan.inert;
         plan.index = self.add_command(command, reading);
         if plan.inert {
@@ -89,7 +100,10 @@ impl Analysis<'_> {
         }
         let site = plan.site(call.context);
         let cwd = self.touch_files(&plan, site);
-        let own = Outcome { output: self.printed(&plan, call, site), succeeded: Some(plan.index) };
+        let own = Outcome {
+            output: self.printed(&plan, call, site),
+            succeeded: Some(plan.index),
+        };
         if !plan.remote {
             self.actions.commands[plan.index].cwd.clone_from(&cwd);
         }
@@ -99,13 +113,38 @@ impl Analysis<'_> {
         }
         let inner = plan.inner_context(call.context, cwd);
         let ran = match redefined {
-            Some(Redefined::Words(words)) => return self.run(Call { words: &words, ..call }),
-            Some(Redefined::Shell(line)) => Some(self.shell(&line, &[], Call { context: &inner, ..call })),
-            None => self.run_nested(&plan, Call { context: &inner, ..call }, site),
+            Some(Redefined::Words(words)) => {
+                return self.run(Call {
+                    words: &words,
+                    ..call
+                });
+            }
+            Some(Redefined::Shell(line)) => Some(self.shell(
+                &line,
+                &[],
+                Call {
+                    context: &inner,
+                    ..call
+                },
+            )),
+            None => self.run_nested(
+                &plan,
+                Call {
+                    context: &inner,
+                    ..call
+                },
+                site,
+            ),
         };
         match ran {
-            Some(ran) if plan.detached => Outcome { output: ran.output, ..own },
-            Some(ran) => Outcome { succeeded: ran.succeeded.or(own.succeeded), ..ran },
+            Some(ran) if plan.detached => Outcome {
+                output: ran.output,
+                ..own
+            },
+            Some(ran) => Outcome {
+                succeeded: ran.succeeded.or(own.succeeded),
+                ..ran
+            },
             None => own,
         }
     }
@@ -113,26 +152,59 @@ impl Analysis<'_> {
     /// `/usr/bin/git`, `git.exe` and `prisma@5` without their trimmings.
     fn program_name(&self, typed: &Word) -> Word {
         let file = typed.text.rsplit(['/', '\\']).next().unwrap_or_default();
-        let is_suffix =
-            |suffix: &str| ["exe", "cmd", "bat", "com"].iter().any(|known| suffix.eq_ignore_ascii_case(known));
-        let stem = file.rsplit_once('.').filter(|(_, suffix)| is_suffix(suffix)).map(|(stem, _)| stem);
+        let is_suffix = |suffix: &str| {
+            ["exe", "cmd", "bat", "com"]
+                .iter()
+                .any(|known| suffix.eq_ignore_ascii_case(known))
+        };
+        let stem = file
+            .rsplit_once('.')
+            .filter(|(_, suffix)| is_suffix(suffix))
+            .map(|(stem, _)| stem);
         let name = stem.unwrap_or(file);
-        let name = name.split('@').next().filter(|name| !name.is_empty()).unwrap_or(name);
-        let is_whole = typed.known || (file.len() < typed.text.len() && !name.contains([')', '}', ' ']));
-        let mut name = if is_whole { piece(typed, name) } else { Word::unknown(&typed.text) };
-        if (self.places.ignore_case || stem.is_some()) && name.known && self.programs.get(&name.text).is_none() {
+        let name = name
+            .split('@')
+            .next()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(name);
+        let is_whole =
+            typed.known || (file.len() < typed.text.len() && !name.contains([')', '}', ' ']));
+        let mut name = if is_whole {
+            piece(typed, name)
+        } else {
+            Word::unknown(&typed.text)
+        };
+        if (self.places.ignore_case || stem.is_some())
+            && name.known
+            && self.programs.get(&name.text).is_none()
+        {
             let lower = name.text.to_lowercase();
-            name.text = if self.programs.get(&lower).is_some() { lower } else { name.text };
+            name.text = if self.programs.get(&lower).is_some() {
+                lower
+            } else {
+                name.text
+            };
         }
         name
     }
 
     /// Lists the command, after the form in which it was typed if that was an alias, and returns its index.
     fn add_command(&mut self, mut command: Command, reading: Reading) -> usize {
-        let Reading { grammar, mut options, env, operands, rest, .. } = reading;
+        let Reading {
+            grammar,
+            mut options,
+            env,
+            operands,
+            rest,
+            ..
+        } = reading;
         options.retain(|option| !option.spellings.is_empty());
         command.options = options;
-        command.words = if env.is_empty() { operands } else { [env, operands].concat() };
+        command.words = if env.is_empty() {
+            operands
+        } else {
+            [env, operands].concat()
+        };
         command.words.extend(rest);
         let named = |mut command: Command, name: &str| {
             if command.program.known && name != command.program.text {
@@ -160,13 +232,20 @@ enum Redefined {
 fn redefinition(plan: &Plan, words: &[Word], at: usize) -> Option<Redefined> {
     let definition = |setting: &Word| {
         let (name, text) = setting.text.strip_prefix("alias.")?.split_once('=')?;
-        name.eq_ignore_ascii_case(&words[at].text).then(|| derived(setting, text))
+        name.eq_ignore_ascii_case(&words[at].text)
+            .then(|| derived(setting, text))
     };
     let text = plan.words(Role::Alias).filter_map(definition).last()?;
     Some(match text.text.strip_prefix('!') {
-        Some(line) => Redefined::Shell(joined([&derived(&text, line), &shell_line(&words[at + 1..])], " ")),
+        Some(line) => Redefined::Shell(joined(
+            [&derived(&text, line), &shell_line(&words[at + 1..])],
+            " ",
+        )),
         None => {
-            let expansion: Vec<Word> = shlex::split(&text.text)?.iter().map(|word| piece(&text, word)).collect();
+            let expansion: Vec<Word> = shlex::split(&text.text)?
+                .iter()
+                .map(|word| piece(&text, word))
+                .collect();
             Redefined::Words([&words[..at], &expansion, &words[at + 1..]].concat())
         }
     })

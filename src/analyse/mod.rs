@@ -39,19 +39,30 @@ use disk::Disk;
 use files::Site;
 
 /// What the event's tool call would do or, after the call, has done.
-pub fn actions(event: &Event, places: &Places, programs: &dyn Programs, world: &dyn World) -> Actions {
-    let Some(tool) = event.tool().filter(|_| event.kind.has_call()) else { return Actions::default() };
+pub fn actions(
+    event: &Event,
+    places: &Places,
+    programs: &dyn Programs,
+    world: &dyn World,
+) -> Actions {
+    let Some(tool) = event.tool().filter(|_| event.kind.has_call()) else {
+        return Actions::default();
+    };
     let mut analysis = Analysis::new(places, programs, world, Disk::new(event, places, world));
     let context = analysis.start();
     match (tool, event.tool_input()["command"].as_str()) {
-        ("Bash" | "Monitor", Some(line)) => analysis.within_limits(line, |analysis| analysis.bash(line, context)),
+        ("Bash" | "Monitor", Some(line)) => {
+            analysis.within_limits(line, |analysis| analysis.bash(line, context))
+        }
         ("PowerShell", Some(line)) => {
             analysis.within_limits(line, |analysis| {
                 _ = analysis.windows_shell(Role::PowerShell, &Word::known(line), context)
             });
         }
         ("apply_patch", Some(patch)) => {
-            analysis.within_limits(patch, |analysis| analysis.patch(&Word::known(patch), Site::new(&context, None)));
+            analysis.within_limits(patch, |analysis| {
+                analysis.patch(&Word::known(patch), Site::new(&context, None))
+            });
         }
         _ => analysis.file_tool(tool, event),
     }

@@ -35,9 +35,15 @@ impl Analysis<'_> {
             return Some(outcome);
         }
         if !plan.wrapped.is_empty() {
-            return Some(self.run(Call { words: &plan.wrapped, ..call }));
+            return Some(self.run(Call {
+                words: &plan.wrapped,
+                ..call
+            }));
         }
-        if let Some(outcome) = self.run_by_path(plan, call, site).or_else(|| self.run_behind_unknown(plan, call)) {
+        if let Some(outcome) = self
+            .run_by_path(plan, call, site)
+            .or_else(|| self.run_behind_unknown(plan, call))
+        {
             return Some(outcome);
         }
         let arguments: Vec<Word> = plan.words(Role::Argument).cloned().collect();
@@ -46,19 +52,30 @@ impl Analysis<'_> {
         for (role, word) in &plan.roles {
             if is_language(*role) {
                 reads_stdin = *role == Role::Sql;
-                outcome = self.run_code(*role, word, &arguments, plan.index, call).or(outcome);
+                outcome = self
+                    .run_code(*role, word, &arguments, plan.index, call)
+                    .or(outcome);
             } else if *role == Role::Script && !matches!(word.text.as_str(), "-" | "/dev/stdin") {
                 reads_stdin = false;
                 if let Some((language, code)) = plan.stdin.zip(self.written_text(word, site)) {
                     let arguments = [std::slice::from_ref(word), &arguments].concat();
-                    outcome = self.run_code(language, &code, &arguments, plan.index, call).or(outcome);
+                    outcome = self
+                        .run_code(language, &code, &arguments, plan.index, call)
+                        .or(outcome);
                 }
             }
         }
-        if reads_stdin && let Some((language, Output::Text(code))) = plan.stdin.zip(Some(call.stdin)) {
+        if reads_stdin
+            && let Some((language, Output::Text(code))) = plan.stdin.zip(Some(call.stdin))
+        {
             let arguments = [&call.words[..1], &arguments].concat();
-            let call = Call { stdin: &Output::Unknown, ..call };
-            outcome = self.run_code(language, code, &arguments, plan.index, call).or(outcome);
+            let call = Call {
+                stdin: &Output::Unknown,
+                ..call
+            };
+            outcome = self
+                .run_code(language, code, &arguments, plan.index, call)
+                .or(outcome);
         }
         outcome
     }
@@ -95,16 +112,30 @@ impl Analysis<'_> {
     fn run_by_path(&mut self, plan: &Plan, call: Call, site: Site) -> Option<Outcome> {
         let script = Some(&call.words[0]).filter(|program| program.text.contains('/'))?;
         let code = self.written_text(script, site)?;
-        let shebang = code.text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("sh");
+        let shebang = code
+            .text
+            .strip_prefix("#!")
+            .and_then(|rest| rest.lines().next())
+            .unwrap_or("sh");
         let mut names = shebang.split_whitespace().map(path::file_name);
-        let language = names.find_map(|name| Grammar::new(name, self.programs).meaning(&[]).stdin)?;
+        let language =
+            names.find_map(|name| Grammar::new(name, self.programs).meaning(&[]).stdin)?;
         self.run_code(language, &code, call.words, plan.index, call)
     }
 
     /// In `$SUDO rm -r x`, the first word is a wrapper or nothing at all.
     fn run_behind_unknown(&mut self, plan: &Plan, call: Call) -> Option<Outcome> {
-        let next = call.words.get(1).filter(|_| !self.actions.commands[plan.index].program.known)?;
-        let is_program = next.known && Grammar::new(path::file_name(&next.text), self.programs).is_declared();
-        is_program.then(|| self.run(Call { words: &call.words[1..], ..call }))
+        let next = call
+            .words
+            .get(1)
+            .filter(|_| !self.actions.commands[plan.index].program.known)?;
+        let is_program =
+            next.known && Grammar::new(path::file_name(&next.text), self.programs).is_declared();
+        is_program.then(|| {
+            self.run(Call {
+                words: &call.words[1..],
+                ..call
+            })
+        })
     }
 }

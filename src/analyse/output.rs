@@ -37,7 +37,11 @@ impl Output {
     }
 
     pub fn len(&self) -> usize {
-        if let Self::Text(text) = self { text.text.len() } else { 0 }
+        if let Self::Text(text) = self {
+            text.text.len()
+        } else {
+            0
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -56,7 +60,9 @@ impl Output {
                 text.text.extend([UNKNOWN_PART, "\n"]);
                 text.known = false;
             }
-            (_, Self::Text(next)) => *self = Self::Text(Word::unknown(format!("{UNKNOWN_PART}\n{}", next.text))),
+            (_, Self::Text(next)) => {
+                *self = Self::Text(Word::unknown(format!("{UNKNOWN_PART}\n{}", next.text)))
+            }
             _ => *self = Self::Unknown,
         }
     }
@@ -74,12 +80,17 @@ impl Analysis<'_> {
 
     /// What the line has put in the file that `word` names.
     pub fn content(&mut self, word: &Word, site: Site) -> Output {
-        let Some(absolute) = site.absolute(word) else { return Output::Unknown };
+        let Some(absolute) = site.absolute(word) else {
+            return Output::Unknown;
+        };
         if absolute == "/dev/null" {
             return Output::empty();
         }
         let written = self.disk.written(&path::join("/", &absolute));
-        written.filter(|content| self.spend(content.len())).map(Rc::unwrap_or_clone).unwrap_or_default()
+        written
+            .filter(|content| self.spend(content.len()))
+            .map(Rc::unwrap_or_clone)
+            .unwrap_or_default()
     }
 
     /// What the command itself prints. Programs differ too much in this for it to be data.
@@ -88,7 +99,10 @@ impl Analysis<'_> {
         let command = &self.actions.commands[plan.index];
         let first = command.words.first();
         let given = |spelling: &str| command.options.iter().any(|option| option.is(spelling));
-        let line = |text: Option<String>| text.map(|text| Output::line(Word::known(text))).unwrap_or_default();
+        let line = |text: Option<String>| {
+            text.map(|text| Output::line(Word::known(text)))
+                .unwrap_or_default()
+        };
         match plan.key.as_str() {
             "echo" => echo(arguments),
             "printf" => printf(arguments),
@@ -96,41 +110,85 @@ impl Analysis<'_> {
             "pwd" => line(command.cwd.clone()),
             "whoami" if !site.remote => line(self.world.env("USER")),
             "which" => first.cloned().map(Output::line).unwrap_or_default(),
-            "dirname" | "basename" => {
-                first.map(|first| path_part(&plan.key, first, command.words.get(1))).unwrap_or_default()
+            "dirname" | "basename" => first
+                .map(|first| path_part(&plan.key, first, command.words.get(1)))
+                .unwrap_or_default(),
+            "realpath" | "readlink"
+                if command.words.len() == 1 && (plan.key == "realpath" || given("-f")) =>
+            {
+                line(
+                    first
+                        .and_then(|first| site.absolute(first))
+                        .map(|absolute| self.disk.real(&absolute)),
+                )
             }
-            "realpath" | "readlink" if command.words.len() == 1 && (plan.key == "realpath" || given("-f")) => {
-                line(first.and_then(|first| site.absolute(first)).map(|absolute| self.disk.real(&absolute)))
-            }
-            "git" | "git rev-parse" if given("--show-toplevel") => {
-                line(command.cwd.as_ref().and_then(|cwd| self.world.git_root(cwd)))
-            }
+            "git" | "git rev-parse" if given("--show-toplevel") => line(
+                command
+                    .cwd
+                    .as_ref()
+                    .and_then(|cwd| self.world.git_root(cwd)),
+            ),
             "mktemp" => self.mktemp(plan, site),
-            "ls" if command.options.iter().all(|option| !option.is("-l") && !option.is("-R")) => {
+            "ls" if command
+                .options
+                .iter()
+                .all(|option| !option.is("-l") && !option.is("-R")) =>
+            {
                 let (all, itself) = (given("-a") || given("-A"), given("-d"));
-                let source = Source::Ls { cwd: command.cwd.clone(), operands: command.words.clone(), all, itself };
-                Output::Listing(Rc::new(Listing { source, filters: Vec::new() }))
+                let source = Source::Ls {
+                    cwd: command.cwd.clone(),
+                    operands: command.words.clone(),
+                    all,
+                    itself,
+                };
+                Output::Listing(Rc::new(Listing {
+                    source,
+                    filters: Vec::new(),
+                }))
             }
             "cat" if command.options.is_empty() => self.cat(plan, call, site),
             "tee" if self.spend(call.stdin.len()) => {
-                let role = if plan.words(Role::Append).next().is_some() { Role::Append } else { Role::Write };
-                let own = self.actions.files.iter().rev().take_while(|file| file.command == Some(plan.index)).count();
+                let role = if plan.words(Role::Append).next().is_some() {
+                    Role::Append
+                } else {
+                    Role::Write
+                };
+                let own = self
+                    .actions
+                    .files
+                    .iter()
+                    .rev()
+                    .take_while(|file| file.command == Some(plan.index))
+                    .count();
                 let end = self.actions.files.len();
                 let operands = own.min(plan.words(role).count());
                 (end - operands..end).for_each(|index| self.wrote(index, role, call.stdin));
                 call.stdin.clone()
             }
             "tee" => Output::Unknown,
-            _ => filtered(&plan.key, &self.actions.commands[plan.index], plan, call.stdin).unwrap_or_default(),
+            _ => filtered(
+                &plan.key,
+                &self.actions.commands[plan.index],
+                plan,
+                call.stdin,
+            )
+            .unwrap_or_default(),
         }
     }
 
     fn cat(&mut self, plan: &Plan, call: Call, site: Site) -> Output {
         let dash = Word::known("-");
         let mut output = Output::empty();
-        for file in plan.words(Role::Read).chain(plan.roles.is_empty().then_some(&dash)) {
+        for file in plan
+            .words(Role::Read)
+            .chain(plan.roles.is_empty().then_some(&dash))
+        {
             let is_stdin = file.text == "-" && self.spend(call.stdin.len());
-            output.append(if is_stdin { call.stdin.clone() } else { self.content(file, site) });
+            output.append(if is_stdin {
+                call.stdin.clone()
+            } else {
+                self.content(file, site)
+            });
         }
         output
     }
@@ -142,14 +200,33 @@ impl Analysis<'_> {
         let template = command.words.first();
         let folder = match option("-p").and_then(|option| option.value.clone()) {
             Some(folder) => folder,
-            None if template.is_some() && option("-t").or(option("--tmpdir")).is_none() => Word::known("."),
-            None => Word::known(self.world.env("TMPDIR").filter(|_| !site.remote).unwrap_or_else(|| "/tmp".to_owned())),
+            None if template.is_some() && option("-t").or(option("--tmpdir")).is_none() => {
+                Word::known(".")
+            }
+            None => Word::known(
+                self.world
+                    .env("TMPDIR")
+                    .filter(|_| !site.remote)
+                    .unwrap_or_else(|| "/tmp".to_owned()),
+            ),
         };
-        let mut name = template.cloned().unwrap_or_else(|| Word::known("tmp.XXXXXX"));
+        let mut name = template
+            .cloned()
+            .unwrap_or_else(|| Word::known("tmp.XXXXXX"));
         name.text.push_str(&plan.index.to_string());
-        let name = if name.text.starts_with('/') { name } else { joined([&folder, &name], "/") };
-        let Some(made) = site.path(&name) else { return Output::line(name) };
-        let change = if option("-d").is_some() { Change::Dir } else { Change::File(Rc::new(Output::empty())) };
+        let name = if name.text.starts_with('/') {
+            name
+        } else {
+            joined([&folder, &name], "/")
+        };
+        let Some(made) = site.path(&name) else {
+            return Output::line(name);
+        };
+        let change = if option("-d").is_some() {
+            Change::Dir
+        } else {
+            Change::File(Rc::new(Output::empty()))
+        };
         self.disk.apply(&self.disk.real(&made), change);
         Output::line(Word::known(made))
     }
@@ -157,31 +234,46 @@ impl Analysis<'_> {
 
 /// File names that pass through a filter. Those that it may drop are kept.
 fn filtered(program: &str, command: &Command, plan: &Plan, stdin: &Output) -> Option<Output> {
-    let Output::Listing(listing) = stdin else { return None };
+    let Output::Listing(listing) = stdin else {
+        return None;
+    };
     if plan.words(Role::Read).next().is_some() || listing.filters.len() > limits::DEPTH {
         return None;
     }
     let option = |spelling: &str| command.options.iter().find(|option| option.is(spelling));
     let filter = match program {
         "sort" | "uniq" | "head" | "tail" | "tac" | "shuf" => Filter::Some,
-        "tr" if command.words.first().is_some_and(|from| from.text == r"\n") => return Some(stdin.clone()),
+        "tr" if command.words.first().is_some_and(|from| from.text == r"\n") => {
+            return Some(stdin.clone());
+        }
         "grep" | "egrep" | "fgrep" | "rg" => {
             let dialect = match program {
                 _ if program == "fgrep" || option("-F").is_some() => Dialect::Fixed,
                 "grep" if option("-E").or(option("-P")).is_none() => Dialect::Basic("(){}|+?"),
                 _ => Dialect::Extended,
             };
-            let given =
-                command.options.iter().filter(|option| option.is("-e")).filter_map(|option| option.value.as_ref());
-            let each =
-                given.chain(command.words.first()).map(|word| regex(word.value()?, dialect, option("-i").is_some()));
+            let given = command
+                .options
+                .iter()
+                .filter(|option| option.is("-e"))
+                .filter_map(|option| option.value.as_ref());
+            let each = given
+                .chain(command.words.first())
+                .map(|word| regex(word.value()?, dialect, option("-i").is_some()));
             let any = each
                 .take(limits::DEPTH)
                 .collect::<Option<Vec<_>>>()
                 .filter(|all| (1..limits::DEPTH).contains(&all.len()));
             let (any, inverted) = (any?.join("|"), option("-v").is_some());
-            let whole = if option("-x").is_some() { format!("^(?:{any})$") } else { any };
-            Filter::Matching { regex: Rc::new(Regex::unparsed(&whole)), inverted }
+            let whole = if option("-x").is_some() {
+                format!("^(?:{any})$")
+            } else {
+                any
+            };
+            Filter::Matching {
+                regex: Rc::new(Regex::unparsed(&whole)),
+                inverted,
+            }
         }
         _ => return None,
     };
@@ -194,9 +286,21 @@ fn path_part(program: &str, operand: &Word, suffix: Option<&Word>) -> Output {
     let text = operand.text.trim_end_matches('/');
     let (folder, name) = text.rsplit_once('/').unwrap_or((".", text));
     Output::line(match program {
-        "basename" => derived(operand, suffix.and_then(|suffix| name.strip_suffix(&suffix.text)).unwrap_or(name)),
+        "basename" => derived(
+            operand,
+            suffix
+                .and_then(|suffix| name.strip_suffix(&suffix.text))
+                .unwrap_or(name),
+        ),
         _ if !operand.known => return Output::Unknown,
-        _ => piece(operand, if folder.is_empty() || text.is_empty() { "/" } else { folder }),
+        _ => piece(
+            operand,
+            if folder.is_empty() || text.is_empty() {
+                "/"
+            } else {
+                folder
+            },
+        ),
     })
 }
 
@@ -212,12 +316,20 @@ fn echo(arguments: &[Word]) -> Output {
     if given('e') {
         text.text = unescape(&text.text);
     }
-    if given('n') { Output::Text(text) } else { Output::line(text) }
+    if given('n') {
+        Output::Text(text)
+    } else {
+        Output::line(text)
+    }
 }
 
 pub fn printf(arguments: &[Word]) -> Output {
-    let arguments = &arguments[usize::from(arguments.first().is_some_and(|first| first.text == "--"))..];
-    let Some((format, values)) = arguments.split_first().filter(|(format, _)| format.text != "-v") else {
+    let arguments =
+        &arguments[usize::from(arguments.first().is_some_and(|first| first.text == "--"))..];
+    let Some((format, values)) = arguments
+        .split_first()
+        .filter(|(format, _)| format.text != "-v")
+    else {
         return Output::Unknown;
     };
     if format.text.len().saturating_mul(values.len()) > limits::WORK / 16 {
@@ -237,7 +349,11 @@ pub fn printf(arguments: &[Word]) -> Output {
                 text.text.push('%');
             } else if let Some(value) = values.next() {
                 text.known &= value.known && matches!(conversion, "s" | "b" | "d" | "q");
-                text.text.push_str(&if conversion == "b" { unescape(&value.text) } else { value.text.clone() });
+                text.text.push_str(&if conversion == "b" {
+                    unescape(&value.text)
+                } else {
+                    value.text.clone()
+                });
             }
         }
         text.text.push_str(&unescape(rest));

@@ -27,11 +27,22 @@ pub struct Plan {
 impl Plan {
     /// Takes the values of the options from `reading`.
     pub fn new(reading: &mut Reading) -> Self {
-        let Reading { grammar, options, values, env, operands, rest, .. } = reading;
+        let Reading {
+            grammar,
+            options,
+            values,
+            env,
+            operands,
+            rest,
+            ..
+        } = reading;
         let meaning = grammar.meaning(options);
-        let in_force = values.drain(..).filter(|(option, ..)| !options[*option].spellings.is_empty());
-        let mut roles: Vec<(Role, Word)> =
-            in_force.map(|(option, role, value)| (meaning.role_of(&options[option]).unwrap_or(role), value)).collect();
+        let in_force = values
+            .drain(..)
+            .filter(|(option, ..)| !options[*option].spellings.is_empty());
+        let mut roles: Vec<(Role, Word)> = in_force
+            .map(|(option, role, value)| (meaning.role_of(&options[option]).unwrap_or(role), value))
+            .collect();
         roles.extend(env.iter().map(|word| (Role::Env, word.clone())));
         for (index, word) in operands.iter().enumerate() {
             match operand_role(meaning.operands, index, operands.len()) {
@@ -39,10 +50,17 @@ impl Plan {
                 role => roles.push((role, word.clone())),
             }
         }
-        let joins_rest = meaning.operands.iter().any(|operand| operand.role == Role::Shell && operand.repeats);
+        let joins_rest = meaning
+            .operands
+            .iter()
+            .any(|operand| operand.role == Role::Shell && operand.repeats);
         roles.extend((joins_rest && !rest.is_empty()).then(|| (Role::Shell, joined(&*rest, " "))));
         let is_off = |value: &Word| matches!(value.text.as_str(), "none" | "false" | "no" | "0");
-        let has = |switch: Role| roles.iter().any(|(role, value)| *role == switch && !is_off(value));
+        let has = |switch: Role| {
+            roles
+                .iter()
+                .any(|(role, value)| *role == switch && !is_off(value))
+        };
         Self {
             name: grammar.name.clone(),
             key: grammar.key.clone(),
@@ -64,25 +82,48 @@ impl Plan {
     }
 
     pub fn words(&self, wanted: Role) -> impl Iterator<Item = &Word> {
-        self.roles.iter().filter(move |(role, _)| *role == wanted).map(|(_, word)| word)
+        self.roles
+            .iter()
+            .filter(move |(role, _)| *role == wanted)
+            .map(|(_, word)| word)
     }
 
     pub fn site<'c>(&self, context: &'c Context) -> Site<'c> {
-        let Site { recursive, no_clobber, host_paths, trailing_slash, .. } = self.manner;
-        Site { recursive, no_clobber, host_paths, trailing_slash, ..Site::new(context, Some(self.index)) }
+        let Site {
+            recursive,
+            no_clobber,
+            host_paths,
+            trailing_slash,
+            ..
+        } = self.manner;
+        Site {
+            recursive,
+            no_clobber,
+            host_paths,
+            trailing_slash,
+            ..Site::new(context, Some(self.index))
+        }
     }
 
     /// The context of what the command runs, given its own and the folder that it has changed to.
     pub fn inner_context(&self, own: &Context, cwd: Option<String>) -> Context {
         let mut inner = Context { cwd, ..own.clone() };
         if self.remote {
-            inner = Context { cwd: None, remote: true, remote_cwd: None, env: Vec::new(), ..inner };
+            inner = Context {
+                cwd: None,
+                remote: true,
+                remote_cwd: None,
+                env: Vec::new(),
+                ..inner
+            };
         }
         if self.detached {
             inner.reveals = Reveals::Nothing;
         }
         let set = self.words(Role::Env).filter_map(assignment);
-        inner.env.extend(set.map(|(name, value)| (name.to_owned(), value)));
+        inner
+            .env
+            .extend(set.map(|(name, value)| (name.to_owned(), value)));
         inner.via.push(self.name.clone());
         inner
     }
@@ -91,16 +132,28 @@ impl Plan {
 impl Analysis<'_> {
     /// Records the command's file operations, and returns the folder that it ends up acting in.
     pub fn touch_files(&mut self, plan: &Plan, site: Site) -> Option<String> {
-        let is_destination =
-            |role: Role| matches!(role, Role::Destination | Role::Folder | Role::Target | Role::Mirror);
+        let is_destination = |role: Role| {
+            matches!(
+                role,
+                Role::Destination | Role::Folder | Role::Target | Role::Mirror
+            )
+        };
         let is_source = |role: Role| matches!(role, Role::Copy | Role::Move | Role::Link);
-        let several = plan.roles.iter().filter(|(role, _)| is_source(*role)).count() > 1;
+        let several = plan
+            .roles
+            .iter()
+            .filter(|(role, _)| is_source(*role))
+            .count()
+            > 1;
         let destination = plan.roles.iter().find(|(role, _)| is_destination(*role));
         let first_read = plan.words(Role::Read).next();
         let here = Word::known(".");
         let mut cwd = site.cwd.map(str::to_owned);
         for (role, word) in &plan.roles {
-            let site = Site { cwd: cwd.as_deref(), ..site };
+            let site = Site {
+                cwd: cwd.as_deref(),
+                ..site
+            };
             match (*role, destination) {
                 (Role::Cwd, _) => cwd = site.path(word),
                 // As in `sort -o f f`.
@@ -108,13 +161,27 @@ impl Analysis<'_> {
                     _ = self.access(Role::Edit, word, site)
                 }
                 (Role::ReadNames, _) if !word.text.starts_with('!') => {
-                    let anywhere = derived(word, format!("**/{}", word.text.trim_start_matches("**/")));
+                    let anywhere =
+                        derived(word, format!("**/{}", word.text.trim_start_matches("**/")));
                     for found in self.glob(&anywhere, &anywhere.text, site.cwd) {
-                        self.access(Role::Read, &found, Site { recursive: false, ..site });
+                        self.access(
+                            Role::Read,
+                            &found,
+                            Site {
+                                recursive: false,
+                                ..site
+                            },
+                        );
                     }
                 }
                 (
-                    Role::Read | Role::Write | Role::Append | Role::Edit | Role::Touch | Role::Mkdir | Role::Delete,
+                    Role::Read
+                    | Role::Write
+                    | Role::Append
+                    | Role::Edit
+                    | Role::Touch
+                    | Role::Mkdir
+                    | Role::Delete,
                     _,
                 ) => {
                     self.access(*role, word, site);
@@ -127,10 +194,23 @@ impl Analysis<'_> {
                 (how, Some((Role::Destination, to))) if is_source(how) && several => {
                     self.transfer((how, word), (Role::Folder, to), site);
                 }
-                (how, Some((onto, to))) if is_source(how) => self.transfer((how, word), (*onto, to), site),
-                (Role::Link, None) => self.transfer((Role::Link, word), (Role::Folder, &here), site),
+                (how, Some((onto, to))) if is_source(how) => {
+                    self.transfer((how, word), (*onto, to), site)
+                }
+                (Role::Link, None) => {
+                    self.transfer((Role::Link, word), (Role::Folder, &here), site)
+                }
                 (Role::Copy, None) => _ = self.access(Role::Read, word, site),
-                (Role::Move, None) => _ = self.access(Role::Move, word, Site { recursive: true, ..site }),
+                (Role::Move, None) => {
+                    _ = self.access(
+                        Role::Move,
+                        word,
+                        Site {
+                            recursive: true,
+                            ..site
+                        },
+                    )
+                }
                 _ => {}
             }
         }
@@ -143,6 +223,13 @@ fn embedded_file(role: Role, text: &str) -> Option<&str> {
     if role == Role::RevisionRead {
         return text.rsplit_once(':').map(|(_, file)| file);
     }
-    let value = text.split_once('=').filter(|_| !text.starts_with('@')).map_or(text, |(_, value)| value);
-    value.strip_prefix('@').or_else(|| value.strip_prefix('<').filter(|_| value != text))?.split(';').next()
+    let value = text
+        .split_once('=')
+        .filter(|_| !text.starts_with('@'))
+        .map_or(text, |(_, value)| value);
+    value
+        .strip_prefix('@')
+        .or_else(|| value.strip_prefix('<').filter(|_| value != text))?
+        .split(';')
+        .next()
 }

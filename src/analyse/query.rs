@@ -70,7 +70,11 @@ impl Filter {
 
     /// The work of using it for the first time.
     pub fn setup_cost(&self) -> usize {
-        if matches!(self, Self::Some) { 0 } else { REGEX_COST }
+        if matches!(self, Self::Some) {
+            0
+        } else {
+            REGEX_COST
+        }
     }
 }
 
@@ -109,7 +113,10 @@ fn is_found(regex: &Regex, text: &str) -> Option<bool> {
 
 impl Test {
     pub fn name(pattern: &str, ignore_case: bool) -> Option<Self> {
-        Some(Self::Name(Wildcard::new(pattern, ignore_case)?, pattern.to_owned()))
+        Some(Self::Name(
+            Wildcard::new(pattern, ignore_case)?,
+            pattern.to_owned(),
+        ))
     }
 
     /// Whether the test holds; `None` is perhaps. `certain` says whether it is certain to be reached.
@@ -167,9 +174,10 @@ impl Test {
     pub fn cost(&self) -> (usize, usize) {
         match self {
             Self::Not(test) => test.cost(),
-            Self::All(tests) | Self::Any(tests) => {
-                tests.iter().map(Self::cost).fold((1, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1))
-            }
+            Self::All(tests) | Self::Any(tests) => tests
+                .iter()
+                .map(Self::cost)
+                .fold((1, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1)),
             Self::Name(_, written) => (8 + written.len(), 0),
             Self::NameRegex(_) | Self::PathRegex(_) => (32, REGEX_COST),
             _ => (8, 0),
@@ -181,10 +189,14 @@ impl Test {
         let is_own = |test: &Self| matches!(test, Self::Action(own) if *own == action);
         let is_other = |test: &Self| matches!(test, Self::Prune | Self::Action(_));
         match self {
-            Self::Name(_, written) if written != "*" && !written.contains('/') => vec![written.clone()],
+            Self::Name(_, written) if written != "*" && !written.contains('/') => {
+                vec![written.clone()]
+            }
             Self::NameRegex(regex) => plain_name(regex.source()).into_iter().collect(),
             Self::All(_) if self.any(&is_other) && !self.any(&is_own) => Vec::new(),
-            Self::All(tests) | Self::Any(tests) => tests.iter().flat_map(|test| test.names(action)).collect(),
+            Self::All(tests) | Self::Any(tests) => {
+                tests.iter().flat_map(|test| test.names(action)).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -192,14 +204,25 @@ impl Test {
 
 /// The name that a regular expression such as `^\.env$` is after, if it is that plain.
 fn plain_name(regex: &str) -> Option<String> {
-    let name = regex.trim_start_matches("(?i)").trim_matches(['^', '$']).replace(r"\.", ".");
-    name.chars().all(|next| next.is_alphanumeric() || "._-".contains(next)).then_some(name)
+    let name = regex
+        .trim_start_matches("(?i)")
+        .trim_matches(['^', '$'])
+        .replace(r"\.", ".");
+    name.chars()
+        .all(|next| next.is_alphanumeric() || "._-".contains(next))
+        .then_some(name)
 }
 
 impl Query {
     /// Whether the action is handed every regular file.
     pub fn takes_everything(&self, action: usize) -> bool {
-        let mut any_file = Candidate { entry: None, is_empty: &|| false, action, taken: Some(false), pruned: false };
+        let mut any_file = Candidate {
+            entry: None,
+            is_empty: &|| false,
+            action,
+            taken: Some(false),
+            pruned: false,
+        };
         self.test.holds(&mut any_file, true);
         any_file.taken == Some(true) && self.min_depth <= 1 && self.max_depth.is_none()
     }

@@ -39,22 +39,38 @@ impl Wildcard {
         if pattern.len() > limits::PATH_BYTES || pattern.matches('*').count() > MAX_STARS {
             return None;
         }
-        let group = pattern.strip_suffix(')').and_then(|open| open.strip_prefix("!(").or(open.strip_prefix("@(")));
+        let group = pattern
+            .strip_suffix(')')
+            .and_then(|open| open.strip_prefix("!(").or(open.strip_prefix("@(")));
         let alternatives = match group {
             Some(group) => group.split('|').map(translate).collect::<Option<_>>()?,
             None => vec![translate(pattern)?],
         };
-        Some(Self { alternatives, negated: group.is_some() && pattern.starts_with('!'), ignore_case })
+        Some(Self {
+            alternatives,
+            negated: group.is_some() && pattern.starts_with('!'),
+            ignore_case,
+        })
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        let options = MatchOptions { case_sensitive: !self.ignore_case, ..MatchOptions::new() };
-        self.alternatives.iter().any(|pattern| pattern.matches_with(text, options)) != self.negated
+        let options = MatchOptions {
+            case_sensitive: !self.ignore_case,
+            ..MatchOptions::new()
+        };
+        self.alternatives
+            .iter()
+            .any(|pattern| pattern.matches_with(text, options))
+            != self.negated
     }
 }
 
 fn translate(pattern: &str) -> Option<Pattern> {
-    let pattern = NAMED_CLASSES.iter().fold(pattern.to_owned(), |pattern, (name, range)| pattern.replace(name, range));
+    let pattern = NAMED_CLASSES
+        .iter()
+        .fold(pattern.to_owned(), |pattern, (name, range)| {
+            pattern.replace(name, range)
+        });
     let mut glob = String::new();
     let mut chars = pattern.chars();
     while let Some(next) = chars.next() {
@@ -62,10 +78,14 @@ fn translate(pattern: &str) -> Option<Pattern> {
         match next {
             '\\' => glob.push_str(&Pattern::escape(&chars.next().unwrap_or('\\').to_string())),
             '*' if rest.starts_with('*') => {}
-            '[' => match rest.match_indices(']').find(|(at, _)| *at > usize::from(rest.starts_with(['!', '^']))) {
+            '[' => match rest
+                .match_indices(']')
+                .find(|(at, _)| *at > usize::from(rest.starts_with(['!', '^'])))
+            {
                 Some((end, _)) => {
-                    let (negation, class) =
-                        rest[..end].strip_prefix('^').map_or(("", &rest[..end]), |class| ("!", class));
+                    let (negation, class) = rest[..end]
+                        .strip_prefix('^')
+                        .map_or(("", &rest[..end]), |class| ("!", class));
                     glob.extend(["[", negation, class, "]"]);
                     chars = rest[end + 1..].chars();
                 }
@@ -113,10 +133,20 @@ impl Analysis<'_> {
         self.glob_as(Globbing::Posix, word, pattern, cwd)
     }
 
-    pub fn glob_as(&mut self, globbing: Globbing, word: &Word, pattern: &str, cwd: Option<&str>) -> Vec<Word> {
+    pub fn glob_as(
+        &mut self,
+        globbing: Globbing,
+        word: &Word,
+        pattern: &str,
+        cwd: Option<&str>,
+    ) -> Vec<Word> {
         let (places, as_windows) = (self.places, globbing == Globbing::Windows);
         let join = |base: &str, text: &str| places.recased(path::join(base, &places.spell(text)));
-        let site = Site { cwd, windows: places.on_windows(), ..Site::default() };
+        let site = Site {
+            cwd,
+            windows: places.on_windows(),
+            ..Site::default()
+        };
         if site.is_remote(&word.text) {
             return vec![word.clone()];
         }
@@ -128,12 +158,20 @@ impl Analysis<'_> {
             return vec![word.clone()];
         }
         // Whether `**` goes deeper than `*` depends on the shell and its options.
-        if let Some((root, name)) =
-            pattern.split_once("**/").filter(|(_, name)| !name.is_empty() && !name.contains('/'))
+        if let Some((root, name)) = pattern
+            .split_once("**/")
+            .filter(|(_, name)| !name.is_empty() && !name.contains('/'))
             && let Some(root) = literal(root).filter(|root| root.is_empty() || root.ends_with('/'))
         {
             let root = Word::known(if root.is_empty() { "." } else { &root });
-            return self.named_under(&root, name, Site { cwd: Some(base), ..Site::default() });
+            return self.named_under(
+                &root,
+                name,
+                Site {
+                    cwd: Some(base),
+                    ..Site::default()
+                },
+            );
         }
         let parts: Vec<&str> = pattern.split('/').collect();
         let mut found = vec![String::new()];
@@ -144,18 +182,27 @@ impl Analysis<'_> {
                 return vec![Word::unknown(&word.text)];
             }
             if let Some(name) = literal(part) {
-                found.iter_mut().for_each(|found| found.extend([name.as_str(), slash]));
+                found
+                    .iter_mut()
+                    .for_each(|found| found.extend([name.as_str(), slash]));
                 continue;
             }
-            let Some(wildcard) = Wildcard::new(part, as_windows) else { return vec![Word::unknown(&word.text)] };
+            let Some(wildcard) = Wildcard::new(part, as_windows) else {
+                return vec![Word::unknown(&word.text)];
+            };
             let mut deeper = Vec::new();
             for folder in &found {
                 let entries = self.disk.list(&join(base, folder));
                 complete &= entries.complete;
-                let visible =
-                    entries.names.iter().filter(|name| as_windows || !name.starts_with('.') || part.starts_with('.'));
-                deeper
-                    .extend(visible.filter(|name| wildcard.matches(name)).map(|name| format!("{folder}{name}{slash}")));
+                let visible = entries
+                    .names
+                    .iter()
+                    .filter(|name| as_windows || !name.starts_with('.') || part.starts_with('.'));
+                deeper.extend(
+                    visible
+                        .filter(|name| wildcard.matches(name))
+                        .map(|name| format!("{folder}{name}{slash}")),
+                );
             }
             found = deeper;
         }
@@ -171,7 +218,8 @@ impl Analysis<'_> {
         } else if words.is_empty() {
             words.push(word.clone());
         }
-        words[0].sweeps_folder = matches!(*last, "*" | "**") && folders.iter().all(|part| literal(part).is_some());
+        words[0].sweeps_folder =
+            matches!(*last, "*" | "**") && folders.iter().all(|part| literal(part).is_some());
         words
     }
 }

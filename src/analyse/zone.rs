@@ -20,29 +20,47 @@ pub fn zone(path: &str, places: &Places, world: &dyn World) -> Zone {
 
 /// The zone and, for a path in another worktree of the project, the same place under the project root.
 pub(super) fn locate(path: &str, places: &Places, world: &dyn World) -> (Zone, Option<String>) {
-    let within = |path: &str, folder: &str| path::relative_in(path, folder, places.ignore_case).is_some();
+    let within =
+        |path: &str, folder: &str| path::relative_in(path, folder, places.ignore_case).is_some();
     let home = places.home.as_deref().filter(|home| !path::is_root(home));
-    let holds_home = |folder: &str| path::is_root(folder) || home.is_some_and(|home| within(home, folder));
+    let holds_home =
+        |folder: &str| path::is_root(folder) || home.is_some_and(|home| within(home, folder));
     if !holds_home(&places.project) && within(path, &places.project) {
         // Agents keep their worktrees under the project too; the test spares other paths the look at the disk.
         let nested = path.contains("worktrees/");
-        return (Zone::Project, nested.then(|| same_place_in_project(path, places, world)).flatten());
+        return (
+            Zone::Project,
+            nested
+                .then(|| same_place_in_project(path, places, world))
+                .flatten(),
+        );
     }
     if !holds_home(path)
         && let Some(project_path) = same_place_in_project(path, places, world)
     {
         return (Zone::Project, Some(project_path));
     }
-    let from_environment = ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(|name| world.env(name));
-    let mut from_environment: Vec<_> =
-        from_environment.map(|folder| path::from_native(&places.spell(&folder))).collect();
+    let from_environment = ["TMPDIR", "TEMP", "TMP"]
+        .into_iter()
+        .filter_map(|name| world.env(name));
+    let mut from_environment: Vec<_> = from_environment
+        .map(|folder| path::from_native(&places.spell(&folder)))
+        .collect();
     // Windows often gives `TEMP` in its short form, such as `C:\Users\RUNNER~1\…`.
-    from_environment.extend(home.filter(|_| places.on_windows()).map(|home| path::join(home, "AppData/Local/Temp")));
-    let temp_folders = from_environment.iter().map(String::as_str).filter(|folder| path::is_absolute(folder));
+    from_environment.extend(
+        home.filter(|_| places.on_windows())
+            .map(|home| path::join(home, "AppData/Local/Temp")),
+    );
+    let temp_folders = from_environment
+        .iter()
+        .map(String::as_str)
+        .filter(|folder| path::is_absolute(folder));
     // A home that is itself kept under a temporary folder is still home.
-    let outranks_home = |temp: &str| !home.is_some_and(|home| within(path, home) && within(home, temp));
+    let outranks_home =
+        |temp: &str| !home.is_some_and(|home| within(path, home) && within(home, temp));
     let mut temp_folders = temp_folders.chain(TEMP_FOLDERS.iter().copied());
-    let zone = if temp_folders.any(|temp| !path::is_root(temp) && within(path, temp) && outranks_home(temp))
+    let zone = if temp_folders
+        .any(|temp| !path::is_root(temp) && within(path, temp) && outranks_home(temp))
         && !within(&places.project, path)
         && !holds_home(path)
     {
@@ -71,8 +89,15 @@ fn same_place_in_project(path: &str, places: &Places, world: &dyn World) -> Opti
 fn repository(checkout: &str, world: &dyn World) -> String {
     let dot_git = path::join(checkout, ".git");
     let pointer = world.read(&dot_git).ok().flatten();
-    let Some(own) = pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:")) else { return dot_git };
+    let Some(own) = pointer
+        .as_deref()
+        .and_then(|text| text.strip_prefix("gitdir:"))
+    else {
+        return dot_git;
+    };
     let own = path::join(checkout, &path::from_native(own.trim()));
-    let shared = path::parent(&own).filter(|parent| path::file_name(parent) == "worktrees").and_then(path::parent);
+    let shared = path::parent(&own)
+        .filter(|parent| path::file_name(parent) == "worktrees")
+        .and_then(path::parent);
     shared.unwrap_or(&own).to_owned()
 }

@@ -39,11 +39,14 @@ impl<'a> ConfigFile<'a> {
     ) -> anyhow::Result<Self> {
         let speaks = |file: &&LoadedPack| {
             let config = &file.pack.config;
-            file.origin.rank == rank && (config.packs.contains_key(pack) || config.levels.contains_key(level_key))
+            file.origin.rank == rank
+                && (config.packs.contains_key(pack) || config.levels.contains_key(level_key))
         };
         let (folder, name) = match policy.packs.iter().find(speaks) {
             Some(file) => (file.origin.folder.clone(), file.pack.name),
-            None if rank == Rank::User => (folders.user_rules().context("HOME is not set")?, USUAL_NAME),
+            None if rank == Rank::User => {
+                (folders.user_rules().context("HOME is not set")?, USUAL_NAME)
+            }
             None => {
                 let project = &folders.places.project;
                 ensure!(
@@ -54,16 +57,36 @@ impl<'a> ConfigFile<'a> {
             }
         };
         let path = format!("{folder}/{name}.toml");
-        let original = if std::fs::exists(&path)? { read_unbroken(&path)?.0 } else { String::new() };
+        let original = if std::fs::exists(&path)? {
+            read_unbroken(&path)?.0
+        } else {
+            String::new()
+        };
         let document = original.trim_start_matches(BOM).parse()?;
-        Ok(Self { path, folders, rank, folder, name: name.to_owned(), original, document, own_parts: Vec::new() })
+        Ok(Self {
+            path,
+            folders,
+            rank,
+            folder,
+            name: name.to_owned(),
+            original,
+            document,
+            own_parts: Vec::new(),
+        })
     }
 
     fn table(&mut self, keys: &[&str]) -> anyhow::Result<&mut dyn TableLike> {
         // A comment at the end of the file would otherwise move below the new table.
-        let exists = keys.iter().try_fold(self.document.as_item(), |item, key| item.get(key)).is_some();
-        let trailing =
-            self.document.trailing().as_str().filter(|text| !exists && text.contains('#')).map(str::to_owned);
+        let exists = keys
+            .iter()
+            .try_fold(self.document.as_item(), |item, key| item.get(key))
+            .is_some();
+        let trailing = self
+            .document
+            .trailing()
+            .as_str()
+            .filter(|text| !exists && text.contains('#'))
+            .map(str::to_owned);
         if trailing.is_some() {
             self.document.set_trailing("");
         }
@@ -72,7 +95,8 @@ impl<'a> ConfigFile<'a> {
             let mut new = Table::new();
             new.set_implicit(depth + 1 < keys.len());
             if let Some(comment) = &trailing {
-                new.decor_mut().set_prefix(format!("{}\n\n", comment.trim_end()));
+                new.decor_mut()
+                    .set_prefix(format!("{}\n\n", comment.trim_end()));
             }
             if !table.contains_key(key) {
                 table.insert(key, Item::Table(new));
@@ -105,7 +129,11 @@ impl<'a> ConfigFile<'a> {
 
     pub fn set(&mut self, pack: &str, name: &str, value: toml_edit::Value) -> anyhow::Result<()> {
         let as_json: serde_json::Value = toml::from_str(&format!("value = {value}"))?;
-        self.own_parts.push(Part::pack_setting(pack, name, &Json::new(&as_json["value"])));
+        self.own_parts.push(Part::pack_setting(
+            pack,
+            name,
+            &Json::new(&as_json["value"]),
+        ));
         self.put(&["pack", pack], name, value)
     }
 
@@ -116,18 +144,37 @@ impl<'a> ConfigFile<'a> {
 
     /// Undoes [`Self::switch_off`].
     pub fn clear_level(&mut self, key: &str) {
-        let Some(levels) = self.document.get_mut("level").and_then(Item::as_table_like_mut) else { return };
-        let Some((written, value)) =
-            levels.get_key_value(key).filter(|(_, value)| value.as_str() == Some(Level::Off.name()))
+        let Some(levels) = self
+            .document
+            .get_mut("level")
+            .and_then(Item::as_table_like_mut)
         else {
             return;
         };
-        let decor = [written.leaf_decor().prefix(), value.as_value().and_then(|value| value.decor().suffix())];
-        let comments = decor.into_iter().flatten().filter_map(|raw| raw.as_str()).filter(|text| text.contains('#'));
-        let comments: String = comments.map(|comment| format!("{}\n", comment.trim())).collect();
+        let Some((written, value)) = levels
+            .get_key_value(key)
+            .filter(|(_, value)| value.as_str() == Some(Level::Off.name()))
+        else {
+            return;
+        };
+        let decor = [
+            written.leaf_decor().prefix(),
+            value.as_value().and_then(|value| value.decor().suffix()),
+        ];
+        let comments = decor
+            .into_iter()
+            .flatten()
+            .filter_map(|raw| raw.as_str())
+            .filter(|text| text.contains('#'));
+        let comments: String = comments
+            .map(|comment| format!("{}\n", comment.trim()))
+            .collect();
         levels.remove(key);
         // They may be about more than this entry, so they are kept, at the end of the file.
-        let trailing = format!("{}{comments}", self.document.trailing().as_str().unwrap_or_default());
+        let trailing = format!(
+            "{}{comments}",
+            self.document.trailing().as_str().unwrap_or_default()
+        );
         self.document.set_trailing(trailing);
         if self.document.get("level").is_some_and(is_bare) {
             self.document.remove("level");
@@ -136,7 +183,10 @@ impl<'a> ConfigFile<'a> {
 
     /// Undoes [`Self::switch_on`], unless that would lose settings or comments.
     pub fn remove_if_bare(&mut self, pack: &str) {
-        if let Some(packs) = self.document.get_mut("pack").and_then(Item::as_table_like_mut)
+        if let Some(packs) = self
+            .document
+            .get_mut("pack")
+            .and_then(Item::as_table_like_mut)
             && packs.get(pack).is_some_and(is_bare)
         {
             packs.remove(pack);
@@ -145,8 +195,16 @@ impl<'a> ConfigFile<'a> {
 
     fn text(&self) -> String {
         let text = self.document.to_string();
-        let text = if self.original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
-        if self.original.starts_with(BOM) { format!("{BOM}{text}") } else { text }
+        let text = if self.original.contains("\r\n") {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text
+        };
+        if self.original.starts_with(BOM) {
+            format!("{BOM}{text}")
+        } else {
+            text
+        }
     }
 
     fn trusted_parts(&self) -> BTreeSet<String> {
@@ -165,7 +223,10 @@ impl<'a> ConfigFile<'a> {
             bail!("{}", problem.message);
         }
         let mut all = layers::all(self.folders, &[]);
-        let existing = all.iter().position(|layer| layer.origin.folder == self.folder).map(|at| all.remove(at).packs);
+        let existing = all
+            .iter()
+            .position(|layer| layer.origin.folder == self.folder)
+            .map(|at| all.remove(at).packs);
         let mut packs = existing.unwrap_or_default();
         packs.retain(|pack| pack.name != self.name);
         packs.push(Pack::open(cache::compile(&self.name, &source))?);
@@ -181,7 +242,8 @@ impl<'a> ConfigFile<'a> {
     pub fn save(&self) -> anyhow::Result<bool> {
         let text = self.text();
         if text != self.original {
-            files::replace(&self.path, text.as_bytes(), Readers::Usual).map_err(files::failure("write", &self.path))?;
+            files::replace(&self.path, text.as_bytes(), Readers::Usual)
+                .map_err(files::failure("write", &self.path))?;
         }
         let parts = self.trusted_parts();
         let gains_trust = self.rank == Rank::Project
@@ -199,7 +261,10 @@ pub fn read_unbroken(path: &str) -> anyhow::Result<(String, Source)> {
     let text = rule_files::read_as_saved(path).map_err(|why| anyhow!("{path}: {why}"))?;
     let source = language::read(&rule_files::with_plain_line_ends(&text));
     if let Some(breakage) = &source.breakage {
-        bail!("{path}: {}; run `hookrules lint`, and mend it first", breakage.summary);
+        bail!(
+            "{path}: {}; run `hookrules lint`, and mend it first",
+            breakage.summary
+        );
     }
     Ok((text, source))
 }
@@ -212,5 +277,6 @@ fn is_bare(item: &Item) -> bool {
             .flatten()
             .any(|raw| raw.as_str().is_some_and(|text| text.contains('#')))
     };
-    item.as_table_like().is_some_and(TableLike::is_empty) && !item.as_table().is_some_and(has_comment)
+    item.as_table_like().is_some_and(TableLike::is_empty)
+        && !item.as_table().is_some_and(has_comment)
 }

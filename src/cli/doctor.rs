@@ -40,13 +40,34 @@ fn print(report: &Report) -> std::io::Result<()> {
             Severity::Warning => (WARNING, "warning"),
             Severity::Ok => (GOOD, "ok"),
         };
-        let host = finding.host.map(|host| format!("{}: ", host.title())).unwrap_or_default();
-        write!(out, "{style}{label:7}{style:#} {host}{}", plain(&finding.message))?;
+        let host = finding
+            .host
+            .map(|host| format!("{}: ", host.title()))
+            .unwrap_or_default();
+        write!(
+            out,
+            "{style}{label:7}{style:#} {host}{}",
+            plain(&finding.message)
+        )?;
         match &finding.fix {
-            Some(fix) => writeln!(out, " {DIM}[{}]{DIM:#}\n{:7} fix: {}", finding.code, "", plain(fix))?,
+            Some(fix) => writeln!(
+                out,
+                " {DIM}[{}]{DIM:#}\n{:7} fix: {}",
+                finding.code,
+                "",
+                plain(fix)
+            )?,
             None => writeln!(out)?,
         }
     }
-    let (style, verdict) = if report.protected { (GOOD, "Protected") } else { (ERROR, "Not protected") };
-    writeln!(out, "\n{style}{verdict}{style:#} in {}", plain(&report.folder))
+    let (style, verdict) = if report.protected {
+        (GOOD, "Protected")
+    } else {
+        (ERROR, "Not protected")
+    };
+    writeln!(
+        out,
+        "\n{style}{verdict}{style:#} in {}",
+        plain(&report.folder)
+    )
 }

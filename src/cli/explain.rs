@@ -56,18 +56,32 @@ struct Line {
     detail: String,
 }
 
-fn as_object<S: serde::Serializer>(sections: &[(&str, Vec<Line>)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(sections.iter().map(|(title, lines)| (title.to_lowercase().replace(' ', "_"), lines)))
+fn as_object<S: serde::Serializer>(
+    sections: &[(&str, Vec<Line>)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(
+        sections
+            .iter()
+            .map(|(title, lines)| (title.to_lowercase().replace(' ', "_"), lines)),
+    )
 }
 
 pub fn run(args: &Args) -> anyhow::Result<u8> {
     let here = Folders::here();
     let incoming = host::read(payload(args, &here)?, &Hint::default(), &|_| None)?;
-    let event = incoming.event.context("this is no event that rules can name")?;
+    let event = incoming
+        .event
+        .context("this is no event that rules can name")?;
     // An event from another machine is judged as if it had happened here.
-    let cwd = event.text("cwd").filter(|cwd| std::fs::exists(cwd).unwrap_or(false)).unwrap_or(&here.places.cwd);
+    let cwd = event
+        .text("cwd")
+        .filter(|cwd| std::fs::exists(cwd).unwrap_or(false))
+        .unwrap_or(&here.places.cwd);
     let folders = Folders::new(Some(&here.places.project), Some(cwd));
-    let kept = event.session_id().and_then(|session| DiskStore::existing(&folders, session));
+    let kept = event
+        .session_id()
+        .and_then(|session| DiskStore::existing(&folders, session));
     let request = Request {
         policy: layers::load(&folders, &args.rules.absolute()?).into(),
         places: folders.places.clone().into(),
@@ -89,43 +103,95 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
 
 fn payload(args: &Args, here: &Folders) -> anyhow::Result<Value> {
     let Some(file) = &args.event else {
-        let (tool, input) = (if args.powershell { "PowerShell" } else { "Bash" }, json!({ "command": args.line }));
+        let (tool, input) = (
+            if args.powershell {
+                "PowerShell"
+            } else {
+                "Bash"
+            },
+            json!({ "command": args.line }),
+        );
         return Ok(
             json!({ "hook_event_name": "PreToolUse", "cwd": here.places.cwd, "tool_name": tool, "tool_input": input }),
         );
     };
-    let text = if file.as_os_str() == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) };
+    let text = if file.as_os_str() == "-" {
+        io::read_to_string(io::stdin())
+    } else {
+        std::fs::read_to_string(file)
+    };
     let text = text.with_context(|| format!("cannot read {}", file.display()))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(|| format!("{} is not JSON", file.display()))
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{} is not JSON", file.display()))
 }
 
 fn line(label: impl Into<String>, name: impl Into<String>, detail: impl Into<String>) -> Line {
-    Line { label: label.into(), name: name.into(), detail: detail.into() }
+    Line {
+        label: label.into(),
+        name: name.into(),
+        detail: detail.into(),
+    }
 }
 
 fn describe(outcome: &Outcome) -> Report {
     let none = Actions::default();
     let actions = outcome.actions.as_deref().unwrap_or(&none);
-    let unreadable = actions.unreadable.iter().map(|it| line("", mask_and_cut(&it.text, 80, "…"), &it.why));
+    let unreadable = actions
+        .unreadable
+        .iter()
+        .map(|it| line("", mask_and_cut(&it.text, 80, "…"), &it.why));
     let effects = outcome.effects.iter().map(|effect| match &effect.action {
         Action::Write(write) => line("write", &effect.rule, &write.target.path),
-        Action::Git(git) => line(if git.commits() { "commit" } else { "stage" }, &effect.rule, git.stage.join(" ")),
+        Action::Git(git) => line(
+            if git.commits() { "commit" } else { "stage" },
+            &effect.rule,
+            git.stage.join(" "),
+        ),
         Action::Run(run) => line("run", &effect.rule, run.argv.join(" ")),
         Action::Log(log) => line("log", &effect.rule, &log.target.path),
     });
-    let rewrite = outcome.reply.input.iter().map(|input| line("rewrite", "input", input.to_string()));
-    let hits =
-        outcome.hits.iter().map(|hit| line(hit.level.map_or("fires", |level| level.name()), &hit.rule, &hit.message));
+    let rewrite = outcome
+        .reply
+        .input
+        .iter()
+        .map(|input| line("rewrite", "input", input.to_string()));
+    let hits = outcome.hits.iter().map(|hit| {
+        line(
+            hit.level.map_or("fires", |level| level.name()),
+            &hit.rule,
+            &hit.message,
+        )
+    });
     let sections = vec![
-        ("Commands", actions.commands.iter().map(describe_command).collect()),
+        (
+            "Commands",
+            actions.commands.iter().map(describe_command).collect(),
+        ),
         ("Files", actions.files.iter().map(describe_file).collect()),
         ("Not analysed", unreadable.collect()),
         ("Fired", hits.collect()),
-        ("Nearly fired", outcome.misses.iter().map(|miss| line("", &miss.rule, &miss.why)).collect()),
+        (
+            "Nearly fired",
+            outcome
+                .misses
+                .iter()
+                .map(|miss| line("", &miss.rule, &miss.why))
+                .collect(),
+        ),
         ("Effects", rewrite.chain(effects).collect()),
-        ("Faults", outcome.faults.iter().map(|fault| line("fault", &fault.source, &fault.message)).collect()),
+        (
+            "Faults",
+            outcome
+                .faults
+                .iter()
+                .map(|fault| line("fault", &fault.source, &fault.message))
+                .collect(),
+        ),
     ];
-    Report { verdict: outcome.reply.decision, sections }
+    Report {
+        verdict: outcome.reply.decision,
+        sections,
+    }
 }
 
 fn describe_file(file: &FileOperation) -> Line {
@@ -140,16 +206,32 @@ fn describe_file(file: &FileOperation) -> Line {
 }
 
 fn describe_command(command: &Command) -> Line {
-    let show = |word: &Word| if word.known { word.text.clone() } else { format!("{} (unknown)", word.text) };
+    let show = |word: &Word| {
+        if word.known {
+            word.text.clone()
+        } else {
+            format!("{} (unknown)", word.text)
+        }
+    };
     let (subcommands, arguments) = command.words.split_at(command.subcommands);
-    let name: Vec<_> = std::iter::once(&command.program).chain(subcommands).map(show).collect();
+    let name: Vec<_> = std::iter::once(&command.program)
+        .chain(subcommands)
+        .map(show)
+        .collect();
     let options = command.options.iter().map(|option| {
         let value = option.value.as_ref().filter(|_| {
-            !arguments
-                .iter()
-                .any(|word| word.may_be_option_value && Some(&word.text) == option.value.as_ref().map(|it| &it.text))
+            !arguments.iter().any(|word| {
+                word.may_be_option_value
+                    && Some(&word.text) == option.value.as_ref().map(|it| &it.text)
+            })
         });
-        format!("{}{}", option.spellings.join("|"), value.map(|value| format!("={}", show(value))).unwrap_or_default())
+        format!(
+            "{}{}",
+            option.spellings.join("|"),
+            value
+                .map(|value| format!("={}", show(value)))
+                .unwrap_or_default()
+        )
     });
     let parts = [
         ("options", options.collect::<Vec<_>>()),
@@ -160,15 +242,30 @@ fn describe_command(command: &Command) -> Line {
         .into_iter()
         .filter(|(_, items)| !items.is_empty())
         .map(|(title, items)| format!("{title}: {}", items.join(", ")));
-    let inert = command.inert.then(|| "a dry run, which matches nothing".to_owned());
-    line("", name.join(" "), parts.chain(inert).collect::<Vec<_>>().join("; "))
+    let inert = command
+        .inert
+        .then(|| "a dry run, which matches nothing".to_owned());
+    line(
+        "",
+        name.join(" "),
+        parts.chain(inert).collect::<Vec<_>>().join("; "),
+    )
 }
 
 fn print(report: &Report) -> io::Result<()> {
     let mut out = anstream::stdout().lock();
-    for (title, lines) in report.sections.iter().filter(|(_, lines)| !lines.is_empty()) {
+    for (title, lines) in report
+        .sections
+        .iter()
+        .filter(|(_, lines)| !lines.is_empty())
+    {
         writeln!(out, "{HEADING}{title}{HEADING:#}")?;
-        for Line { label, name, detail } in lines {
+        for Line {
+            label,
+            name,
+            detail,
+        } in lines
+        {
             let (style, gap) = (style_of(label), if label.is_empty() { "" } else { " " });
             write!(out, "  {style}{label}{style:#}{gap}{}", plain(name))?;
             match *title {
@@ -179,5 +276,8 @@ fn print(report: &Report) -> io::Result<()> {
         }
     }
     let (verdict, style) = (report.verdict.name(), style_of(report.verdict.name()));
-    writeln!(out, "{HEADING}Verdict:{HEADING:#} {style}{verdict}{style:#}")
+    writeln!(
+        out,
+        "{HEADING}Verdict:{HEADING:#} {style}{verdict}{style:#}"
+    )
 }

@@ -26,17 +26,33 @@ pub struct Args {
 
 pub fn run(arguments: &[OsString]) -> u8 {
     let mut hint = Hint::default();
-    let Output { stdout, stderr, status } = match parse(arguments, &mut hint) {
+    let Output {
+        stdout,
+        stderr,
+        status,
+    } = match parse(arguments, &mut hint) {
         Ok(rule_folders) => runner::run(io::stdin().lock(), &hint, &rule_folders),
         Err(error) => {
             let mut event = Vec::new();
-            drop(io::stdin().take(runner::MAX_EVENT_BYTES as u64).read_to_end(&mut event));
-            host::refuse_unreadable(&event, &hint, &format!("the hook is registered wrongly: {error}"))
+            drop(
+                io::stdin()
+                    .take(runner::MAX_EVENT_BYTES as u64)
+                    .read_to_end(&mut event),
+            );
+            host::refuse_unreadable(
+                &event,
+                &hint,
+                &format!("the hook is registered wrongly: {error}"),
+            )
         }
     };
     // If the host has gone away, there is nobody to tell.
     if !stdout.is_empty() {
-        drop(io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush()));
+        drop(
+            io::stdout()
+                .write_all(stdout.as_bytes())
+                .and_then(|()| io::stdout().flush()),
+        );
     }
     drop(io::stderr().write_all(stderr.as_bytes()));
     status
@@ -47,14 +63,24 @@ fn parse(arguments: &[OsString], hint: &mut Hint) -> anyhow::Result<Vec<String>>
     let mut rules = RuleFolders::default();
     let mut arguments = arguments.iter().map(|argument| argument.to_string_lossy());
     while let Some(argument) = arguments.next() {
-        let (name, attached) =
-            argument.split_once('=').map_or((&*argument, None), |(name, value)| (name, Some(value.into())));
-        let value = || attached.or_else(|| arguments.next()).ok_or_else(|| anyhow::anyhow!("{name} needs a value"));
+        let (name, attached) = argument
+            .split_once('=')
+            .map_or((&*argument, None), |(name, value)| {
+                (name, Some(value.into()))
+            });
+        let value = || {
+            attached
+                .or_else(|| arguments.next())
+                .ok_or_else(|| anyhow::anyhow!("{name} needs a value"))
+        };
         match name {
             "--spare" => hint.spare = true,
             "--rules" => rules.folders.push(value()?.as_ref().into()),
             "--host" => {
-                hint.host = Some(Host::from_name(&value()?).ok_or_else(|| anyhow::anyhow!("--host names no host"))?)
+                hint.host = Some(
+                    Host::from_name(&value()?)
+                        .ok_or_else(|| anyhow::anyhow!("--host names no host"))?,
+                )
             }
             _ if name.starts_with('-') => anyhow::bail!("it has no option {name}"),
             _ => hint.event = Some(name.to_owned()),

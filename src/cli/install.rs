@@ -14,7 +14,9 @@ use crate::system::{layers, registrations};
 
 /// Register hookrules as the hook for every event
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookrules install\n  hookrules install --host codex --project --dry-run")]
+#[command(
+    after_help = "Examples:\n  hookrules install\n  hookrules install --host codex --project --dry-run"
+)]
 pub struct Args {
     #[command(flatten)]
     place: Place,
@@ -51,7 +53,11 @@ impl Place {
         } else {
             registrations::user_file(self.host, folders).context("HOME is not set")?
         };
-        Ok(Target { host: self.host, file, receipts: folders.state("receipts")? })
+        Ok(Target {
+            host: self.host,
+            file,
+            receipts: folders.state("receipts")?,
+        })
     }
 }
 
@@ -60,22 +66,46 @@ pub fn run(Args { place, fail_open }: &Args) -> anyhow::Result<u8> {
     let target = place.target(&folders)?;
     let named = layers::load(&folders, &[])
         .rules()
-        .fold(EventSet::default(), |named, rule| named.union(rule.row.events).union(rule.row.watched_events));
+        .fold(EventSet::default(), |named, rule| {
+            named.union(rule.row.events).union(rule.row.watched_events)
+        });
     let events = registration::events(host, client::version(host), named);
-    let scope = if place.project { Scope::Project } else { Scope::User };
-    let change = target.install(&events, &Options { scope, fail_open: *fail_open, program: path_if_needed()? })?;
+    let scope = if place.project {
+        Scope::Project
+    } else {
+        Scope::User
+    };
+    let change = target.install(
+        &events,
+        &Options {
+            scope,
+            fail_open: *fail_open,
+            program: path_if_needed()?,
+        },
+    )?;
     if place.dry_run {
         return show(&change);
     }
 
     change.apply()?;
-    let done = if change.is_empty() { "Already registered" } else { "Registered" };
+    let done = if change.is_empty() {
+        "Already registered"
+    } else {
+        "Registered"
+    };
     let (count, title) = (events.len(), host.title());
-    writeln!(anstream::stdout(), "{GOOD}{done}{GOOD:#} for {count} events of {title} in {}", change.path)?;
+    writeln!(
+        anstream::stdout(),
+        "{GOOD}{done}{GOOD:#} for {count} events of {title} in {}",
+        change.path
+    )?;
     if host == Host::Codex {
         trust_in_codex(&target, &folders)?;
     }
-    writeln!(anstream::stdout(), "Start a new session to use it. `hookrules doctor` checks that it works.")?;
+    writeln!(
+        anstream::stdout(),
+        "Start a new session to use it. `hookrules doctor` checks that it works."
+    )?;
     Ok(SUCCESS)
 }
 
@@ -91,18 +121,30 @@ pub fn uninstall(UninstallArgs { place }: &UninstallArgs) -> anyhow::Result<u8> 
         return Ok(SUCCESS);
     }
 
-    let listed = || (place.host == Host::Codex).then(|| codex::hooks(&target.file, &folders.places.project)).flatten();
+    let listed = || {
+        (place.host == Host::Codex)
+            .then(|| codex::hooks(&target.file, &folders.places.project))
+            .flatten()
+    };
     let before = listed();
     change.apply()?;
     if let Some((before, after)) = before.zip(listed()) {
         codex::distrust(&target, &codex_config(&folders)?, &before, &after)?.apply()?;
     }
-    writeln!(anstream::stdout(), "{GOOD}Removed{GOOD:#} from {}", change.path)?;
+    writeln!(
+        anstream::stdout(),
+        "{GOOD}Removed{GOOD:#} from {}",
+        change.path
+    )?;
     Ok(SUCCESS)
 }
 
 fn show(change: &Change) -> anyhow::Result<u8> {
-    let text = if change.is_empty() { format!("Nothing would change in {}\n", change.path) } else { change.diff() };
+    let text = if change.is_empty() {
+        format!("Nothing would change in {}\n", change.path)
+    } else {
+        change.diff()
+    };
     write!(anstream::stdout(), "{text}")?;
     Ok(SUCCESS)
 }
@@ -132,10 +174,17 @@ fn trust_in_codex(target: &Target, folders: &Folders) -> anyhow::Result<()> {
     }
     let change = codex::trust(target, &codex_config(folders)?, &listed)?;
     change.apply()?;
-    writeln!(anstream::stdout(), "{GOOD}Trusted{GOOD:#} these hooks, and no others, in {}", change.path)?;
+    writeln!(
+        anstream::stdout(),
+        "{GOOD}Trusted{GOOD:#} these hooks, and no others, in {}",
+        change.path
+    )?;
     Ok(())
 }
 
 fn codex_config(folders: &Folders) -> anyhow::Result<String> {
-    Ok(path::join(&registrations::user_file(Host::Codex, folders).context("HOME is not set")?, "../config.toml"))
+    Ok(path::join(
+        &registrations::user_file(Host::Codex, folders).context("HOME is not set")?,
+        "../config.toml",
+    ))
 }

@@ -10,7 +10,9 @@ use crate::system::folders::Folders;
 
 /// Find mistakes in rule files, and run their examples and scenarios
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookrules lint\n  hookrules lint .claude/rules --format github")]
+#[command(
+    after_help = "Examples:\n  hookrules lint\n  hookrules lint .claude/rules --format github"
+)]
 pub struct Args {
     /// Rule files and folders. The default is your rules and this project's
     #[arg(value_name = "PATH")]
@@ -35,7 +37,10 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
     let report = lint::lint(&args.paths, &Folders::here())?;
     if report.files.is_empty() {
         // A path that holds no rules is most likely the wrong one, which must not pass in CI.
-        anyhow::ensure!(args.paths.is_empty(), "nothing to lint: found no file named NAME.toml");
+        anyhow::ensure!(
+            args.paths.is_empty(),
+            "nothing to lint: found no file named NAME.toml"
+        );
         writeln!(
             io::stderr(),
             "Nothing to lint: no .toml file in ~/.claude/rules or in this project's .claude/rules."

@@ -19,7 +19,9 @@ use crate::system::{layers, rule_files, world};
 
 /// List packs and rules with their source and level, or show one in full
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookrules list\n  hookrules list devlog\n  hookrules list git/reset-hard")]
+#[command(
+    after_help = "Examples:\n  hookrules list\n  hookrules list devlog\n  hookrules list git/reset-hard"
+)]
 pub struct Args {
     /// A pack's name, or a rule's `pack/id`
     id: Option<String>,
@@ -66,16 +68,23 @@ struct SettingView {
 
 pub fn run(args: &Args) -> anyhow::Result<u8> {
     let folders = Folders::here();
-    let request = world::idle_request(&folders, Arc::new(layers::load(&folders, &args.rules.absolute()?)));
+    let request = world::idle_request(
+        &folders,
+        Arc::new(layers::load(&folders, &args.rules.absolute()?)),
+    );
     let (policy, id) = (&*request.policy, args.id.as_deref());
-    let mut packs =
-        (0..policy.packs.len()).map(|index| pack_view(&request, index, id)).collect::<anyhow::Result<Vec<_>>>()?;
-    packs.retain(|pack| !pack.rules.is_empty() || id.map_or(pack.file.is_some(), |id| id == pack.name));
+    let mut packs = (0..policy.packs.len())
+        .map(|index| pack_view(&request, index, id))
+        .collect::<anyhow::Result<Vec<_>>>()?;
+    packs.retain(|pack| {
+        !pack.rules.is_empty() || id.map_or(pack.file.is_some(), |id| id == pack.name)
+    });
     if let Some(id) = id.filter(|_| packs.is_empty()) {
         return Err(unknown(policy, id));
     }
     if args.json {
-        return print_json(&mask_json(&serde_json::to_value(&packs)?, usize::MAX)).map(|()| SUCCESS);
+        return print_json(&mask_json(&serde_json::to_value(&packs)?, usize::MAX))
+            .map(|()| SUCCESS);
     }
     let mut out = anstream::stdout().lock();
     // The packs that are off come last, a line each.
@@ -84,10 +93,17 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
         print_pack(&mut out, pack, id)?;
     }
     if id.is_none() && packs.iter().any(|pack| !pack.on) {
-        writeln!(out, "\n`hookrules enable PACK` switches a pack on, and `hookrules list PACK` shows its settings.")?;
+        writeln!(
+            out,
+            "\n`hookrules enable PACK` switches a pack on, and `hookrules list PACK` shows its settings."
+        )?;
     }
     for fault in policy.faults() {
-        warn(&format!("{}: {}", plain(&fault.source), plain(&fault.message)))?;
+        warn(&format!(
+            "{}: {}",
+            plain(&fault.source),
+            plain(&fault.message)
+        ))?;
     }
     Ok(SUCCESS)
 }
@@ -95,31 +111,57 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
 /// The error for a name that is no pack's and no rule's.
 pub fn unknown(policy: &Policy, id: &str) -> anyhow::Error {
     let rules: Vec<String> = policy.all_rules().map(|rule| rule.id()).collect();
-    let same_id = rules.iter().map(String::as_str).find(|full| full.split_once('/').is_some_and(|(_, own)| own == id));
-    let names = rules.iter().map(String::as_str).chain(policy.packs.iter().map(|pack| pack.pack.name));
-    let help = same_id.or_else(|| did_you_mean(id, names)).map(|near| format!("did you mean `{near}`?"));
-    anyhow!("there is no pack or rule `{id}`; {}", help.as_deref().unwrap_or("`hookrules list` shows them all"))
+    let same_id = rules
+        .iter()
+        .map(String::as_str)
+        .find(|full| full.split_once('/').is_some_and(|(_, own)| own == id));
+    let names = rules
+        .iter()
+        .map(String::as_str)
+        .chain(policy.packs.iter().map(|pack| pack.pack.name));
+    let help = same_id
+        .or_else(|| did_you_mean(id, names))
+        .map(|near| format!("did you mean `{near}`?"));
+    anyhow!(
+        "there is no pack or rule `{id}`; {}",
+        help.as_deref().unwrap_or("`hookrules list` shows them all")
+    )
 }
 
 fn pack_view(request: &Request, index: usize, wanted: Option<&str>) -> anyhow::Result<PackView> {
     let (policy, loaded) = (&request.policy, &request.policy.packs[index]);
-    let is_wanted = |rule: &Candidate| wanted.is_none_or(|id| id == loaded.pack.name || id == rule.id());
+    let is_wanted =
+        |rule: &Candidate| wanted.is_none_or(|id| id == loaded.pack.name || id == rule.id());
     let rule_view = |rule: Candidate| {
         Ok(RuleView {
             id: rule.id(),
-            level: if loaded.on { policy.standing(&rule).level.map_or("on", Level::name) } else { "off" },
+            level: if loaded.on {
+                policy.standing(&rule).level.map_or("on", Level::name)
+            } else {
+                "off"
+            },
             awaits_trust: rule.row.needs_trust && !rule.is_trusted(),
             events: rule.row.events.iter().map(|kind| kind.name()).collect(),
             doc: policy.rule(&rule)?.doc.clone(),
-            toml: (wanted == Some(&rule.id())).then(|| source_of(&rule)).transpose()?,
+            toml: (wanted == Some(&rule.id()))
+                .then(|| source_of(&rule))
+                .transpose()?,
         })
     };
-    let rules = policy.all_rules().filter(|rule| rule.pack_index() == index && is_wanted(rule)).map(rule_view);
+    let rules = policy
+        .all_rules()
+        .filter(|rule| rule.pack_index() == index && is_wanted(rule))
+        .map(rule_view);
     let rules: Vec<RuleView> = rules.collect::<anyhow::Result<_>>()?;
     let settings = loaded.pack.settings().into_iter().map(|(name, setting)| {
         let value = engine::setting_value(request, index, name);
         let error = value.as_ref().err().map(ToString::to_string);
-        SettingView { name, value: value.ok().flatten().unwrap_or_default(), error, doc: setting.doc }
+        SettingView {
+            name,
+            value: value.ok().flatten().unwrap_or_default(),
+            error,
+            doc: setting.doc,
+        }
     });
     Ok(PackView {
         name: loaded.pack.name,
@@ -133,14 +175,26 @@ fn pack_view(request: &Request, index: usize, wanted: Option<&str>) -> anyhow::R
 }
 
 fn source_of(rule: &Candidate) -> anyhow::Result<String> {
-    let built_in =
-        || BUILT_IN_TEXTS.iter().find(|(name, _)| *name == rule.pack.pack.name).map(|(_, text)| (*text).to_owned());
-    let text = rule.pack.file().map_or_else(built_in, |file| rule_files::read_text(&file).ok());
-    let mut document: DocumentMut =
-        text.unwrap_or_default().parse().context("its file is broken; run `hookrules lint`")?;
+    let built_in = || {
+        BUILT_IN_TEXTS
+            .iter()
+            .find(|(name, _)| *name == rule.pack.pack.name)
+            .map(|(_, text)| (*text).to_owned())
+    };
+    let text = rule
+        .pack
+        .file()
+        .map_or_else(built_in, |file| rule_files::read_text(&file).ok());
+    let mut document: DocumentMut = text
+        .unwrap_or_default()
+        .parse()
+        .context("its file is broken; run `hookrules lint`")?;
     document.retain(|key, _| key == "rule");
     document.set_trailing("");
-    if let Some(rules) = document.get_mut("rule").and_then(|rules| rules.as_array_of_tables_mut()) {
+    if let Some(rules) = document
+        .get_mut("rule")
+        .and_then(|rules| rules.as_array_of_tables_mut())
+    {
         rules.retain(|table| table.get("id").and_then(|id| id.as_str()) == Some(rule.row.id));
         rules.iter_mut().for_each(|table| table.decor_mut().clear());
     }
@@ -148,26 +202,61 @@ fn source_of(rule: &Candidate) -> anyhow::Result<String> {
 }
 
 fn print_pack(out: &mut impl Write, pack: &PackView, wanted: Option<&str>) -> std::io::Result<()> {
-    let source = pack.file.as_ref().map_or(pack.layer.to_owned(), |file| format!("{}, {}", pack.layer, plain(file)));
+    let source = pack.file.as_ref().map_or(pack.layer.to_owned(), |file| {
+        format!("{}, {}", pack.layer, plain(file))
+    });
     let state = if pack.on { "" } else { ", off" };
     writeln!(
         out,
         "{}",
-        format!("{HEADING}{}{HEADING:#} {DIM}({source}{state}){DIM:#} {}", plain(pack.name), plain(pack.doc))
-            .trim_end()
+        format!(
+            "{HEADING}{}{HEADING:#} {DIM}({source}{state}){DIM:#} {}",
+            plain(pack.name),
+            plain(pack.doc)
+        )
+        .trim_end()
     )?;
-    let width = pack.rules.iter().map(|rule| rule.id.chars().count()).max().unwrap_or_default();
+    let width = pack
+        .rules
+        .iter()
+        .map(|rule| rule.id.chars().count())
+        .max()
+        .unwrap_or_default();
     for rule in pack.rules.iter().filter(|_| pack.on || wanted.is_some()) {
-        let (style, trust) = (style_of(rule.level), if rule.awaits_trust { "(awaits `hookrules trust`) " } else { "" });
-        let about = if rule.doc.is_empty() { format!("on {}", rule.events.join(", ")) } else { plain(&rule.doc) };
-        writeln!(out, "  {style}{:6}{style:#} {:width$}  {trust}{DIM}{about}{DIM:#}", rule.level, plain(&rule.id))?;
+        let (style, trust) = (
+            style_of(rule.level),
+            if rule.awaits_trust {
+                "(awaits `hookrules trust`) "
+            } else {
+                ""
+            },
+        );
+        let about = if rule.doc.is_empty() {
+            format!("on {}", rule.events.join(", "))
+        } else {
+            plain(&rule.doc)
+        };
+        writeln!(
+            out,
+            "  {style}{:6}{style:#} {:width$}  {trust}{DIM}{about}{DIM:#}",
+            rule.level,
+            plain(&rule.id)
+        )?;
         if let Some(toml) = &rule.toml {
             writeln!(out, "\n{}", indented(toml, 0))?;
         }
     }
     for setting in pack.settings.iter().filter(|_| wanted == Some(pack.name)) {
-        let value = setting.error.as_ref().map_or_else(|| setting.value.to_string(), |why| format!("? ({why})"));
-        writeln!(out, "\n  {HEADING}{}{HEADING:#} = {}", plain(setting.name), plain(&value))?;
+        let value = setting
+            .error
+            .as_ref()
+            .map_or_else(|| setting.value.to_string(), |why| format!("? ({why})"));
+        writeln!(
+            out,
+            "\n  {HEADING}{}{HEADING:#} = {}",
+            plain(setting.name),
+            plain(&value)
+        )?;
         if !setting.doc.is_empty() {
             writeln!(out, "    {DIM}{}{DIM:#}", plain(&setting.doc))?;
         }

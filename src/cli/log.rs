@@ -43,19 +43,34 @@ pub struct Args {
 }
 
 fn verdict_parser() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(|name| serde_json::from_value(name.into()))
+    PossibleValuesParser::new(Kind::ALL.map(Kind::name))
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    let Args { choice, verdict, last, follow, long, json } = args;
+    let Args {
+        choice,
+        verdict,
+        last,
+        follow,
+        long,
+        json,
+    } = args;
     let (folders, mut filter) = choice.resolve()?;
     filter.verdicts = verdict;
     let mut log = Reader::new(&folders, &filter)?;
     // JSON needs no escapes taken out of it.
-    let mut out: BufWriter<Box<dyn Write>> =
-        BufWriter::new(if json { Box::new(io::stdout()) } else { Box::new(AutoStream::auto(io::stdout())) });
+    let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(if json {
+        Box::new(io::stdout())
+    } else {
+        Box::new(AutoStream::auto(io::stdout()))
+    });
     let print = |out: &mut dyn Write, row: &Row| {
-        if json { writeln!(out, "{}", serde_json::to_string(row)?) } else { write_row(out, row, long) }
+        if json {
+            writeln!(out, "{}", serde_json::to_string(row)?)
+        } else {
+            write_row(out, row, long)
+        }
     };
     if let Some(count) = last.or((!json).then_some(USUAL_ROWS)) {
         let rows = log.last(count)?;
@@ -65,7 +80,9 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         }
     }
     loop {
-        log.read(|_, line| serde_json::from_slice(line).map_or(Ok(()), |row| print(&mut out, &row)))?;
+        log.read(|_, line| {
+            serde_json::from_slice(line).map_or(Ok(()), |row| print(&mut out, &row))
+        })?;
         out.flush()?;
         if !follow {
             warn_of_skipped_rows(&log)?;
@@ -79,7 +96,10 @@ fn write_row(out: &mut dyn Write, row: &Row, long: bool) -> io::Result<()> {
     let time = format_time(row.time, "%Y-%m-%d %H:%M:%S", "local").unwrap_or_default();
     let (verdict, style) = (row.verdict.name(), style_of(row.verdict.name()));
     let (rule, project) = (plain(&row.rule), plain(path::file_name(&row.project)));
-    write!(out, "{DIM}{time}{DIM:#} {style}{verdict:8}{style:#} {DIM}{project}{DIM:#} {rule}")?;
+    write!(
+        out,
+        "{DIM}{time}{DIM:#} {style}{verdict:8}{style:#} {DIM}{project}{DIM:#} {rule}"
+    )?;
     if !long {
         let what = if row.verdict == Kind::Fault {
             plain(&row.message)
@@ -88,7 +108,10 @@ fn write_row(out: &mut dyn Write, row: &Row, long: bool) -> io::Result<()> {
         };
         return writeln!(out, "  {what}");
     }
-    let place = format!("{} {} in {}, session {}", row.event, row.tool, row.project, row.session);
+    let place = format!(
+        "{} {} in {}, session {}",
+        row.event, row.tool, row.project, row.session
+    );
     writeln!(out, "\n    {DIM}{}{DIM:#}", plain(&place))?;
     [&row.subject, &row.message]
         .iter()

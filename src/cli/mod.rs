@@ -38,8 +38,15 @@ const MISUSE: u8 = 2;
 
 /// Declarative rules for every hook event of Claude Code and its peers
 #[derive(Parser)]
-#[command(name = "hookrules", version, max_term_width = 100, arg_required_else_help = true)]
-#[command(after_help = "Examples:\n  hookrules install\n  hookrules explain 'git reset --hard'\n  hookrules lint")]
+#[command(
+    name = "hookrules",
+    version,
+    max_term_width = 100,
+    arg_required_else_help = true
+)]
+#[command(
+    after_help = "Examples:\n  hookrules install\n  hookrules explain 'git reset --hard'\n  hookrules lint"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -79,18 +86,26 @@ struct RuleFolders {
 
 impl RuleFolders {
     fn absolute(&self) -> anyhow::Result<Vec<String>> {
-        self.folders.iter().map(|folder| existing_folder("--rules", folder)).collect()
+        self.folders
+            .iter()
+            .map(|folder| existing_folder("--rules", folder))
+            .collect()
     }
 }
 
 /// The absolute path of the folder that was given to an option.
 fn existing_folder(option: &str, folder: &Path) -> anyhow::Result<String> {
-    anyhow::ensure!(folder.is_dir(), "{option}: {} is not a folder", folder.display());
+    anyhow::ensure!(
+        folder.is_dir(),
+        "{option}: {} is not a folder",
+        folder.display()
+    );
     Ok(to_text(&std::path::absolute(folder)?))
 }
 
 fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.map(Host::name)).map(|name| Host::from_name(&name).unwrap_or_default())
+    PossibleValuesParser::new(Host::ALL.map(Host::name))
+        .map(|name| Host::from_name(&name).unwrap_or_default())
 }
 
 /// Returns the exit status.
@@ -109,20 +124,29 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
             if is_closed_pipe(&error) {
                 return SUCCESS;
             }
-            drop(writeln!(anstream::stderr(), "{ERROR}error:{ERROR:#} {error:#}"));
+            drop(writeln!(
+                anstream::stderr(),
+                "{ERROR}error:{ERROR:#} {error:#}"
+            ));
             MISUSE
         }),
     }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    let mut causes = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// With none, a bare `hookrules` in a script or an agent's shell wants the help.
 fn has_piped_input() -> bool {
-    !io::stdin().is_terminal() && io::stdin().lock().fill_buf().map_or(true, |input| !input.is_empty())
+    !io::stdin().is_terminal()
+        && io::stdin()
+            .lock()
+            .fill_buf()
+            .map_or(true, |input| !input.is_empty())
 }
 
 fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {

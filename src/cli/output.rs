@@ -32,13 +32,20 @@ pub fn plain(text: &str) -> String {
 
 /// Like [`plain`], but each further line is indented.
 pub fn indented(text: &str, indent: usize) -> String {
-    let lines: Vec<Cow<str>> = text.lines().map(|line| redact::escape_controls(line, &['\t'])).collect();
+    let lines: Vec<Cow<str>> = text
+        .lines()
+        .map(|line| redact::escape_controls(line, &['\t']))
+        .collect();
     redact::mask(&lines.join(&format!("\n{:indent$}", ""))).into_owned()
 }
 
 /// `1,234 calls`
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        indicatif::HumanCount(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 pub fn warn(message: &str) -> io::Result<()> {
@@ -46,5 +53,9 @@ pub fn warn(message: &str) -> io::Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
-    Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}",
+        serde_json::to_string_pretty(value)?
+    )?)
 }

@@ -14,7 +14,8 @@ use crate::policy::Rank;
 use crate::replay::{self, Options, Report, RuleReport, Samples, Transcripts};
 use crate::system::folders::Folders;
 
-const ON_TODAY: &str = "* rests on the disk or git as they are today, which a transcript does not keep";
+const ON_TODAY: &str =
+    "* rests on the disk or git as they are today, which a transcript does not keep";
 
 /// Run past Claude Code sessions through today's rules. Nothing is run or written
 #[derive(clap::Args)]
@@ -50,12 +51,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
-    let against = args.against.as_ref().map(|folder| existing_folder("--against", folder));
+    let against = args
+        .against
+        .as_ref()
+        .map(|folder| existing_folder("--against", folder));
     let (rules, against) = (args.rules.absolute()?, against.transpose()?);
-    let options = Options { rules, against, since: args.since, only: args.rule.clone(), samples: args.samples };
+    let options = Options {
+        rules,
+        against,
+        since: args.since,
+        only: args.rule.clone(),
+        samples: args.samples,
+    };
     let (transcripts, whose) = choose(&args)?;
 
-    let style = ProgressStyle::with_template("Replaying {wide_bar} {human_pos}/{human_len} sessions, {eta} left")?;
+    let style = ProgressStyle::with_template(
+        "Replaying {wide_bar} {human_pos}/{human_len} sessions, {eta} left",
+    )?;
     let progress = ProgressBar::new(transcripts.files().count() as u64).with_style(style);
     let report = replay::run(&transcripts, &options, || progress.inc(1));
     progress.finish_and_clear();
@@ -63,7 +75,10 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
     // Silence here would read as "no rule fires", or in CI as "nothing changed".
     if report.sessions == 0 {
         write_faults(&mut anstream::stderr(), &report)?;
-        let since = args.since.map(|since| format!(" since {}", minute(since))).unwrap_or_default();
+        let since = args
+            .since
+            .map(|since| format!(" since {}", minute(since)))
+            .unwrap_or_default();
         anyhow::bail!("found no Claude Code session{since} {whose}");
     }
     ensure!(
@@ -82,22 +97,38 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
         }
         write_faults(out, &report)?;
     }
-    Ok(if report.differences.is_empty() { SUCCESS } else { FINDINGS })
+    Ok(if report.differences.is_empty() {
+        SUCCESS
+    } else {
+        FINDINGS
+    })
 }
 
 /// Also returns where they were looked for, to end a sentence with.
 fn choose(args: &Args) -> anyhow::Result<(Transcripts, String)> {
     if !args.paths.is_empty() {
         for path in &args.paths {
-            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+            path.metadata()
+                .with_context(|| format!("cannot read {}", path.display()))?;
         }
-        return Ok((Transcripts::at(args.paths.clone(), args.since), "in the given paths".into()));
+        return Ok((
+            Transcripts::at(args.paths.clone(), args.since),
+            "in the given paths".into(),
+        ));
     }
     let here = Folders::here();
-    let kept = Path::new(here.config.as_ref().context("HOME is not set, so name the transcripts")?).join("projects");
+    let kept = Path::new(
+        here.config
+            .as_ref()
+            .context("HOME is not set, so name the transcripts")?,
+    )
+    .join("projects");
     if args.all {
         let whose = format!("in {}", kept.display());
-        return Ok((Transcripts::at(Vec::from_iter(kept.is_dir().then_some(kept)), args.since), whose));
+        return Ok((
+            Transcripts::at(Vec::from_iter(kept.is_dir().then_some(kept)), args.since),
+            whose,
+        ));
     }
     let project = whole_project(&here);
     let whose = format!("for {project}; try --all for every project's");
@@ -106,25 +137,48 @@ fn choose(args: &Args) -> anyhow::Result<(Transcripts, String)> {
 
 fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let (first, last) = report.period.unwrap_or_default();
-    write!(out, "Replayed {} of {}", counted(report.calls, "call"), counted(report.sessions, "session"))?;
+    write!(
+        out,
+        "Replayed {} of {}",
+        counted(report.calls, "call"),
+        counted(report.sessions, "session")
+    )?;
     if report.subagents > 0 {
         write!(out, " and {}", counted(report.subagents, "subagent"))?;
     }
     writeln!(out, ", {} to {}.", minute(first), minute(last))?;
     if report.torn_lines > 0 {
-        writeln!(out, "Skipped {}.", counted(report.torn_lines, "torn or unknown line"))?;
+        writeln!(
+            out,
+            "Skipped {}.",
+            counted(report.torn_lines, "torn or unknown line")
+        )?;
     }
     Ok(())
 }
 
 /// With `names_all`, built-in rules that never fired are listed too, and not only counted.
 fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Result<()> {
-    let (mut fired, idle): (Vec<_>, Vec<_>) = report.rules.iter().partition(|(_, rule)| rule.hits + rule.unchecked > 0);
+    let (mut fired, idle): (Vec<_>, Vec<_>) = report
+        .rules
+        .iter()
+        .partition(|(_, rule)| rule.hits + rule.unchecked > 0);
     fired.sort_by_key(|(_, rule)| std::cmp::Reverse((rule.level, rule.hits)));
     for (id, rule) in &fired {
-        let level = rule.level.map_or(if rule.hits > 0 { "fires" } else { "check" }, |level| level.name());
-        let (style, times) = (style_of(level), counted(rule.hits.max(rule.unchecked), "time"));
-        write!(out, "\n{style}{level}{style:#} {HEADING}{}{HEADING:#}  {times}", plain(id))?;
+        let level = rule
+            .level
+            .map_or(if rule.hits > 0 { "fires" } else { "check" }, |level| {
+                level.name()
+            });
+        let (style, times) = (
+            style_of(level),
+            counted(rule.hits.max(rule.unchecked), "time"),
+        );
+        write!(
+            out,
+            "\n{style}{level}{style:#} {HEADING}{}{HEADING:#}  {times}",
+            plain(id)
+        )?;
         match (rule.hits, rule.hits_on_today) {
             (0, _) => writeln!(out, " {DIM}it would have run its check{DIM:#}")?,
             (_, 0) => writeln!(out)?,
@@ -133,7 +187,10 @@ fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Re
         write_samples(out, &rule.samples)?;
     }
     let is_only_counted = |rule: &RuleReport| rule.layer == Rank::BuiltIn.name() && !names_all;
-    for (title, replayable) in [("Never fired", true), ("Not replayed, since transcripts lack their events", false)] {
+    for (title, replayable) in [
+        ("Never fired", true),
+        ("Not replayed, since transcripts lack their events", false),
+    ] {
         let (built_in, own): (Vec<_>, Vec<_>) = idle
             .iter()
             .copied()
@@ -143,12 +200,24 @@ fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Re
             writeln!(out, "\n{HEADING}{title}{HEADING:#}")?;
         }
         for (id, rule) in own {
-            writeln!(out, "  {}{}", plain(id), if rule.reads_disk && replayable { " *" } else { "" })?;
+            writeln!(
+                out,
+                "  {}{}",
+                plain(id),
+                if rule.reads_disk && replayable {
+                    " *"
+                } else {
+                    ""
+                }
+            )?;
         }
         write_idle_built_ins(out, built_in.iter().map(|(id, _)| id.as_str()))?;
     }
-    let is_starred = |rule: &RuleReport| rule.reads_disk && rule.replayable && !is_only_counted(rule);
-    if fired.iter().any(|(_, rule)| rule.hits_on_today > 0) || idle.iter().any(|(_, rule)| is_starred(rule)) {
+    let is_starred =
+        |rule: &RuleReport| rule.reads_disk && rule.replayable && !is_only_counted(rule);
+    if fired.iter().any(|(_, rule)| rule.hits_on_today > 0)
+        || idle.iter().any(|(_, rule)| is_starred(rule))
+    {
         writeln!(out, "\n{DIM}{ON_TODAY}{DIM:#}")?;
     }
     Ok(())
@@ -156,15 +225,36 @@ fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Re
 
 fn write_differences(out: &mut impl Write, report: &Report) -> io::Result<()> {
     for difference in &report.differences {
-        let (before, after, times) = (difference.before, difference.after, counted(difference.count, "time"));
-        let (old, new, rules) = (style_of(before), style_of(after), plain(&difference.rules.join(", ")));
-        writeln!(out, "\n{old}{before}{old:#} → {new}{after}{new:#} {HEADING}{rules}{HEADING:#}  {times}")?;
+        let (before, after, times) = (
+            difference.before,
+            difference.after,
+            counted(difference.count, "time"),
+        );
+        let (old, new, rules) = (
+            style_of(before),
+            style_of(after),
+            plain(&difference.rules.join(", ")),
+        );
+        writeln!(
+            out,
+            "\n{old}{before}{old:#} → {new}{after}{new:#} {HEADING}{rules}{HEADING:#}  {times}"
+        )?;
         write_samples(out, &difference.samples)?;
     }
-    if report.differences.iter().flat_map(|difference| &difference.samples.0).any(|sample| sample.rests_on_today) {
+    if report
+        .differences
+        .iter()
+        .flat_map(|difference| &difference.samples.0)
+        .any(|sample| sample.rests_on_today)
+    {
         writeln!(out, "\n{DIM}{ON_TODAY}{DIM:#}")?;
     }
-    match report.differences.iter().map(|difference| difference.count).sum() {
+    match report
+        .differences
+        .iter()
+        .map(|difference| difference.count)
+        .sum()
+    {
         0 => writeln!(out, "No verdict differs."),
         count => writeln!(out, "\n{} changed.", counted(count, "verdict")),
     }
@@ -172,15 +262,24 @@ fn write_differences(out: &mut impl Write, report: &Report) -> io::Result<()> {
 
 fn write_samples(out: &mut impl Write, samples: &Samples) -> io::Result<()> {
     samples.0.iter().try_for_each(|sample| {
-        let (time, mark) = (minute(sample.time), if sample.rests_on_today { '*' } else { ' ' });
-        writeln!(out, "  {DIM}{time}{mark}{DIM:#} {}", short_subject(&sample.subject(), &sample.tool, sample.event))
+        let (time, mark) = (
+            minute(sample.time),
+            if sample.rests_on_today { '*' } else { ' ' },
+        );
+        writeln!(
+            out,
+            "  {DIM}{time}{mark}{DIM:#} {}",
+            short_subject(&sample.subject(), &sample.tool, sample.event)
+        )
     })
 }
 
 fn write_faults(out: &mut impl Write, report: &Report) -> io::Result<()> {
     for (source, messages) in &report.faults {
         writeln!(out, "\n{ERROR}fault{ERROR:#} {}", plain(source))?;
-        messages.iter().try_for_each(|message| writeln!(out, "  {}", plain(message)))?;
+        messages
+            .iter()
+            .try_for_each(|message| writeln!(out, "  {}", plain(message)))?;
     }
     Ok(())
 }

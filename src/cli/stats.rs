@@ -19,7 +19,9 @@ const NAME_WIDTH: usize = 36;
 
 /// Sum up the log: how often each guard fired, which never did, and which asks you always approve
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookrules stats\n  hookrules stats --project --since 30d --html stats.html")]
+#[command(
+    after_help = "Examples:\n  hookrules stats\n  hookrules stats --project --since 30d --html stats.html"
+)]
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
@@ -35,7 +37,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
     let (folders, filter) = args.choice.resolve()?;
-    let (policy, mut log) = (layers::load(&folders, &args.rules.absolute()?), Reader::new(&folders, &filter)?);
+    let (policy, mut log) = (
+        layers::load(&folders, &args.rules.absolute()?),
+        Reader::new(&folders, &filter)?,
+    );
     let stats = Stats::gather(&mut log, &filter, &policy, clock::now())?;
     warn_of_skipped_rows(&log)?;
     if let Some(file) = args.html {
@@ -54,15 +59,40 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
 }
 
 fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
-    let totals = stats.totals.iter().map(|(verdict, count)| format!("{} {}", HumanCount(*count), verdict.name()));
-    writeln!(out, "{} to {}: {}", minute(stats.from), minute(stats.to), totals.collect::<Vec<_>>().join(", "))?;
-    let width =
-        stats.rules.iter().map(|rule| rule.rule.chars().count()).filter(|it| *it <= NAME_WIDTH).fold(4, usize::max);
+    let totals = stats
+        .totals
+        .iter()
+        .map(|(verdict, count)| format!("{} {}", HumanCount(*count), verdict.name()));
+    writeln!(
+        out,
+        "{} to {}: {}",
+        minute(stats.from),
+        minute(stats.to),
+        totals.collect::<Vec<_>>().join(", ")
+    )?;
+    let width = stats
+        .rules
+        .iter()
+        .map(|rule| rule.rule.chars().count())
+        .filter(|it| *it <= NAME_WIDTH)
+        .fold(4, usize::max);
     let chart = format!("Each bar is {}", stats.bar_length());
-    writeln!(out, "\n{HEADING}{:width$}  {:7} {:>7}  {chart:30}  Last{HEADING:#}", "Rule", "Verdict", "Hits")?;
+    writeln!(
+        out,
+        "\n{HEADING}{:width$}  {:7} {:>7}  {chart:30}  Last{HEADING:#}",
+        "Rule", "Verdict", "Hits"
+    )?;
     for rule in &stats.rules {
-        let (name, verdict, style) = (plain(&rule.rule), rule.verdict.name(), style_of(rule.verdict.name()));
-        let (hits, chart, last) = (HumanCount(rule.hits).to_string(), bars(&rule.chart), minute(rule.last));
+        let (name, verdict, style) = (
+            plain(&rule.rule),
+            rule.verdict.name(),
+            style_of(rule.verdict.name()),
+        );
+        let (hits, chart, last) = (
+            HumanCount(rule.hits).to_string(),
+            bars(&rule.chart),
+            minute(rule.last),
+        );
         write!(
             out,
             "{name:width$}  {style}{verdict:7}{style:#} {hits:>7}  {style}{chart}{style:#}  {DIM}{last}{DIM:#}"
@@ -78,8 +108,15 @@ fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
             "\n{HEADING}Nearly always approved{HEADING:#}, so you might relax them in a rule file:\n  [level]"
         )?;
         for rule in stats.rules.iter().filter(|rule| rule.could_relax) {
-            let (name, approved, asked) = (plain(&rule.rule), HumanCount(rule.approved), HumanCount(rule.asked));
-            writeln!(out, "  \"{name}\" = \"warn\"  {DIM}# approved {approved} of {asked}{DIM:#}")?;
+            let (name, approved, asked) = (
+                plain(&rule.rule),
+                HumanCount(rule.approved),
+                HumanCount(rule.asked),
+            );
+            writeln!(
+                out,
+                "  \"{name}\" = \"warn\"  {DIM}# approved {approved} of {asked}{DIM:#}"
+            )?;
         }
     }
     if !stats.never_fired.is_empty() {
@@ -87,7 +124,14 @@ fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
         for idle in stats.never_fired.iter().filter(|idle| !idle.built_in) {
             writeln!(out, "  {}", plain(&idle.rule))?;
         }
-        write_idle_built_ins(out, stats.never_fired.iter().filter(|idle| idle.built_in).map(|idle| &*idle.rule))?;
+        write_idle_built_ins(
+            out,
+            stats
+                .never_fired
+                .iter()
+                .filter(|idle| idle.built_in)
+                .map(|idle| &*idle.rule),
+        )?;
     }
     Ok(())
 }
@@ -96,5 +140,8 @@ fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
 fn bars(counts: &[u64]) -> String {
     const HEIGHTS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let highest = counts.iter().copied().fold(1, u64::max);
-    counts.iter().map(|count| HEIGHTS[(count * 8).div_ceil(highest) as usize]).collect()
+    counts
+        .iter()
+        .map(|count| HEIGHTS[(count * 8).div_ceil(highest) as usize])
+        .collect()
 }

@@ -18,11 +18,21 @@ use crate::system::store::DiskStore;
 pub struct Args {}
 
 pub fn run(_: &Args) -> anyhow::Result<u8> {
-    anyhow::ensure!(!io::stdin().is_terminal(), "this reads Claude Code's status JSON on stdin; see --help");
+    anyhow::ensure!(
+        !io::stdin().is_terminal(),
+        "this reads Claude Code's status JSON on stdin; see --help"
+    );
     let input: Value = serde_json::from_reader(io::stdin().lock()).context("stdin is not JSON")?;
-    let session = input["session_id"].as_str().context("the input has no `session_id`")?;
-    let folders = Folders::new(input["workspace"]["project_dir"].as_str(), input["cwd"].as_str());
-    let Some(store) = DiskStore::existing(&folders, session) else { return Ok(SUCCESS) };
+    let session = input["session_id"]
+        .as_str()
+        .context("the input has no `session_id`")?;
+    let folders = Folders::new(
+        input["workspace"]["project_dir"].as_str(),
+        input["cwd"].as_str(),
+    );
+    let Some(store) = DiskStore::existing(&folders, session) else {
+        return Ok(SUCCESS);
+    };
     for line in Session::open(Some(store)).status()?.lines() {
         writeln!(io::stdout(), "{}", plain(line))?;
     }

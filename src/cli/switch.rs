@@ -33,7 +33,9 @@ pub struct EnableArgs {
 
 /// Switch off a pack, a rule, or the rules that a glob names
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hookrules disable git/stash-drop\n  hookrules disable --project 'cloud/docker-*'")]
+#[command(
+    after_help = "Examples:\n  hookrules disable git/stash-drop\n  hookrules disable --project 'cloud/docker-*'"
+)]
 pub struct DisableArgs {
     /// A pack's name, or a rule's `pack/id`
     id: String,
@@ -55,21 +57,42 @@ struct Scope {
 impl Scope {
     fn rank(&self, policy: &Policy, named: &[Candidate]) -> Rank {
         let uses_git = |rule: &Candidate| {
-            let mut siblings = policy.all_rules().filter(|other| other.pack_index() == rule.pack_index());
-            siblings.any(|other| policy.rule(&other).is_ok_and(|other| other.effects.git.is_some()))
+            let mut siblings = policy
+                .all_rules()
+                .filter(|other| other.pack_index() == rule.pack_index());
+            siblings.any(|other| {
+                policy
+                    .rule(&other)
+                    .is_ok_and(|other| other.effects.git.is_some())
+            })
         };
-        if self.project || (!self.user && named.first().is_some_and(uses_git)) { Rank::Project } else { Rank::User }
+        if self.project || (!self.user && named.first().is_some_and(uses_git)) {
+            Rank::Project
+        } else {
+            Rank::User
+        }
     }
 }
 
 fn named<'p>(policy: &'p Policy, id: &str) -> anyhow::Result<Vec<Candidate<'p>>> {
-    let rules: Vec<_> = policy.all_rules().filter(|rule| key_matches(id, "", &rule.id())).collect();
-    if rules.is_empty() { Err(unknown(policy, id)) } else { Ok(rules) }
+    let rules: Vec<_> = policy
+        .all_rules()
+        .filter(|rule| key_matches(id, "", &rule.id()))
+        .collect();
+    if rules.is_empty() {
+        Err(unknown(policy, id))
+    } else {
+        Ok(rules)
+    }
 }
 
 /// The key under `[level]` for what a command line names.
 fn level_key(id: &str) -> String {
-    if id.contains(['/', '*']) { id.to_owned() } else { format!("{id}/*") }
+    if id.contains(['/', '*']) {
+        id.to_owned()
+    } else {
+        format!("{id}/*")
+    }
 }
 
 pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
@@ -81,7 +104,13 @@ pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
         rules.iter().all(|rule| rule.pack.pack.name == pack.name),
         "`{id}` names rules of several packs; enable each"
     );
-    let mut file = ConfigFile::open(&folders, &policy, args.scope.rank(&policy, &rules), pack.name, &level_key(id))?;
+    let mut file = ConfigFile::open(
+        &folders,
+        &policy,
+        args.scope.rank(&policy, &rules),
+        pack.name,
+        &level_key(id),
+    )?;
     file.clear_level(&level_key(id));
     file.clear_level(id);
     if !rules[0].pack.is_on_by_default() || !args.settings.is_empty() {
@@ -89,10 +118,13 @@ pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
     }
     let mut names = Vec::new();
     for assignment in &args.settings {
-        let (name, text) = assignment.split_once('=').with_context(|| format!("`{assignment}` is not KEY=VALUE"))?;
+        let (name, text) = assignment
+            .split_once('=')
+            .with_context(|| format!("`{assignment}` is not KEY=VALUE"))?;
         let Some(setting) = pack.setting(name) else {
             let known: Vec<_> = pack.settings().into_iter().map(|(name, _)| name).collect();
-            let help = did_you_mean(name, known.iter().copied()).map(|near| format!("did you mean `{near}`?"));
+            let help = did_you_mean(name, known.iter().copied())
+                .map(|near| format!("did you mean `{near}`?"));
             bail!(
                 "`{}` has no setting `{name}`; {}",
                 pack.name,
@@ -117,7 +149,9 @@ pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
 
 /// What was typed, as the kind of value that the setting has by default.
 fn typed(text: &str, default: &Value) -> toml_edit::Value {
-    let is_fixed_text = default.as_str().is_some_and(|default| !is_template(default));
+    let is_fixed_text = default
+        .as_str()
+        .is_some_and(|default| !is_template(default));
     match text.parse::<toml_edit::Value>() {
         Ok(value) if value.is_array() || value.is_inline_table() => value,
         // The shell takes the quotes out of `["a","b"]`.
@@ -139,10 +173,19 @@ pub fn disable(args: &DisableArgs) -> anyhow::Result<u8> {
     let policy = layers::load(&folders, &[]);
     let rules = named(&policy, id)?;
     let pack = rules[0].pack.pack.name;
-    let mut file = ConfigFile::open(&folders, &policy, args.scope.rank(&policy, &rules), pack, &level_key(id))?;
+    let mut file = ConfigFile::open(
+        &folders,
+        &policy,
+        args.scope.rank(&policy, &rules),
+        pack,
+        &level_key(id),
+    )?;
     let still_on = |file: &ConfigFile| -> anyhow::Result<Option<String>> {
         let after = file.policy_with_changes()?;
-        Ok(named(&after, id)?.iter().find(|rule| after.is_active(rule)).map(Candidate::id))
+        Ok(named(&after, id)?
+            .iter()
+            .find(|rule| after.is_active(rule))
+            .map(Candidate::id))
     };
     if id == pack {
         file.remove_if_bare(pack);
@@ -160,8 +203,11 @@ pub fn disable(args: &DisableArgs) -> anyhow::Result<u8> {
 }
 
 fn report(file: &ConfigFile, state: &str, id: &str) -> anyhow::Result<u8> {
-    let sentence =
-        if file.save()? { format!("{id} is {state}, by {}", file.path) } else { format!("{id} is {state} already") };
+    let sentence = if file.save()? {
+        format!("{id} is {state}, by {}", file.path)
+    } else {
+        format!("{id} is {state} already")
+    };
     writeln!(std::io::stdout(), "{}", plain(&sentence))?;
     Ok(SUCCESS)
 }

@@ -33,29 +33,60 @@ pub fn check(settings: &Settings, folders: &Folders, policy: &Policy, findings: 
         );
         return;
     }
-    let files: BTreeSet<_> = by_event.values().flatten().map(|registered| registered.file).collect();
-    findings.ok("registered", format!("registered for {} events by {}", by_event.len(), some_of(files)));
+    let files: BTreeSet<_> = by_event
+        .values()
+        .flatten()
+        .map(|registered| registered.file)
+        .collect();
+    findings.ok(
+        "registered",
+        format!(
+            "registered for {} events by {}",
+            by_event.len(),
+            some_of(files)
+        ),
+    );
 
     let version = client::version(host);
     let needed = rules::needed_events(host, policy);
     check_coverage(host, version, needed, &by_event, findings);
     check_handlers(host, needed, &by_event, findings);
-    let guards = by_event.get(&EventKind::PreToolUse).map(Vec::as_slice).unwrap_or_default();
+    let guards = by_event
+        .get(&EventKind::PreToolUse)
+        .map(Vec::as_slice)
+        .unwrap_or_default();
     let message = "a call goes through unchecked if hookrules is missing, crashes or hangs";
     if version.is_some_and(|version| version < FAILS_CLOSED_SINCE) {
-        findings.add(Severity::Warning, "fails-open", message, "Upgrade Claude Code.");
+        findings.add(
+            Severity::Warning,
+            "fails-open",
+            message,
+            "Upgrade Claude Code.",
+        );
     } else if !guards.is_empty() && !guards.iter().any(|guard| fails_closed(host, guard)) {
         let file = guards.last().map(|guard| guard.file).unwrap_or_default();
-        findings.add(Severity::Warning, "fails-open", message, format!("Register it in {file} without `--fail-open`."));
+        findings.add(
+            Severity::Warning,
+            "fails-open",
+            message,
+            format!("Register it in {file} without `--fail-open`."),
+        );
     }
     let mut probed = BTreeSet::new();
-    for guard in guards.iter().filter(|guard| probed.insert(&guard.handler.argv[0])) {
+    for guard in guards
+        .iter()
+        .filter(|guard| probed.insert(&guard.handler.argv[0]))
+    {
         probe(host, guard, folders, findings);
     }
 }
 
 fn install_fix(host: Host, tail: &str) -> String {
-    let option = if host == Host::Claude { String::new() } else { format!(" --host {}", host.name()) };
+    let option = if host == Host::Claude {
+        String::new()
+    } else {
+        format!(" --host {}", host.name())
+    };
     format!("Run `hookrules install{option}`{tail}.")
 }
 
@@ -71,7 +102,9 @@ fn in_effect(settings: &Settings) -> ByEvent<'_> {
     let mut by_event = ByEvent::new();
     for registered in settings.registered() {
         let kind = host::kind_of(settings.host, &registered.handler.event);
-        let Some(kind) = kind.filter(|kind| host::source_of(settings.host, *kind).is_some()) else { continue };
+        let Some(kind) = kind.filter(|kind| host::source_of(settings.host, *kind).is_some()) else {
+            continue;
+        };
         let handlers = by_event.entry(kind).or_default();
         let is_filtered = matches!(registered.handler.restriction(), Some("matcher" | "if"));
         if !is_filtered && matches!(settings.host, Host::Claude | Host::Gemini) {
@@ -83,13 +116,29 @@ fn in_effect(settings: &Settings) -> ByEvent<'_> {
     by_event
 }
 
-fn check_coverage(host: Host, version: Option<Version>, needed: EventSet, by_event: &ByEvent, findings: &mut Findings) {
+fn check_coverage(
+    host: Host,
+    version: Option<Version>,
+    needed: EventSet,
+    by_event: &ByEvent,
+    findings: &mut Findings,
+) {
     let registrable = registration::events(host, version, needed);
-    let missing = registrable.iter().filter(|(_, kind)| !by_event.contains_key(kind));
-    let (needed_names, others): (Vec<&(&str, EventKind)>, _) = missing.partition(|(_, kind)| needed.contains(*kind));
-    let fix = install_fix(host, " again, with `--project` if that is where it is registered");
+    let missing = registrable
+        .iter()
+        .filter(|(_, kind)| !by_event.contains_key(kind));
+    let (needed_names, others): (Vec<&(&str, EventKind)>, _) =
+        missing.partition(|(_, kind)| needed.contains(*kind));
+    let fix = install_fix(
+        host,
+        " again, with `--project` if that is where it is registered",
+    );
     for (severity, events, state) in [
-        (Severity::Error, needed_names, "rules need events that are not registered"),
+        (
+            Severity::Error,
+            needed_names,
+            "rules need events that are not registered",
+        ),
         (Severity::Warning, others, "some events are not registered"),
     ] {
         if !events.is_empty() {
@@ -101,52 +150,93 @@ fn check_coverage(host: Host, version: Option<Version>, needed: EventSet, by_eve
             );
         }
     }
-    let unknown = needed.iter().filter(|kind| registrable.iter().all(|(_, known)| known != kind));
+    let unknown = needed
+        .iter()
+        .filter(|kind| registrable.iter().all(|(_, known)| known != kind));
     for kind in unknown.filter(|kind| !by_event.contains_key(kind)) {
         let (why, fix) = match kind {
-            EventKind::WorktreeCreate => ("a hook there would replace the making of worktrees", "Remove it from `on`."),
-            _ => {
-                ("this version of the client may not know it", "Upgrade the client, and run `hookrules install` again.")
-            }
+            EventKind::WorktreeCreate => (
+                "a hook there would replace the making of worktrees",
+                "Remove it from `on`.",
+            ),
+            _ => (
+                "this version of the client may not know it",
+                "Upgrade the client, and run `hookrules install` again.",
+            ),
         };
-        findings.add(Severity::Warning, "missing-event", format!("no rule sees {kind:?}, because {why}"), fix);
+        findings.add(
+            Severity::Warning,
+            "missing-event",
+            format!("no rule sees {kind:?}, because {why}"),
+            fix,
+        );
     }
 }
 
 fn check_handlers(host: Host, needed: EventSet, by_event: &ByEvent, findings: &mut Findings) {
     let mut doubled = BTreeMap::<Vec<&str>, Vec<&str>>::new();
     for (kind, handlers) in by_event {
-        let whole: Vec<_> = handlers.iter().filter(|registered| registered.handler.restriction().is_none()).collect();
+        let whole: Vec<_> = handlers
+            .iter()
+            .filter(|registered| registered.handler.restriction().is_none())
+            .collect();
         for Registered { file, handler, .. } in handlers {
             if let Some(key) = handler.restriction() {
-                let message = format!("the {} handler in {file} is held back by `{key}`", handler.event);
+                let message = format!(
+                    "the {} handler in {file} is held back by `{key}`",
+                    handler.event
+                );
                 let severity = Severity::error_if(whole.is_empty() && needed.contains(*kind));
-                findings.add(severity, "restricted", message, format!("Remove `{key}` from it."));
+                findings.add(
+                    severity,
+                    "restricted",
+                    message,
+                    format!("Remove `{key}` from it."),
+                );
             }
         }
         // A lesser handler steps aside, but only for one that is as `install` wrote it.
-        let best =
-            whole.iter().filter(|registered| registered.handler.is_plain()).map(|registered| registered.role).min();
-        let running = whole.iter().filter(|registered| best.is_none_or(|best| registered.role <= best));
+        let best = whole
+            .iter()
+            .filter(|registered| registered.handler.is_plain())
+            .map(|registered| registered.role)
+            .min();
+        let running = whole
+            .iter()
+            .filter(|registered| best.is_none_or(|best| registered.role <= best));
         let files: Vec<_> = running.map(|registered| registered.file).collect();
         if files.len() > 1 {
             doubled.entry(files).or_default().push(kind.name());
         }
     }
     for (files, events) in doubled {
-        let message = format!("{} would be handled more than once, by {}", some_of(events), files.join(" and "));
-        findings.add(Severity::Warning, "duplicate", message, install_fix(host, " for each, or remove all but one"));
+        let message = format!(
+            "{} would be handled more than once, by {}",
+            some_of(events),
+            files.join(" and ")
+        );
+        findings.add(
+            Severity::Warning,
+            "duplicate",
+            message,
+            install_fix(host, " for each, or remove all but one"),
+        );
     }
 }
 
 /// A cloned repository's settings must not get a program of their own run, or their shell line.
 fn probe(host: Host, guard: &Registered, folders: &Folders, findings: &mut Findings) {
     let (argv, cwd) = (&guard.handler.argv, &folders.places.project);
-    let is_users =
-        [host, Host::Claude].iter().any(|host| registrations::user_file(*host, folders).as_deref() == Some(guard.file));
+    let is_users = [host, Host::Claude]
+        .iter()
+        .any(|host| registrations::user_file(*host, folders).as_deref() == Some(guard.file));
     let is_this_program = std::fs::canonicalize(&argv[0]).ok() == std::env::current_exe().ok();
-    if !(argv[0] == PROGRAM || is_users || is_this_program || path::is_within(guard.file, MANAGED)) {
-        let message = format!("{} names {} by its path, so it was not tried", guard.file, argv[0]);
+    if !(argv[0] == PROGRAM || is_users || is_this_program || path::is_within(guard.file, MANAGED))
+    {
+        let message = format!(
+            "{} names {} by its path, so it was not tried",
+            guard.file, argv[0]
+        );
         findings.add(
             Severity::Error,
             "probe",
@@ -156,19 +246,41 @@ fn probe(host: Host, guard: &Registered, folders: &Folders, findings: &mut Findi
         return;
     }
 
-    let argv = if guard.handler.is_plain() { argv.as_slice() } else { &argv[..argv.len().min(2)] };
+    let argv = if guard.handler.is_plain() {
+        argv.as_slice()
+    } else {
+        &argv[..argv.len().min(2)]
+    };
     let call = json!({ "hook_event_name": "PreToolUse", "cwd": cwd, "tool_name": PROBE_TOOL, "tool_input": {} });
-    let answer =
-        process::command(argv, cwd).and_then(|command| Ok(process::run(command, &call.to_string(), PROBE_TIMEOUT)?));
-    let fix = format!("Install hookrules on your PATH. {}", install_fix(host, " again"));
+    let answer = process::command(argv, cwd)
+        .and_then(|command| Ok(process::run(command, &call.to_string(), PROBE_TIMEOUT)?));
+    let fix = format!(
+        "Install hookrules on your PATH. {}",
+        install_fix(host, " again")
+    );
     match answer.and_then(|finished| finished.checked(&argv[0])) {
-        Err(failure) => findings.add(Severity::Error, "probe", format!("the registered hook fails: {failure}"), fix),
+        Err(failure) => findings.add(
+            Severity::Error,
+            "probe",
+            format!("the registered hook fails: {failure}"),
+            fix,
+        ),
         Ok(reply) if reply.contains(&format!("{PROBE_ANSWER}\"")) => {
             findings.ok("probe", format!("`{}` answered a probe", argv.join(" ")));
         }
         Ok(reply) if reply.contains(PROBE_ANSWER.trim_end_matches(env!("CARGO_PKG_VERSION"))) => {
-            findings.add(Severity::Warning, "probe", format!("the registered `{}` is another version", argv[0]), fix);
+            findings.add(
+                Severity::Warning,
+                "probe",
+                format!("the registered `{}` is another version", argv[0]),
+                fix,
+            );
         }
-        Ok(_) => findings.add(Severity::Error, "probe", format!("`{}` let the probe through", argv.join(" ")), fix),
+        Ok(_) => findings.add(
+            Severity::Error,
+            "probe",
+            format!("`{}` let the probe through", argv.join(" ")),
+            fix,
+        ),
     }
 }

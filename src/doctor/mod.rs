@@ -59,11 +59,29 @@ struct Findings {
 
 impl Findings {
     fn ok(&mut self, code: &'static str, message: String) {
-        self.all.push(Finding { severity: Severity::Ok, code, host: self.host, message, fix: None });
+        self.all.push(Finding {
+            severity: Severity::Ok,
+            code,
+            host: self.host,
+            message,
+            fix: None,
+        });
     }
 
-    fn add(&mut self, severity: Severity, code: &'static str, message: impl Into<String>, fix: impl Into<String>) {
-        self.all.push(Finding { severity, code, host: self.host, message: message.into(), fix: Some(fix.into()) });
+    fn add(
+        &mut self,
+        severity: Severity,
+        code: &'static str,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
+        self.all.push(Finding {
+            severity,
+            code,
+            host: self.host,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
     }
 }
 
@@ -71,7 +89,11 @@ impl Findings {
 pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -> Report {
     let mut examined: Vec<_> = match host {
         Some(host) => vec![Settings::read(host, folders)],
-        None => Host::ALL.into_iter().map(|host| Settings::read(host, folders)).filter(Settings::names_us).collect(),
+        None => Host::ALL
+            .into_iter()
+            .map(|host| Settings::read(host, folders))
+            .filter(Settings::names_us)
+            .collect(),
     };
     if examined.is_empty() {
         examined.push(Settings::read(Host::Claude, folders));
@@ -95,7 +117,9 @@ pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -
     findings.sort_by_key(|finding| finding.severity);
     Report {
         version: FORMAT_VERSION,
-        protected: findings.iter().all(|finding| finding.severity != Severity::Error),
+        protected: findings
+            .iter()
+            .all(|finding| finding.severity != Severity::Error),
         folder: folders.places.project.clone(),
         hosts: examined.iter().map(|settings| settings.host).collect(),
         findings,
@@ -106,7 +130,11 @@ pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -
 fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     const SHOWN: usize = 8;
     let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| name.as_ref().to_owned()).collect();
+    let shown: Vec<String> = names
+        .by_ref()
+        .take(SHOWN)
+        .map(|name| name.as_ref().to_owned())
+        .collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -14,25 +14,47 @@ use crate::system::world::idle_request;
 use crate::{host, lint};
 
 fn active(policy: &Policy) -> impl Iterator<Item = (Candidate<'_>, Arc<Rule>)> {
-    policy.active_rules().filter_map(|candidate| Some((candidate, policy.rule(&candidate).ok()?)))
+    policy
+        .active_rules()
+        .filter_map(|candidate| Some((candidate, policy.rule(&candidate).ok()?)))
 }
 
 /// The host's events through which the rules get what they are tried on or watch.
 pub fn needed_events(host: Host, policy: &Policy) -> EventSet {
-    let named =
-        active(policy).flat_map(|(candidate, _)| candidate.row.events.union(candidate.row.watched_events).iter());
-    named.filter_map(|kind| Some(host::source_of(host, kind)?.1)).collect()
+    let named = active(policy).flat_map(|(candidate, _)| {
+        candidate
+            .row
+            .events
+            .union(candidate.row.watched_events)
+            .iter()
+    });
+    named
+        .filter_map(|kind| Some(host::source_of(host, kind)?.1))
+        .collect()
 }
 
 pub fn check_files(policy: &Policy, findings: &mut Findings) {
     let packs = policy.packs.iter().filter(|pack| pack.on).count();
-    findings.ok("rules", format!("{} rules in {packs} packs are on", active(policy).count()));
+    findings.ok(
+        "rules",
+        format!("{} rules in {packs} packs are on", active(policy).count()),
+    );
     for fault in policy.faults() {
         let message = format!("{}: {}", fault.source, fault.message);
         if fault.message.contains("`hookrules trust`") {
-            findings.add(Severity::Error, "untrusted-rules", message, "Read that file, then run `hookrules trust`.");
+            findings.add(
+                Severity::Error,
+                "untrusted-rules",
+                message,
+                "Read that file, then run `hookrules trust`.",
+            );
         } else {
-            findings.add(Severity::Error, "broken-rules", message, "Mend what `hookrules lint` shows.");
+            findings.add(
+                Severity::Error,
+                "broken-rules",
+                message,
+                "Mend what `hookrules lint` shows.",
+            );
         }
     }
 }
@@ -42,10 +64,18 @@ pub fn check_lint(folders: &Folders, policy: &Policy, findings: &mut Findings) {
     if policy.packs.iter().any(|pack| pack.pack.breakage.is_some()) {
         return;
     }
-    for file in lint::lint(&[], folders).map(|report| report.files).unwrap_or_default() {
+    for file in lint::lint(&[], folders)
+        .map(|report| report.files)
+        .unwrap_or_default()
+    {
         if let Some(first) = file.diagnostics.first() {
             let message = format!("{}: {}", file.path, first.message);
-            findings.add(Severity::Error, "broken-rules", message, "Mend what `hookrules lint` shows.");
+            findings.add(
+                Severity::Error,
+                "broken-rules",
+                message,
+                "Mend what `hookrules lint` shows.",
+            );
         }
     }
 }
@@ -60,7 +90,12 @@ pub fn check_carried(host: Host, policy: &Policy, findings: &mut Findings) {
     }
     for (loss, rules) in rules_by_loss {
         let fix = "If that matters, give the rule an event and an effect that this host has; see docs/hosts.md.";
-        findings.add(Severity::Warning, "not-carried", format!("{loss}: {}", some_of(rules)), fix);
+        findings.add(
+            Severity::Warning,
+            "not-carried",
+            format!("{loss}: {}", some_of(rules)),
+            fix,
+        );
     }
 }
 
@@ -69,7 +104,11 @@ fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
     let is_sent = |kind: &EventKind| host::source_of(host, *kind).is_some();
     let mut losses = Vec::new();
     // Only Claude Code runs commands from skills, so there is nothing to miss elsewhere.
-    for kind in rule.events().iter().filter(|kind| *kind != EventKind::PreSkillShellCommand) {
+    for kind in rule
+        .events()
+        .iter()
+        .filter(|kind| *kind != EventKind::PreSkillShellCommand)
+    {
         if !is_sent(&kind) {
             losses.push(format!("it has no {kind:?} event"));
             continue;
@@ -81,13 +120,24 @@ fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
             (Answer::Ask, Some(Level::Block)) => Some(Answer::Block),
             _ => Some(answer),
         };
-        for answer in rule.effects.answers().filter_map(as_levelled).filter(|answer| !host.carries(kind, *answer)) {
-            let result =
-                if answer == Answer::Ask && host.carries(kind, Answer::Block) { "becomes a block" } else { "is lost" };
+        for answer in rule
+            .effects
+            .answers()
+            .filter_map(as_levelled)
+            .filter(|answer| !host.carries(kind, *answer))
+        {
+            let result = if answer == Answer::Ask && host.carries(kind, Answer::Block) {
+                "becomes a block"
+            } else {
+                "is lost"
+            };
             losses.push(format!("`{}` on {kind:?} {result}", answer.key()));
         }
     }
-    if rule.earlier().any(|earlier| !earlier.events().iter().any(|kind| is_sent(&kind))) {
+    if rule
+        .earlier()
+        .any(|earlier| !earlier.events().iter().any(|kind| is_sent(&kind)))
+    {
         losses.push("`earlier` waits for an event that it does not have".to_owned());
     }
     if host == Host::Codex && rule.earlier().any(|earlier| earlier.ok.is_some()) {
@@ -102,19 +152,42 @@ pub fn check_programs(folders: &Folders, policy: &Arc<Policy>, findings: &mut Fi
     let request = idle_request(folders, policy.clone());
     let mut rules_by_program = BTreeMap::<(String, bool), Vec<String>>::new();
     for (candidate, rule) in active(policy).filter(|(candidate, _)| candidate.is_trusted()) {
-        let checks = rule.when.tables().into_iter().filter_map(|table| Some((&table.check.as_ref()?.argv, false)));
-        for (argv, optional) in checks.chain(rule.effects.run.iter().map(|run| (&run.argv, run.optional))) {
+        let checks = rule
+            .when
+            .tables()
+            .into_iter()
+            .filter_map(|table| Some((&table.check.as_ref()?.argv, false)));
+        for (argv, optional) in
+            checks.chain(rule.effects.run.iter().map(|run| (&run.argv, run.optional)))
+        {
             // A program that depends on the event cannot be looked for.
-            let Ok(words) = engine::words_of(&request, &candidate, &rule, &argv[..argv.len().min(1)]) else { continue };
-            let base = candidate.pack.origin.base.as_ref().unwrap_or(&folders.places.project);
-            if process::command(&words, base).is_ok_and(|command| which::which(command.get_program()).is_err()) {
-                rules_by_program.entry((words[0].clone(), optional)).or_default().push(candidate.id());
+            let Ok(words) =
+                engine::words_of(&request, &candidate, &rule, &argv[..argv.len().min(1)])
+            else {
+                continue;
+            };
+            let base = candidate
+                .pack
+                .origin
+                .base
+                .as_ref()
+                .unwrap_or(&folders.places.project);
+            if process::command(&words, base)
+                .is_ok_and(|command| which::which(command.get_program()).is_err())
+            {
+                rules_by_program
+                    .entry((words[0].clone(), optional))
+                    .or_default()
+                    .push(candidate.id());
             }
         }
     }
     for ((program, optional), rules) in rules_by_program {
         let kind = if optional { "optional " } else { "" };
-        let message = format!("the {kind}program `{program}` is not installed: {}", some_of(rules));
+        let message = format!(
+            "the {kind}program `{program}` is not installed: {}",
+            some_of(rules)
+        );
         findings.add(
             Severity::error_if(!optional),
             "missing-program",

@@ -10,7 +10,11 @@ use crate::model::{Actions, FileOperation, Op};
 pub fn covers_call(approved: &[&Scope]) -> bool {
     // Layers may see a call differently, and approvals add up only within one view of it.
     approved.iter().map(|scope| scope.actions()).any(|view| {
-        let in_view: Vec<_> = approved.iter().copied().filter(|scope| Arc::ptr_eq(scope.actions(), view)).collect();
+        let in_view: Vec<_> = approved
+            .iter()
+            .copied()
+            .filter(|scope| Arc::ptr_eq(scope.actions(), view))
+            .collect();
         covers(view, &in_view)
     })
 }
@@ -22,7 +26,10 @@ fn covers(actions: &Actions, approved: &[&Scope]) -> bool {
     if actions.commands.is_empty() && approved.iter().any(|scope| scope.subject.file.is_none()) {
         return true;
     }
-    let files: BTreeSet<usize> = approved.iter().filter_map(|scope| scope.subject.file).collect();
+    let files: BTreeSet<usize> = approved
+        .iter()
+        .filter_map(|scope| scope.subject.file)
+        .collect();
     let named = approved.iter().filter(|scope| scope.bound.has_command);
     let mut commands: BTreeSet<usize> = named.filter_map(|scope| scope.subject.command).collect();
     // A command under a wrapper is approved only by a rule that names `via`, and that speaks for the wrapper too.

@@ -101,39 +101,99 @@ impl Action {
 }
 
 /// A blocked event only logs.
-pub(super) fn plan(effects: &Effects, scope: &Scope, is_blocked: bool) -> Vec<Result<Action, Failure>> {
+pub(super) fn plan(
+    effects: &Effects,
+    scope: &Scope,
+    is_blocked: bool,
+) -> Vec<Result<Action, Failure>> {
     let mut actions = Vec::new();
     if !is_blocked {
-        actions.extend(effects.write.as_ref().map(|write| plan_write(write, scope).map(Action::Write)));
-        actions.extend(effects.git.as_ref().map(|git| plan_git(git, scope).map(Action::Git)));
-        actions.extend(effects.run.as_ref().map(|run| plan_run(run, scope).map(Action::Run)));
+        actions.extend(
+            effects
+                .write
+                .as_ref()
+                .map(|write| plan_write(write, scope).map(Action::Write)),
+        );
+        actions.extend(
+            effects
+                .git
+                .as_ref()
+                .map(|git| plan_git(git, scope).map(Action::Git)),
+        );
+        actions.extend(
+            effects
+                .run
+                .as_ref()
+                .map(|run| plan_run(run, scope).map(Action::Run)),
+        );
     }
-    actions.extend(effects.log.as_ref().map(|log| plan_log(log, scope).map(Action::Log)));
+    actions.extend(
+        effects
+            .log
+            .as_ref()
+            .map(|log| plan_log(log, scope).map(Action::Log)),
+    );
     actions
 }
 
 fn plan_write(write: &Write, scope: &Scope) -> Result<WriteEffect, Failure> {
-    let text = (!write.path.ends_with('/')).then(|| scope.render(&write.text, Exposure::Masked)).transpose()?;
-    Ok(WriteEffect { target: target(&write.path, &write.keep, scope)?, text, append: write.append })
+    let text = (!write.path.ends_with('/'))
+        .then(|| scope.render(&write.text, Exposure::Masked))
+        .transpose()?;
+    Ok(WriteEffect {
+        target: target(&write.path, &write.keep, scope)?,
+        text,
+        append: write.append,
+    })
 }
 
 fn plan_git(git: &Git, scope: &Scope) -> Result<GitEffect, Failure> {
-    let (stage, timeout) = (scope.words(&git.stage)?, scope.duration(&git.timeout)?.unwrap_or(TIMEOUT));
-    let repository = path::from_native(&scope.render(&git.repository.clone().unwrap_or_default(), Exposure::PathPart)?);
+    let (stage, timeout) = (
+        scope.words(&git.stage)?,
+        scope.duration(&git.timeout)?.unwrap_or(TIMEOUT),
+    );
+    let repository = path::from_native(&scope.render(
+        &git.repository.clone().unwrap_or_default(),
+        Exposure::PathPart,
+    )?);
     let base = scope.facts.places.resolve(scope.base(), &repository);
-    Ok(GitEffect { base, stage, timeout, commit: git.commit.clone(), scope: scope.clone() })
+    Ok(GitEffect {
+        base,
+        stage,
+        timeout,
+        commit: git.commit.clone(),
+        scope: scope.clone(),
+    })
 }
 
 fn plan_run(run: &Run, scope: &Scope) -> Result<RunEffect, Failure> {
-    let timeout = scope.duration(&run.timeout)?.unwrap_or(if run.background { BACKGROUND_TIMEOUT } else { TIMEOUT });
+    let timeout = scope.duration(&run.timeout)?.unwrap_or(if run.background {
+        BACKGROUND_TIMEOUT
+    } else {
+        TIMEOUT
+    });
     let (argv, cwd) = (scope.words(&run.argv)?, scope.base().to_owned());
-    Ok(RunEffect { argv, cwd, timeout, background: run.background, optional: run.optional })
+    Ok(RunEffect {
+        argv,
+        cwd,
+        timeout,
+        background: run.background,
+        optional: run.optional,
+    })
 }
 
 fn plan_log(log: &Log, scope: &Scope) -> Result<LogEffect, Failure> {
-    let max_size = scope.optional(&log.max_size)?.map(|size| parse_size(&size).map_err(Failure)).transpose()?;
+    let max_size = scope
+        .optional(&log.max_size)?
+        .map(|size| parse_size(&size).map_err(Failure))
+        .transpose()?;
     let target = target(&log.path, &log.keep, scope)?;
-    Ok(LogEffect { target, max_size, line: log.line.clone(), json: log.json.clone() })
+    Ok(LogEffect {
+        target,
+        max_size,
+        line: log.line.clone(),
+        json: log.json.clone(),
+    })
 }
 
 fn target(template: &Text, keep: &Option<Text>, scope: &Scope) -> Result<Target, Failure> {
@@ -145,13 +205,25 @@ fn target(template: &Text, keep: &Option<Text>, scope: &Scope) -> Result<Target,
     let inside = confining_folder(template, &written, scope)?;
     let resolve = |text: &str| places.resolve(scope.base(), &path::from_native(text));
     let (inside, keep) = (inside.as_deref().map(resolve), scope.duration(keep)?);
-    Ok(Target { path: resolve(&written), inside, keep, template: template.clone(), scope: scope.clone() })
+    Ok(Target {
+        path: resolve(&written),
+        inside,
+        keep,
+        template: template.clone(),
+        scope: scope.clone(),
+    })
 }
 
 /// The folder that a path starts from: one of [`FOLDERS`], or the rule's base. `None` if it is written in full.
-fn confining_folder(template: &str, written: &str, scope: &Scope) -> Result<Option<String>, Failure> {
+fn confining_folder(
+    template: &str,
+    written: &str,
+    scope: &Scope,
+) -> Result<Option<String>, Failure> {
     let ends_name = |letter: char| !letter.is_alphanumeric() && !"._".contains(letter);
-    if let Some((first, _)) = template.strip_prefix("{{").and_then(|rest| rest.split_once("}}"))
+    if let Some((first, _)) = template
+        .strip_prefix("{{")
+        .and_then(|rest| rest.split_once("}}"))
         && first.split(ends_name).any(|name| FOLDERS.contains(&name))
     {
         let folder = template::evaluate_expression(first, &scope.context(Exposure::PathPart))?;
@@ -165,7 +237,8 @@ impl Target {
     /// A glob that every result of the path's template fits.
     pub fn pattern(&self) -> Result<String, Failure> {
         let written = path::from_native(&self.scope.render(&self.template, Exposure::Wildcard)?);
-        let pattern = glob::Pattern::escape(&self.scope.facts.places.resolve(self.scope.base(), &written));
+        let pattern =
+            glob::Pattern::escape(&self.scope.facts.places.resolve(self.scope.base(), &written));
         Ok(pattern.replace(ANY_DIGIT, "[0-9]").replace(ANY_TEXT, "?*"))
     }
 }
@@ -179,7 +252,9 @@ impl GitEffect {
     pub fn message(&self, files: Vec<String>) -> Result<String, Failure> {
         let mut scope = self.scope.clone();
         scope.bound.committed_files = Some(files);
-        self.commit.as_ref().map_or(Ok(String::new()), |message| scope.message(message))
+        self.commit
+            .as_ref()
+            .map_or(Ok(String::new()), |message| scope.message(message))
     }
 }
 
@@ -187,17 +262,34 @@ impl LogEffect {
     /// The record, without its last newline; empty if there is nothing to write.
     pub fn record(&self, verdict: &Verdict) -> Result<String, Failure> {
         let mut scope = self.target.scope.clone();
-        let Verdict { decision, rules, done, failed } = verdict;
-        scope.bound.verdict = Some(json!({ "decision": decision, "rules": rules, "done": done, "failed": failed }));
+        let Verdict {
+            decision,
+            rules,
+            done,
+            failed,
+        } = verdict;
+        scope.bound.verdict =
+            Some(json!({ "decision": decision, "rules": rules, "done": done, "failed": failed }));
         let Some(tree) = &self.json else {
-            let line = self.line.as_ref().map(|line| scope.render(line, Exposure::Line)).transpose()?;
+            let line = self
+                .line
+                .as_ref()
+                .map(|line| scope.render(line, Exposure::Line))
+                .transpose()?;
             return Ok(line.unwrap_or_default().trim_end().to_owned());
         };
         let tree = tree.value();
-        let mut record =
-            template::to_json(&template::evaluate_tree(&tree, &scope.context(Exposure::Raw), Exposure::Raw)?)?;
+        let mut record = template::to_json(&template::evaluate_tree(
+            &tree,
+            &scope.context(Exposure::Raw),
+            Exposure::Raw,
+        )?)?;
         drop_empty(&mut record, &tree);
-        Ok(if is_empty(&record) { String::new() } else { redact::mask_json(&record, usize::MAX).to_string() })
+        Ok(if is_empty(&record) {
+            String::new()
+        } else {
+            redact::mask_json(&record, usize::MAX).to_string()
+        })
     }
 }
 

@@ -55,7 +55,11 @@ impl Facts {
 
     /// What the call would do, as far as the layers that may speak for a rule of this authority know.
     pub fn actions(&self, authority: Rank) -> &Arc<Actions> {
-        let programs = self.policy.programs(if self.has_one_view { Rank::BuiltIn } else { authority });
+        let programs = self.policy.programs(if self.has_one_view {
+            Rank::BuiltIn
+        } else {
+            authority
+        });
         self.actions[programs.index()].get_or_init(|| {
             if self.event.kind.has_call() {
                 analyse::actions(&self.event, &self.places, &programs, &*self.world).into()
@@ -67,8 +71,11 @@ impl Facts {
 
     /// Each way in which a layer sees the call.
     pub fn views(&self) -> Vec<&Actions> {
-        let ranks: &[Rank] =
-            if self.has_one_view { &[Rank::BuiltIn] } else { &[Rank::BuiltIn, Rank::User, Rank::Managed] };
+        let ranks: &[Rank] = if self.has_one_view {
+            &[Rank::BuiltIn]
+        } else {
+            &[Rank::BuiltIn, Rank::User, Rank::Managed]
+        };
         ranks.iter().map(|rank| &**self.actions(*rank)).collect()
     }
 }

@@ -60,16 +60,26 @@ pub fn add_objections(facts: &Facts, found: &mut Found) {
     if !facts.event.kind.is_before_call() {
         return;
     }
-    if let Some(broken) = facts.policy.broken_guard().filter(|_| !only_looks_or_mends(facts)) {
-        let (file, why) =
-            (broken.file().unwrap_or_default(), broken.pack.breakage.as_ref().map_or("", |it| &it.summary));
-        let message = format!("{file} is broken and may hold a guard: {why}. Run `hookrules lint`, and mend the file.");
+    if let Some(broken) = facts
+        .policy
+        .broken_guard()
+        .filter(|_| !only_looks_or_mends(facts))
+    {
+        let (file, why) = (
+            broken.file().unwrap_or_default(),
+            broken.pack.breakage.as_ref().map_or("", |it| &it.summary),
+        );
+        let message = format!(
+            "{file} is broken and may hold a guard: {why}. Run `hookrules lint`, and mend the file."
+        );
         found.doubt("hookrules/broken-rules", mask(&message).into_owned());
     }
     for unreadable in &facts.actions(Rank::User).unreadable {
         if let Some(program) = guarded_program(facts, &unreadable.text) {
             let why = mask(&unreadable.why);
-            let message = format!("This line holds `{program}` and cannot be analysed: {why}. Write it more simply.");
+            let message = format!(
+                "This line holds `{program}` and cannot be analysed: {why}. Write it more simply."
+            );
             return found.doubt("hookrules/unreadable", message);
         }
     }
@@ -78,19 +88,44 @@ pub fn add_objections(facts: &Facts, found: &mut Found) {
 fn only_looks_or_mends(facts: &Facts) -> bool {
     let actions = facts.actions(Rank::Managed);
     let is_rule_file = |file: &str| {
-        file.ends_with(".toml") && facts.policy.packs.iter().any(|pack| path::parent(file) == Some(&pack.origin.folder))
+        file.ends_with(".toml")
+            && facts
+                .policy
+                .packs
+                .iter()
+                .any(|pack| path::parent(file) == Some(&pack.origin.folder))
     };
     let only_looks = |command: &Command| {
-        let with_word = command.words.first().map(|word| format!("{} {}", command.program.text, word.text));
-        LOOKING_COMMANDS.iter().any(|name| *name == command.program.text || Some(*name) == with_word.as_deref())
+        let with_word = command
+            .words
+            .first()
+            .map(|word| format!("{} {}", command.program.text, word.text));
+        LOOKING_COMMANDS
+            .iter()
+            .any(|name| *name == command.program.text || Some(*name) == with_word.as_deref())
     };
     if actions.commands.is_empty() && actions.files.is_empty() {
-        return facts.event.tool().is_some_and(|tool| LOOKING_TOOLS.contains(&tool));
+        return facts
+            .event
+            .tool()
+            .is_some_and(|tool| LOOKING_TOOLS.contains(&tool));
     }
-    let mends = |index| actions.files.iter().any(|file| file.command == Some(index) && file.op != Op::Read);
+    let mends = |index| {
+        actions
+            .files
+            .iter()
+            .any(|file| file.command == Some(index) && file.op != Op::Read)
+    };
     actions.unreadable.is_empty()
-        && actions.files.iter().all(|file| file.op == Op::Read || is_rule_file(&file.path))
-        && actions.commands.iter().enumerate().all(|(index, command)| only_looks(command) || mends(index))
+        && actions
+            .files
+            .iter()
+            .all(|file| file.op == Op::Read || is_rule_file(&file.path))
+        && actions
+            .commands
+            .iter()
+            .enumerate()
+            .all(|(index, command)| only_looks(command) || mends(index))
 }
 
 /// What the guards of this event look out for.
@@ -104,18 +139,36 @@ impl Guarded {
     fn new(facts: &Facts) -> Self {
         let policy = &facts.policy;
         let is_guard = |rule: &Candidate| {
-            rule.row.events.contains(facts.event.kind) && policy.standing(rule).level >= Some(Level::Ask)
+            rule.row.events.contains(facts.event.kind)
+                && policy.standing(rule).level >= Some(Level::Ask)
         };
-        let guards: Vec<_> = policy.rules().filter(is_guard).filter_map(|guard| policy.rule(&guard).ok()).collect();
+        let guards: Vec<_> = policy
+            .rules()
+            .filter(is_guard)
+            .filter_map(|guard| policy.rule(&guard).ok())
+            .collect();
         let named = guards.iter().flat_map(|guard| named_programs(&guard.when));
-        let (names, globs) = named.filter(|name| !LOOKING_COMMANDS.contains(&&**name)).partition(|it| is_literal(it));
-        Self { names, globs, ops: guards.iter().map(|guard| guard.ops()).collect() }
+        let (names, globs) = named
+            .filter(|name| !LOOKING_COMMANDS.contains(&&**name))
+            .partition(|it| is_literal(it));
+        Self {
+            names,
+            globs,
+            ops: guards.iter().map(|guard| guard.ops()).collect(),
+        }
     }
 
     fn names(&self, word: &str, ignore_case: bool) -> bool {
         self.names.contains(word)
-            || self.globs.iter().any(|glob| glob_matches(glob, word, false))
-            || (ignore_case && self.names.iter().any(|name| name.eq_ignore_ascii_case(word)))
+            || self
+                .globs
+                .iter()
+                .any(|glob| glob_matches(glob, word, false))
+            || (ignore_case
+                && self
+                    .names
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(word)))
     }
 }
 
@@ -123,7 +176,11 @@ impl Guarded {
 fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
     let (guarded, programs) = (Guarded::new(facts), facts.policy.programs(Rank::User));
     let is_powershell = facts.event.tool() == Some("PowerShell")
-        || facts.actions(Rank::User).commands.iter().any(|it| matches!(&*it.program.text, "pwsh" | "powershell"));
+        || facts
+            .actions(Rank::User)
+            .commands
+            .iter()
+            .any(|it| matches!(&*it.program.text, "pwsh" | "powershell"));
     let mut tried = BTreeSet::new();
     // `table` is the name of the program's `[program]` table.
     let mut touches_guarded_files = |tool: &str, table: &str, program: &str| {
@@ -132,13 +189,22 @@ fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
         }
         let call = Event::shell_call(tool, &format!("{program} one two"));
         let actions = analyse::actions(&call, &facts.places, &programs, &*facts.world);
-        actions.files.iter().any(|file| guarded.ops.contains(file.op))
+        actions
+            .files
+            .iter()
+            .any(|file| guarded.ops.contains(file.op))
     };
-    text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).find(|word| {
-        let lower = word.to_ascii_lowercase();
-        guarded.names(word, is_powershell)
-            || touches_guarded_files("Bash", word, word)
-            || touches_guarded_files("Bash", &lower, &lower)
-            || (is_powershell && touches_guarded_files("PowerShell", &format!("{POWERSHELL_NAMES} {lower}"), word))
-    })
+    text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter))
+        .find(|word| {
+            let lower = word.to_ascii_lowercase();
+            guarded.names(word, is_powershell)
+                || touches_guarded_files("Bash", word, word)
+                || touches_guarded_files("Bash", &lower, &lower)
+                || (is_powershell
+                    && touches_guarded_files(
+                        "PowerShell",
+                        &format!("{POWERSHELL_NAMES} {lower}"),
+                        word,
+                    ))
+        })
 }

@@ -30,26 +30,38 @@ pub struct Found {
 
 impl Found {
     pub fn doubt(&mut self, rule: &str, message: String) {
-        self.doubts.push(Hit { rule: rule.to_owned(), level: Some(Level::Ask), message });
+        self.doubts.push(Hit {
+            rule: rule.to_owned(),
+            level: Some(Level::Ask),
+            message,
+        });
     }
 
     /// Guards fail closed, all else fails open, and nothing fails silently.
     pub fn fail(&mut self, facts: &Facts, id: &str, level: Option<Level>, failure: &Failure) {
         if level >= Some(Level::Ask) && facts.event.kind.is_before_call() {
             let why = redact::mask(&failure.0);
-            self.doubt(id, format!("This guard could not tell whether the call is safe: {why}."));
+            self.doubt(
+                id,
+                format!("This guard could not tell whether the call is safe: {why}."),
+            );
         }
         self.faults.push(Fault::new(id, failure));
     }
 
     pub fn miss(&mut self, facts: &Facts, id: &str, why: impl Into<String>) {
         if facts.explain {
-            self.misses.push(Miss { rule: id.to_owned(), why: why.into(), awaits_check: false });
+            self.misses.push(Miss {
+                rule: id.to_owned(),
+                why: why.into(),
+                awaits_check: false,
+            });
         }
     }
 
     pub fn keep_rewriters_and_add(&mut self, mut later: Self) {
-        self.firings.retain(|firing| !firing.rule.effects.rewrite.is_empty());
+        self.firings
+            .retain(|firing| !firing.rule.effects.rewrite.is_empty());
         later.firings.splice(0..0, self.firings.drain(..));
         later.faults.append(&mut self.faults);
         *self = later;
@@ -65,7 +77,9 @@ pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
             continue;
         }
         let tried = match facts.policy.rule(candidate) {
-            Ok(rule) if wanted(&rule) => attempt(facts, candidate, rule, standing, &admitted, &mut found),
+            Ok(rule) if wanted(&rule) => {
+                attempt(facts, candidate, rule, standing, &admitted, &mut found)
+            }
             other => other.map(drop),
         };
         if let Err(failure) = tried {
@@ -77,10 +91,15 @@ pub fn find(facts: &Arc<Facts>, wanted: impl Fn(&Rule) -> bool) -> Found {
 
 pub fn find_alone(facts: &Arc<Facts>, candidate: &Candidate) -> Found {
     let mut found = Found::default();
-    let standing = Standing { level: candidate.row.level, authority: candidate.pack.authority() };
+    let standing = Standing {
+        level: candidate.row.level,
+        authority: candidate.pack.authority(),
+    };
     if candidate.row.events.contains(facts.event.kind)
-        && let Err(failure) =
-            facts.policy.rule(candidate).and_then(|rule| attempt(facts, candidate, rule, standing, &[], &mut found))
+        && let Err(failure) = facts
+            .policy
+            .rule(candidate)
+            .and_then(|rule| attempt(facts, candidate, rule, standing, &[], &mut found))
     {
         found.fail(facts, &candidate.id(), standing.level, &failure);
     }
@@ -94,13 +113,26 @@ fn admitted(facts: &Facts) -> Vec<Candidate<'_>> {
     if facts.explain {
         return policy.rules().filter(is_on_event).collect();
     }
-    if !policy.packs.iter().any(|pack| pack.on && pack.pack.events.contains(event.kind)) {
+    if !policy
+        .packs
+        .iter()
+        .any(|pack| pack.on && pack.pack.events.contains(event.kind))
+    {
         return Vec::new();
     }
     let views = facts.views();
-    let (keys, haystack) = (Key::all_of(event, views.iter().copied()), Haystack::new(event, &views));
+    let (keys, haystack) = (
+        Key::all_of(event, views.iter().copied()),
+        Haystack::new(event, &views),
+    );
     let filed = policy.rules_under(event.kind, &keys).filter(is_on_event);
-    filed.filter(|rule| rule.row.needles.is_none_or(|needles| haystack.holds(&needles))).collect()
+    filed
+        .filter(|rule| {
+            rule.row
+                .needles
+                .is_none_or(|needles| haystack.holds(&needles))
+        })
+        .collect()
 }
 
 fn attempt(
@@ -119,7 +151,11 @@ fn attempt(
         effects if !effects.exempt.is_empty() => Stance::Excusing,
         _ => Stance::Accusing,
     };
-    let (mut scopes, nearest) = holding(&rule, Scope::new(facts, candidate, &rule, standing.authority), stance)?;
+    let (mut scopes, nearest) = holding(
+        &rule,
+        Scope::new(facts, candidate, &rule, standing.authority),
+        stance,
+    )?;
     if scopes.is_empty() {
         if let Some(nearest) = nearest
             && (facts.explain || nearest == Holds::Maybe)
@@ -133,22 +169,40 @@ fn attempt(
         found.miss(facts, &id, "it matched, but its level is `off`");
         return Ok(());
     }
-    for exempter in admitted.iter().filter(|other| other.row.exempts && other.pack.origin.rank >= standing.authority) {
+    for exempter in admitted
+        .iter()
+        .filter(|other| other.row.exempts && other.pack.origin.rank >= standing.authority)
+    {
         match exempted(facts, exempter, &id, standing.authority) {
-            Ok(subjects) => scopes.retain(|scope| !subjects.iter().any(|subject| subject.covers(scope.subject))),
+            Ok(subjects) => {
+                scopes.retain(|scope| !subjects.iter().any(|subject| subject.covers(scope.subject)))
+            }
             Err(failure) => found.faults.push(Fault::new(exempter.id(), failure)),
         }
         if scopes.is_empty() {
-            found.miss(facts, &id, format!("it matched, but `{}` exempts that", exempter.id()));
+            found.miss(
+                facts,
+                &id,
+                format!("it matched, but `{}` exempts that", exempter.id()),
+            );
             return Ok(());
         }
     }
-    found.firings.push(Firing { id, rule, level: standing.level, scopes });
+    found.firings.push(Firing {
+        id,
+        rule,
+        level: standing.level,
+        scopes,
+    });
     Ok(())
 }
 
 /// The scopes in which the rule holds, and the nearest that it came in the others.
-fn holding(rule: &Rule, scope: Scope, stance: Stance) -> Result<(Vec<Scope>, Option<Holds>), Failure> {
+fn holding(
+    rule: &Rule,
+    scope: Scope,
+    stance: Stance,
+) -> Result<(Vec<Scope>, Option<Holds>), Failure> {
     let (mut scopes, mut nearest) = (Vec::new(), None);
     for subject in condition::subjects(&rule.when, &scope) {
         match Trial::run(&rule.when, scope.about(subject), stance)? {
@@ -162,14 +216,33 @@ fn holding(rule: &Rule, scope: Scope, stance: Stance) -> Result<(Vec<Scope>, Opt
 }
 
 /// The subjects that `exempter` lets past a rule, in that rule's own view of the call.
-fn exempted(facts: &Arc<Facts>, exempter: &Candidate, id: &str, authority: Rank) -> Result<Vec<Subject>, Failure> {
-    let (rule, standing) = (facts.policy.rule(exempter)?, facts.policy.standing(exempter));
-    let names_rule = rule.effects.exempt.iter().any(|key| key_matches(key, exempter.pack.pack.name, id));
+fn exempted(
+    facts: &Arc<Facts>,
+    exempter: &Candidate,
+    id: &str,
+    authority: Rank,
+) -> Result<Vec<Subject>, Failure> {
+    let (rule, standing) = (
+        facts.policy.rule(exempter)?,
+        facts.policy.standing(exempter),
+    );
+    let names_rule = rule
+        .effects
+        .exempt
+        .iter()
+        .any(|key| key_matches(key, exempter.pack.pack.name, id));
     if !names_rule || !exempter.is_trusted() || standing.level.is_some() {
         return Ok(Vec::new());
     }
-    let scope = Scope { view: authority, ..Scope::new(facts, exempter, &rule, standing.authority.max(authority)) };
-    Ok(holding(&rule, scope, Stance::Excusing)?.0.iter().map(|scope| scope.subject).collect())
+    let scope = Scope {
+        view: authority,
+        ..Scope::new(facts, exempter, &rule, standing.authority.max(authority))
+    };
+    Ok(holding(&rule, scope, Stance::Excusing)?
+        .0
+        .iter()
+        .map(|scope| scope.subject)
+        .collect())
 }
 
 fn miss(rule: String, holds: Holds) -> Miss {
@@ -181,5 +254,9 @@ fn miss(rule: String, holds: Holds) -> Miss {
         Holds::No(Reason { key, .. }) => format!("`{key}` does not hold"),
         Holds::Yes | Holds::Maybe => "all else holds, and its `check` was not run".to_owned(),
     };
-    Miss { rule, why, awaits_check: holds == Holds::Maybe }
+    Miss {
+        rule,
+        why,
+        awaits_check: holds == Holds::Maybe,
+    }
 }

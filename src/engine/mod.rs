@@ -50,7 +50,14 @@ impl Request {
     /// For asking about a policy's settings when there is no event.
     pub fn idle(policy: Arc<Policy>, places: Arc<Places>, world: Arc<dyn World>) -> Self {
         let event = Event::new(EventKind::SessionStart, json!({ "cwd": places.cwd })).into();
-        Self { policy, event, places, world, store: None, explain: false }
+        Self {
+            policy,
+            event,
+            places,
+            world,
+            store: None,
+            explain: false,
+        }
     }
 }
 
@@ -62,7 +69,10 @@ pub fn evaluate(request: &Request) -> Outcome {
         let mut event = (*request.event).clone();
         event.payload["tool_input"] = rewritten.clone();
         // The original call will never run, so only the rules that rewrote it keep their say on it.
-        facts = Facts::new(Request { event: event.into(), ..request.clone() });
+        facts = Facts::new(Request {
+            event: event.into(),
+            ..request.clone()
+        });
         found.keep_rewriters_and_add(firing::find(&facts, |rule| rule.effects.rewrite.is_empty()));
         input = Some(rewritten);
     }

@@ -27,10 +27,17 @@ pub fn rewritten_input(facts: &Facts, found: &mut Found) -> Option<Value> {
                 match (new_value(field, tree, scope), earlier) {
                     (Err(failure), _) => found.faults.push(Fault::new(&firing.id, failure)),
                     (Ok(value), Some(earlier)) if value != earlier.value => {
-                        let message = format!("This rule and `{}` rewrite `{field}` differently.", earlier.rule);
+                        let message = format!(
+                            "This rule and `{}` rewrite `{field}` differently.",
+                            earlier.rule
+                        );
                         conflict = Some((firing.id.clone(), message));
                     }
-                    (Ok(value), _) => edits.push(Edit { rule: &firing.id, field, value }),
+                    (Ok(value), _) => edits.push(Edit {
+                        rule: &firing.id,
+                        field,
+                        value,
+                    }),
                 }
             }
         }
@@ -44,7 +51,8 @@ pub fn rewritten_input(facts: &Facts, found: &mut Found) -> Option<Value> {
 }
 
 fn new_value(field: &str, tree: &Json, scope: &Scope) -> Result<Value, Failure> {
-    let value = template::evaluate_tree(&tree.value(), &scope.context(Exposure::Raw), Exposure::Raw)?;
+    let value =
+        template::evaluate_tree(&tree.value(), &scope.context(Exposure::Raw), Exposure::Raw)?;
     match template::to_json(&value)? {
         Value::Null => Err(Failure(format!("`rewrite.{field}` has no value"))),
         value => Ok(value),
@@ -62,6 +70,10 @@ fn apply(facts: &Facts, edits: Vec<Edit>, faults: &mut Vec<Fault>) -> Option<Val
     }
     let original = facts.event.tool_input().as_object()?;
     let mut input = original.clone();
-    input.extend(edits.into_iter().map(|edit| (edit.field.to_owned(), edit.value)));
+    input.extend(
+        edits
+            .into_iter()
+            .map(|edit| (edit.field.to_owned(), edit.value)),
+    );
     (input != *original).then(|| input.into())
 }

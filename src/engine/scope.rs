@@ -37,7 +37,8 @@ pub struct Subject {
 impl Subject {
     /// Whatever is said of this is also said of `other`.
     pub fn covers(self, other: Self) -> bool {
-        self.command.is_none_or(|_| self.command == other.command) && self.file.is_none_or(|_| self.file == other.file)
+        self.command.is_none_or(|_| self.command == other.command)
+            && self.file.is_none_or(|_| self.file == other.file)
     }
 }
 
@@ -60,17 +61,35 @@ impl Scope {
     pub fn new(facts: &Arc<Facts>, candidate: &Candidate, rule: &Rule, authority: Rank) -> Self {
         Self {
             mentions: rule.mentions,
-            ..Self::of_pack(facts, candidate.pack_index(), authority, candidate.is_trusted())
+            ..Self::of_pack(
+                facts,
+                candidate.pack_index(),
+                authority,
+                candidate.is_trusted(),
+            )
         }
     }
 
     pub fn of_pack(facts: &Arc<Facts>, pack: usize, authority: Rank, trusted: bool) -> Self {
         let (mentions, subject, bound, resolving) = Default::default();
-        Self { facts: facts.clone(), pack, authority, view: authority, trusted, mentions, subject, bound, resolving }
+        Self {
+            facts: facts.clone(),
+            pack,
+            authority,
+            view: authority,
+            trusted,
+            mentions,
+            subject,
+            bound,
+            resolving,
+        }
     }
 
     pub fn about(&self, subject: Subject) -> Self {
-        Self { subject, ..self.clone() }
+        Self {
+            subject,
+            ..self.clone()
+        }
     }
 
     pub fn loaded_pack(&self) -> &LoadedPack {
@@ -79,13 +98,21 @@ impl Scope {
 
     /// Where the rule's relative paths start.
     pub fn base(&self) -> &str {
-        self.loaded_pack().origin.base.as_deref().unwrap_or(&self.facts.places.project)
+        self.loaded_pack()
+            .origin
+            .base
+            .as_deref()
+            .unwrap_or(&self.facts.places.project)
     }
 
     /// A path as this rule would write it: from [`Self::base`], or from home.
     pub fn display(&self, absolute: &str) -> String {
-        let from = |folder: &str| path::relative(absolute, folder).filter(|_| !path::is_root(folder));
-        match (from(self.base()), self.facts.places.home.as_deref().and_then(from)) {
+        let from =
+            |folder: &str| path::relative(absolute, folder).filter(|_| !path::is_root(folder));
+        match (
+            from(self.base()),
+            self.facts.places.home.as_deref().and_then(from),
+        ) {
             (_, Some("")) => "~".to_owned(),
             (Some(""), _) => ".".to_owned(),
             (Some(relative), _) => relative.to_owned(),
@@ -99,7 +126,9 @@ impl Scope {
     }
 
     pub fn command(&self) -> Option<&Command> {
-        self.subject.command.map(|index| &self.actions().commands[index])
+        self.subject
+            .command
+            .map(|index| &self.actions().commands[index])
     }
 
     pub fn file(&self) -> Option<&FileOperation> {
@@ -108,16 +137,30 @@ impl Scope {
 
     pub fn access(&self, exposure: Exposure) -> Access {
         let (world, places) = (self.facts.world.clone(), self.facts.places.clone());
-        Access { world, places, base: self.base().to_owned(), trusted: self.trusted, exposure }
+        Access {
+            world,
+            places,
+            base: self.base().to_owned(),
+            trusted: self.trusted,
+            exposure,
+        }
     }
 
     pub fn context(&self, exposure: Exposure) -> Value {
-        Value::from_object(Values { scope: self.clone(), exposure, sees_event: true })
+        Value::from_object(Values {
+            scope: self.clone(),
+            exposure,
+            sees_event: true,
+        })
     }
 
     /// For matchers and settings, which do not see the event.
     pub fn fixed_context(&self) -> Value {
-        Value::from_object(Values { scope: self.clone(), exposure: Exposure::Raw, sees_event: false })
+        Value::from_object(Values {
+            scope: self.clone(),
+            exposure: Exposure::Raw,
+            sees_event: false,
+        })
     }
 
     pub fn render(&self, text: &Text, exposure: Exposure) -> Result<String, Failure> {
@@ -135,17 +178,24 @@ impl Scope {
     /// Lists among them are spliced.
     pub fn words(&self, texts: &[Text]) -> Result<Vec<String>, Failure> {
         let context = self.context(Exposure::Raw);
-        let lists = texts.iter().map(|text| template::evaluate_list(text, &context, Exposure::Raw));
+        let lists = texts
+            .iter()
+            .map(|text| template::evaluate_list(text, &context, Exposure::Raw));
         Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// `None` if it is absent or comes out empty.
     pub fn optional(&self, text: &Option<Text>) -> Result<Option<String>, Failure> {
-        let rendered = text.as_ref().map(|text| self.render(text, Exposure::Raw)).transpose()?;
+        let rendered = text
+            .as_ref()
+            .map(|text| self.render(text, Exposure::Raw))
+            .transpose()?;
         Ok(rendered.filter(|text| !text.trim().is_empty()))
     }
 
     pub fn duration(&self, text: &Option<Text>) -> Result<Option<Seconds>, Failure> {
-        self.optional(text)?.map(|text| parse_duration(&text).map_err(Failure)).transpose()
+        self.optional(text)?
+            .map(|text| parse_duration(&text).map_err(Failure))
+            .transpose()
     }
 }

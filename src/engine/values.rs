@@ -22,7 +22,13 @@ pub const NAMES: &[(&str, Option<&[&str]>)] = &[
     ("now", Some(&[])),
     ("host", Some(&[])),
     ("event", None),
-    ("command", Some(&["text", "program", "name", "args", "flags", "options", "unknown", "script", "via", "cwd"])),
+    (
+        "command",
+        Some(&[
+            "text", "program", "name", "args", "flags", "options", "unknown", "script", "via",
+            "cwd",
+        ]),
+    ),
     (
         "file",
         Some(&[
@@ -43,11 +49,17 @@ pub const NAMES: &[(&str, Option<&[&str]>)] = &[
     ),
     ("match", None),
     ("check", Some(&["ok", "output"])),
-    ("earlier", Some(&["count", "time", "files", "last", "calls"])),
+    (
+        "earlier",
+        Some(&["count", "time", "files", "last", "calls"]),
+    ),
     ("verdict", Some(&["decision", "rules", "done", "failed"])),
     ("session", Some(&["id", "started", "age"])),
     ("turn", Some(&["prompt", "calls"])),
-    ("git", Some(&["root", "branch", "staged", "changed", "untracked", "files"])),
+    (
+        "git",
+        Some(&["root", "branch", "staged", "changed", "untracked", "files"]),
+    ),
 ];
 
 /// The names that matchers and settings see.
@@ -79,7 +91,9 @@ impl fmt::Debug for Group {
 
 impl Object for Group {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        (self.field)(&self.values, key.as_str()?).transpose().map(or_error)
+        (self.field)(&self.values, key.as_str()?)
+            .transpose()
+            .map(or_error)
     }
 
     fn is_true(self: &Arc<Self>) -> bool {
@@ -90,13 +104,20 @@ impl Object for Group {
 impl Object for Values {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let (facts, bound) = (&self.scope.facts, &self.scope.bound);
-        let group = |field| Some(Value::from_object(Group { values: self.clone(), field }));
+        let group = |field| {
+            Some(Value::from_object(Group {
+                values: self.clone(),
+                field,
+            }))
+        };
         match key.as_str()? {
             ACCESS => Some(Value::from_object(self.scope.access(self.exposure))),
             "settings" => group(|values, name| settings::resolve(&values.scope, name)),
             "env" => group(Self::env),
             "project" => Some(facts.places.project.as_str().into()),
-            "today" => Some(or_error(format_time(facts.now, "%Y-%m-%d", "local").map(|day| self.exposure.time(day)))),
+            "today" => Some(or_error(
+                format_time(facts.now, "%Y-%m-%d", "local").map(|day| self.exposure.time(day)),
+            )),
             _ if !self.sees_event => None,
             "now" => Some(facts.now.into()),
             "host" => Some(facts.event.host.name().into()),
@@ -104,9 +125,10 @@ impl Object for Values {
             "command" => self.scope.command().and_then(|_| group(Self::command)),
             "file" => self.scope.file().and_then(|_| group(Self::file)),
             "match" => self.view(serde_json::Value::from_iter(bound.captures.iter().cloned())),
-            "check" => {
-                bound.check.as_ref().and_then(|check| self.view(json!({ "ok": check.ok, "output": check.output })))
-            }
+            "check" => bound
+                .check
+                .as_ref()
+                .and_then(|check| self.view(json!({ "ok": check.ok, "output": check.output }))),
             "earlier" => self.view(bound.earlier.clone()?),
             "verdict" => self.view(bound.verdict.clone()?),
             "session" => group(Self::session),
@@ -129,22 +151,45 @@ impl Values {
         }
         let is_shown = matches!(self.exposure, Exposure::Masked | Exposure::Line);
         let value = self.scope.facts.world.env(name);
-        Ok(value.map(|value| if is_shown { self.exposure.entering(name, &value).into() } else { value.into() }))
+        Ok(value.map(|value| {
+            if is_shown {
+                self.exposure.entering(name, &value).into()
+            } else {
+                value.into()
+            }
+        }))
     }
 
     fn command(&self, field: &str) -> Result<Option<Value>, Failure> {
-        let Some(command) = self.scope.command() else { return Ok(None) };
-        let (name, arguments) = command.words.split_at(self.scope.bound.name_words.unwrap_or(command.subcommands));
-        let texts = |words: &mut dyn Iterator<Item = &Word>| words.map(|word| word.text.clone()).collect::<Vec<_>>();
+        let Some(command) = self.scope.command() else {
+            return Ok(None);
+        };
+        let (name, arguments) = command
+            .words
+            .split_at(self.scope.bound.name_words.unwrap_or(command.subcommands));
+        let texts = |words: &mut dyn Iterator<Item = &Word>| {
+            words.map(|word| word.text.clone()).collect::<Vec<_>>()
+        };
         Ok(self.view(match field {
             "text" => json!(command.text),
             "program" => json!(command.program.text),
             "name" => json!(texts(&mut std::iter::once(&command.program).chain(name)).join(" ")),
             "args" => json!(texts(&mut arguments.iter())),
-            "flags" => command.options.iter().flat_map(|option| option.spellings.clone()).collect(),
+            "flags" => command
+                .options
+                .iter()
+                .flat_map(|option| option.spellings.clone())
+                .collect(),
             "options" => option_values(command),
             "unknown" => json!(texts(&mut command.all_words().filter(|word| !word.known))),
-            "script" => json!(command.scripts.iter().map(|script| &*script.text).collect::<Vec<_>>().join("\n")),
+            "script" => json!(
+                command
+                    .scripts
+                    .iter()
+                    .map(|script| &*script.text)
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            ),
             "via" => json!(command.via),
             "cwd" => json!(command.cwd),
             _ => return Ok(None),
@@ -152,10 +197,15 @@ impl Values {
     }
 
     fn file(&self, field: &str) -> Result<Option<Value>, Failure> {
-        let Some(file) = self.scope.file() else { return Ok(None) };
+        let Some(file) = self.scope.file() else {
+            return Ok(None);
+        };
         let facts = &self.scope.facts;
         let name = path::file_name(&file.path);
-        let (stem, extension) = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+        let (stem, extension) = name
+            .rsplit_once('.')
+            .filter(|(stem, _)| !stem.is_empty())
+            .unwrap_or((name, ""));
         Ok(self.view(match field {
             "path" if file.zone.is_local() => json!(self.scope.display(&file.path)),
             "path" | "absolute" => json!(file.path),
@@ -182,7 +232,11 @@ impl Values {
         Ok(match field {
             "id" => facts.event.session_id().and_then(|id| self.view(id)),
             "started" => facts.session.state()?.started.map(Value::from),
-            "age" => facts.session.state()?.started.map(|started| ((facts.now - started) as i64).into()),
+            "age" => facts
+                .session
+                .state()?
+                .started
+                .map(|started| ((facts.now - started) as i64).into()),
             _ => None,
         })
     }
@@ -190,15 +244,21 @@ impl Values {
     fn turn(&self, field: &str) -> Result<Option<Value>, Failure> {
         let (facts, session) = (&self.scope.facts, &self.scope.facts.session);
         Ok(match field {
-            "prompt" if session.begins_turn() => facts.event.text("prompt").and_then(|prompt| self.view(prompt)),
+            "prompt" if session.begins_turn() => facts
+                .event
+                .text("prompt")
+                .and_then(|prompt| self.view(prompt)),
             "prompt" => {
                 let records = session.turn_records()?;
-                let prompt = records.iter().find(|record| record.kind() == Some(EventKind::UserPromptSubmit));
+                let prompt = records
+                    .iter()
+                    .find(|record| record.kind() == Some(EventKind::UserPromptSubmit));
                 prompt.and_then(|record| self.view(record.payload["prompt"].clone()))
             }
             "calls" => {
                 let records = session.turn_records()?.into_iter();
-                let calls = records.filter(|record| record.kind().is_some_and(EventKind::is_after_call));
+                let calls =
+                    records.filter(|record| record.kind().is_some_and(EventKind::is_after_call));
                 self.view(calls.map(|call| call.into_value()).collect::<Vec<_>>())
             }
             _ => None,
@@ -209,25 +269,41 @@ impl Values {
     fn git(&self, field: &str) -> Result<Option<Value>, Failure> {
         let (scope, world) = (&self.scope, &self.scope.facts.world);
         if field == "files" {
-            return Ok(scope.bound.committed_files.clone().and_then(|files| self.view(files)));
+            return Ok(scope
+                .bound
+                .committed_files
+                .clone()
+                .and_then(|files| self.view(files)));
         }
-        let file = scope.file().filter(|file| file.zone.is_local()).map(|file| file.path.as_str());
+        let file = scope
+            .file()
+            .filter(|file| file.zone.is_local())
+            .map(|file| file.path.as_str());
         let folder = match (file, scope.command()) {
             (Some(path), _) => path,
             (None, Some(Command { cwd: None, .. })) => return Ok(None),
             (None, Some(Command { cwd: Some(cwd), .. })) => cwd,
             (None, None) => &scope.facts.places.cwd,
         };
-        let Some(root) = world.git_root(folder) else { return Ok(None) };
+        let Some(root) = world.git_root(folder) else {
+            return Ok(None);
+        };
         let paths = |wanted: fn(GitState) -> bool| {
-            let entries = world.git_status(&root)?.into_iter().filter(|entry| wanted(entry.state));
+            let entries = world
+                .git_status(&root)?
+                .into_iter()
+                .filter(|entry| wanted(entry.state));
             Ok(self.view(entries.map(|entry| entry.path).collect::<Vec<_>>()))
         };
         match field {
             "root" => Ok(Some(root.as_str().into())),
-            "branch" => Ok(world.git_branch(&root)?.and_then(|branch| self.view(branch))),
+            "branch" => Ok(world
+                .git_branch(&root)?
+                .and_then(|branch| self.view(branch))),
             "staged" => paths(|state| matches!(state, GitState::Tracked { staged: true, .. })),
-            "changed" => paths(|state| matches!(state, GitState::Tracked { .. } | GitState::Conflicted)),
+            "changed" => {
+                paths(|state| matches!(state, GitState::Tracked { .. } | GitState::Conflicted))
+            }
             "untracked" => paths(|state| state == GitState::Untracked),
             _ => Ok(None),
         }
@@ -236,7 +312,9 @@ impl Values {
 
 /// It exists, and git has it committed or staged.
 fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
-    let Some(root) = world.stat(file).and_then(|_| world.git_root(file)) else { return Ok(false) };
+    let Some(root) = world.stat(file).and_then(|_| world.git_root(file)) else {
+        return Ok(false);
+    };
     let is_left_out = |entry: &GitEntry| {
         matches!(entry.state, GitState::Untracked | GitState::Ignored)
             && path::is_within(file, &path::join(&root, &entry.path))
@@ -245,6 +323,15 @@ fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
 }
 
 fn option_values(command: &Command) -> serde_json::Value {
-    let valued = command.options.iter().filter_map(|option| Some((&option.spellings, &option.value.as_ref()?.text)));
-    valued.flat_map(|(spellings, value)| spellings.iter().map(move |name| (name.clone(), value.clone()))).collect()
+    let valued = command
+        .options
+        .iter()
+        .filter_map(|option| Some((&option.spellings, &option.value.as_ref()?.text)));
+    valued
+        .flat_map(|(spellings, value)| {
+            spellings
+                .iter()
+                .map(move |name| (name.clone(), value.clone()))
+        })
+        .collect()
 }

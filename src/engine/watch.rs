@@ -19,16 +19,33 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
     let step = facts.session.step().filter(|_| !is_refused);
     outcome.changes.extend(step.cloned().map(Change::Step));
 
-    let packs = || policy.packs.iter().filter(|pack| pack.on).map(|pack| &pack.pack);
-    let bounds_call = (event.kind == EventKind::PreToolUse && !is_refused) || event.kind.is_after_call();
+    let packs = || {
+        policy
+            .packs
+            .iter()
+            .filter(|pack| pack.on)
+            .map(|pack| &pack.pack)
+    };
+    let bounds_call =
+        (event.kind == EventKind::PreToolUse && !is_refused) || event.kind.is_after_call();
     if bounds_call && packs().any(|pack| pack.needs_spans) {
-        outcome
-            .changes
-            .extend(Mark::of(event, || facts.actions(Rank::BuiltIn), facts.now, &*facts.world).map(Change::Mark));
+        outcome.changes.extend(
+            Mark::of(
+                event,
+                || facts.actions(Rank::BuiltIn),
+                facts.now,
+                &*facts.world,
+            )
+            .map(Change::Mark),
+        );
     }
 
-    let fired: Vec<&str> =
-        outcome.hits.iter().filter(|hit| hit.level != Some(Level::Shadow)).map(|hit| &*hit.rule).collect();
+    let fired: Vec<&str> = outcome
+        .hits
+        .iter()
+        .filter(|hit| hit.level != Some(Level::Shadow))
+        .map(|hit| &*hit.rule)
+        .collect();
     let mut seen = Seen::default();
     if packs().any(|pack| pack.watched_events.contains(event.kind)) {
         for candidate in policy.rules_under(event.kind, &[Key::watching(event.kind)]) {
@@ -40,9 +57,20 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
     let is_of_turn = (event.kind.is_after_call() || (facts.session.begins_turn() && !is_refused))
         && packs().any(|pack| pack.needs_turn);
     let is_kept = is_of_turn || (seen.is_read && !seen.files.is_empty());
-    let record = is_kept.then(|| Record::new(event, facts.now, seen.files, is_of_turn || seen.is_read_whole));
+    let record = is_kept.then(|| {
+        Record::new(
+            event,
+            facts.now,
+            seen.files,
+            is_of_turn || seen.is_read_whole,
+        )
+    });
     if record.is_some() || !seen.watches.is_empty() {
-        outcome.changes.push(Change::Event { time: facts.now, watches: seen.watches, record });
+        outcome.changes.push(Change::Event {
+            time: facts.now,
+            watches: seen.watches,
+            record,
+        });
     }
 }
 
@@ -57,9 +85,16 @@ struct Seen {
 }
 
 impl Seen {
-    fn show(&mut self, facts: &Arc<Facts>, candidate: &Candidate, fired: &[&str]) -> Result<(), Failure> {
+    fn show(
+        &mut self,
+        facts: &Arc<Facts>,
+        candidate: &Candidate,
+        fired: &[&str],
+    ) -> Result<(), Failure> {
         let standing = facts.policy.standing(candidate);
-        if standing.level == Some(Level::Off) || (candidate.row.watches_rules_only && fired.is_empty()) {
+        if standing.level == Some(Level::Off)
+            || (candidate.row.watches_rules_only && fired.is_empty())
+        {
             return Ok(());
         }
         let rule = facts.policy.rule(candidate)?;

@@ -27,13 +27,18 @@ impl Tool {
 /// Renames the event's tool and its fields by the host's table. The host's own name for it stays as an alias.
 pub fn translate(event: &mut Event, tools: &'static [Tool]) -> Option<&'static Tool> {
     let name = event.tool()?.to_owned();
-    let tool = tools.iter().find(|tool| tool.theirs.contains(&name.as_str()))?;
+    let tool = tools
+        .iter()
+        .find(|tool| tool.theirs.contains(&name.as_str()))?;
     let cwd = event.text("cwd").unwrap_or_default().to_owned();
     let input = &mut event.payload["tool_input"];
     for (theirs, ours) in tool.fields {
         rename(input, theirs, ours);
     }
-    if let Some(Value::String(file)) = input.get_mut("file_path").filter(|_| path::is_absolute(&cwd)) {
+    if let Some(Value::String(file)) = input
+        .get_mut("file_path")
+        .filter(|_| path::is_absolute(&cwd))
+    {
         *file = resolve(&cwd, file);
     }
     set_tool(event, tool.ours);
@@ -107,7 +112,10 @@ pub fn take(object: &mut Value, field: &str) -> Option<Value> {
 
 /// Unpacks an object that was sent as JSON text.
 pub fn unpack(value: &mut Value) {
-    if let Some(object @ Value::Object(_)) = value.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+    if let Some(object @ Value::Object(_)) = value
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok())
+    {
         *value = object;
     }
 }
@@ -117,6 +125,10 @@ fn resolve(cwd: &str, text: &str) -> String {
     if text.starts_with("~/") || text.starts_with(r"~\") {
         return text.to_owned();
     }
-    let text = if path::is_on_windows(cwd) { path::from_windows(text, cwd) } else { text.to_owned() };
+    let text = if path::is_on_windows(cwd) {
+        path::from_windows(text, cwd)
+    } else {
+        text.to_owned()
+    };
     path::join(cwd, &path::from_native(&text))
 }

@@ -47,7 +47,11 @@ pub struct Specific<'a> {
 
 impl Specific<'_> {
     fn is_empty(&self) -> bool {
-        *self == Self { hook_event_name: self.hook_event_name, ..Self::default() }
+        *self
+            == Self {
+                hook_event_name: self.hook_event_name,
+                ..Self::default()
+            }
     }
 }
 
@@ -87,22 +91,33 @@ pub struct Behavior<'a> {
 impl<'a> Behavior<'a> {
     /// The user is about to be asked anyway, so `ask` needs no answer.
     pub fn of(reply: &'a Reply) -> Option<Self> {
-        let behavior = Permission::of(reply.decision).filter(|permission| *permission != Permission::Ask)?;
-        Some(Self { behavior, message: present(&reply.reason).filter(|_| behavior == Permission::Deny) })
+        let behavior =
+            Permission::of(reply.decision).filter(|permission| *permission != Permission::Ask)?;
+        Some(Self {
+            behavior,
+            message: present(&reply.reason).filter(|_| behavior == Permission::Deny),
+        })
     }
 }
 
 impl<'a> Answer<'a> {
     pub fn new(kind: EventKind, reply: &'a Reply) -> Self {
-        let mut answer = Self { system_message: present(&reply.notice), ..Self::default() };
+        let mut answer = Self {
+            system_message: present(&reply.notice),
+            ..Self::default()
+        };
         let specific = &mut answer.hook_specific_output;
         specific.hook_event_name = kind.name();
         specific.additional_context = present(&reply.context);
         match kind {
             EventKind::PreToolUse | EventKind::PreSkillShellCommand | EventKind::PreModelSwitch => {
                 specific.permission_decision = Permission::of(reply.decision);
-                specific.permission_decision_reason = specific.permission_decision.and(present(&reply.reason));
-                specific.updated_input = reply.input.as_ref().filter(|_| reply.decision != Decision::Block);
+                specific.permission_decision_reason =
+                    specific.permission_decision.and(present(&reply.reason));
+                specific.updated_input = reply
+                    .input
+                    .as_ref()
+                    .filter(|_| reply.decision != Decision::Block);
             }
             EventKind::PermissionRequest => specific.decision = Behavior::of(reply),
             // This event alone hands its message to the model.
@@ -122,16 +137,24 @@ impl<'a> Answer<'a> {
 pub fn answer(kind: EventKind, reply: &Reply) -> Output {
     match (kind, reply.decision) {
         // These have no JSON for a refusal.
-        (EventKind::TaskCompleted | EventKind::TeammateIdle, Decision::Block) => {
-            Output { stderr: format!("{}\n", reply.reason), status: 2, ..Output::default() }
-        }
+        (EventKind::TaskCompleted | EventKind::TeammateIdle, Decision::Block) => Output {
+            stderr: format!("{}\n", reply.reason),
+            status: 2,
+            ..Output::default()
+        },
         // A block would end the turn, where after a tool it should only hand the model the text.
-        (EventKind::PostToolBatch, Decision::Block) => Output::json(&Answer::new(kind, &reason_as_context(reply))),
+        (EventKind::PostToolBatch, Decision::Block) => {
+            Output::json(&Answer::new(kind, &reason_as_context(reply)))
+        }
         _ if *reply == Reply::default() => Output::default(),
         _ => Output::json(&Answer::new(kind, reply)),
     }
 }
 
 pub fn reason_as_context(reply: &Reply) -> Reply {
-    Reply { context: paragraphs(&reply.reason, &reply.context), notice: reply.notice.clone(), ..Reply::default() }
+    Reply {
+        context: paragraphs(&reply.reason, &reply.context),
+        notice: reply.notice.clone(),
+        ..Reply::default()
+    }
 }

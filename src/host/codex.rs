@@ -24,13 +24,24 @@ pub const EVENTS: &[EventKind] = &[
 ];
 
 const TOOLS: &[Tool] = &[
-    Tool { theirs: &[PATCH], ours: PATCH, fields: &[] },
-    Tool { theirs: &["spawn_agent"], ours: "Agent", fields: &[("message", "prompt")] },
+    Tool {
+        theirs: &[PATCH],
+        ours: PATCH,
+        fields: &[],
+    },
+    Tool {
+        theirs: &["spawn_agent"],
+        ours: "Agent",
+        fields: &[("message", "prompt")],
+    },
 ];
 
 pub fn sent(payload: &Value) -> bool {
     match payload["transcript_path"].as_str() {
-        Some(transcript) => transcript.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("rollout-")),
+        Some(transcript) => transcript
+            .rsplit(['/', '\\'])
+            .next()
+            .is_some_and(|name| name.starts_with("rollout-")),
         None => payload["turn_id"].is_string(),
     }
 }
@@ -44,7 +55,9 @@ pub fn translate(event: &mut Event) -> Option<&'static Tool> {
             // It sends the output alone, whether or not the command succeeded.
             call::finish_command(event, &response, None);
         } else if event.tool() == Some(PATCH) {
-            event.succeeded = response.strip_prefix("Exit code: ").map(|rest| rest.starts_with("0\n"));
+            event.succeeded = response
+                .strip_prefix("Exit code: ")
+                .map(|rest| rest.starts_with("0\n"));
         }
     }
     tool
@@ -55,7 +68,9 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
     let specific = &mut answer.hook_specific_output;
     // Here `allow` only accepts the new input; Codex still asks for whatever approval the call needs.
     if specific.updated_input.is_some() {
-        specific.permission_decision.get_or_insert(Permission::Allow);
+        specific
+            .permission_decision
+            .get_or_insert(Permission::Allow);
     }
     Output::json(&answer)
 }

@@ -45,21 +45,61 @@ const FIELDS: &[(&str, &str)] = &[
 const PATH: (&str, &str) = ("path", "file_path");
 
 const TOOLS: &[Tool] = &[
-    Tool { theirs: &["bash", "Bash"], ours: "Bash", fields: &[] },
-    Tool { theirs: &["powershell"], ours: "PowerShell", fields: &[] },
-    Tool { theirs: &["create", "Write"], ours: "Write", fields: &[PATH, ("file_text", "content")] },
+    Tool {
+        theirs: &["bash", "Bash"],
+        ours: "Bash",
+        fields: &[],
+    },
+    Tool {
+        theirs: &["powershell"],
+        ours: "PowerShell",
+        fields: &[],
+    },
+    Tool {
+        theirs: &["create", "Write"],
+        ours: "Write",
+        fields: &[PATH, ("file_text", "content")],
+    },
     Tool {
         theirs: &["edit", "Edit"],
         ours: "Edit",
         fields: &[PATH, ("old_str", "old_string"), ("new_str", "new_string")],
     },
-    Tool { theirs: &["view", "Read"], ours: "Read", fields: &[PATH] },
-    Tool { theirs: &[PATCH], ours: PATCH, fields: &[("input", "command")] },
-    Tool { theirs: &["grep", "rg"], ours: "Grep", fields: &[] },
-    Tool { theirs: &["glob"], ours: "Glob", fields: &[] },
-    Tool { theirs: &["web_fetch"], ours: "WebFetch", fields: &[] },
-    Tool { theirs: &["web_search"], ours: "WebSearch", fields: &[] },
-    Tool { theirs: &["task", "Agent"], ours: "Agent", fields: &[("agent_type", "subagent_type")] },
+    Tool {
+        theirs: &["view", "Read"],
+        ours: "Read",
+        fields: &[PATH],
+    },
+    Tool {
+        theirs: &[PATCH],
+        ours: PATCH,
+        fields: &[("input", "command")],
+    },
+    Tool {
+        theirs: &["grep", "rg"],
+        ours: "Grep",
+        fields: &[],
+    },
+    Tool {
+        theirs: &["glob"],
+        ours: "Glob",
+        fields: &[],
+    },
+    Tool {
+        theirs: &["web_fetch"],
+        ours: "WebFetch",
+        fields: &[],
+    },
+    Tool {
+        theirs: &["web_search"],
+        ours: "WebSearch",
+        fields: &[],
+    },
+    Tool {
+        theirs: &["task", "Agent"],
+        ours: "Agent",
+        fields: &[("agent_type", "subagent_type")],
+    },
 ];
 
 pub fn sent(payload: &Value, env: Env) -> bool {
@@ -82,8 +122,12 @@ pub fn infer_name(payload: &Value) -> Option<&'static str> {
         (&["prompt"], "userPromptSubmitted"),
         (&["source"], "sessionStart"),
     ];
-    let shown = signs.iter().find(|(fields, _)| fields.iter().all(|field| !payload[field].is_null()));
-    shown.map(|(_, name)| *name).or(payload["reason"].as_str().map(|_| "sessionEnd"))
+    let shown = signs
+        .iter()
+        .find(|(fields, _)| fields.iter().all(|field| !payload[field].is_null()));
+    shown
+        .map(|(_, name)| *name)
+        .or(payload["reason"].as_str().map(|_| "sessionEnd"))
 }
 
 pub fn translate(event: &mut Event) -> Option<&'static Tool> {
@@ -135,7 +179,10 @@ fn recognise_patch(event: &mut Event) {
 /// An MCP tool is named `SERVER-TOOL`, and either part may hold a hyphen itself.
 fn alias_mcp_tool(event: &mut Event) {
     let name = event.tool().unwrap_or_default().to_owned();
-    let splits = name.match_indices('-').take(8).map(|(at, _)| format!("mcp__{}__{}", &name[..at], &name[at + 1..]));
+    let splits = name
+        .match_indices('-')
+        .take(8)
+        .map(|(at, _)| format!("mcp__{}__{}", &name[..at], &name[at + 1..]));
     call::add_aliases(event, splits);
 }
 
@@ -145,11 +192,15 @@ fn finish(event: &mut Event) {
         return;
     }
     let response = &event.payload["tool_response"];
-    let text = response["textResultForLlm"].as_str().or(response["text_result_for_llm"].as_str());
+    let text = response["textResultForLlm"]
+        .as_str()
+        .or(response["text_result_for_llm"].as_str());
     let text = text.unwrap_or_default().to_owned();
     // The last line of a finished command is `<shellId: 0 completed with exit code 1>`.
     let (output, last_line) = text.rsplit_once('\n').unwrap_or(("", &text));
-    let status = last_line.strip_prefix('<').and_then(|line| line.strip_suffix('>'));
+    let status = last_line
+        .strip_prefix('<')
+        .and_then(|line| line.strip_suffix('>'));
     match status.and_then(|status| status.rsplit_once(" exit code ")?.1.parse().ok()) {
         Some(exit_code) => call::finish_command(event, output, Some(exit_code)),
         None => call::finish_command(event, &text, None),
@@ -180,11 +231,15 @@ pub struct Answer<'a> {
 }
 
 pub fn answer(kind: EventKind, reply: &Reply) -> Output {
-    let mut answer = Answer { additional_context: present(&reply.context), ..Answer::default() };
+    let mut answer = Answer {
+        additional_context: present(&reply.context),
+        ..Answer::default()
+    };
     match kind {
         PreToolUse => {
             answer.permission_decision = Permission::of(reply.decision);
-            answer.permission_decision_reason = answer.permission_decision.and(present(&reply.reason));
+            answer.permission_decision_reason =
+                answer.permission_decision.and(present(&reply.reason));
             answer.modified_args = reply.input.as_ref();
         }
         PermissionRequest => {
@@ -193,7 +248,8 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
             }
         }
         _ if reply.decision == Decision::Block => {
-            (answer.decision, answer.reason) = (Some(Objection::Block), Some(reply.reason.as_str()));
+            (answer.decision, answer.reason) =
+                (Some(Objection::Block), Some(reply.reason.as_str()));
         }
         _ => {}
     }

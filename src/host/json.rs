@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::pattern::Regex;
 
 /// Any escape, so that an escaped backslash is passed over; the group is half of a surrogate pair, alone.
-const ESCAPES: &str = r"(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\(ud[89a-f][0-9a-f]{2})|\\\\";
+const ESCAPES: &str =
+    r"(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\(ud[89a-f][0-9a-f]{2})|\\\\";
 
 /// A host that cuts a text inside an emoji leaves half of it. That is valid JSON and no Rust string, so it becomes U+FFFD.
 pub fn parse_json(raw: &[u8]) -> serde_json::Result<Value> {
@@ -13,12 +14,17 @@ pub fn parse_json(raw: &[u8]) -> serde_json::Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(text).or_else(|error| {
         let escapes = Regex::unparsed(ESCAPES).find_all(text).unwrap_or_default();
-        let halves: Vec<_> = escapes.into_iter().flat_map(|escape| escape.groups).collect();
+        let halves: Vec<_> = escapes
+            .into_iter()
+            .flat_map(|escape| escape.groups)
+            .collect();
         if halves.is_empty() {
             return Err(error);
         }
         let mut mended = text.as_bytes().to_owned();
-        halves.into_iter().for_each(|(_, half)| mended[half].copy_from_slice(b"ufffd"));
+        halves
+            .into_iter()
+            .for_each(|(_, half)| mended[half].copy_from_slice(b"ufffd"));
         serde_json::from_slice(&mended)
     })
 }

@@ -78,27 +78,59 @@ impl Output {
     /// Silence stands for an empty object.
     fn json(answer: &impl Serialize) -> Self {
         let text = serde_json::to_string(answer).expect("an answer is plain data");
-        Self { stdout: if text == "{}" { String::new() } else { text + "\n" }, ..Self::default() }
+        Self {
+            stdout: if text == "{}" {
+                String::new()
+            } else {
+                text + "\n"
+            },
+            ..Self::default()
+        }
     }
 }
 
-pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -> Result<Incoming, Error> {
+pub fn read(
+    payload: Value,
+    hint: &Hint,
+    env: &dyn Fn(&str) -> Option<String>,
+) -> Result<Incoming, Error> {
     if !payload.is_object() {
         return Err(Error::NotAnObject);
     }
     let host = recognise(&payload, hint, env);
-    let name = payload["hook_event_name"].as_str().or(payload["hookName"].as_str()).or(hint.event.as_deref());
-    let name = name.or_else(|| (host == Host::Copilot).then(|| copilot::infer_name(&payload)).flatten());
+    let name = payload["hook_event_name"]
+        .as_str()
+        .or(payload["hookName"].as_str())
+        .or(hint.event.as_deref());
+    let name = name.or_else(|| {
+        (host == Host::Copilot)
+            .then(|| copilot::infer_name(&payload))
+            .flatten()
+    });
     if name.is_none() && !payload["tool_input"].is_null() {
         return Err(Error::NoEventName);
     }
     let Some(kind) = name.and_then(|name| kind_of(host, name)) else {
-        return Ok(Incoming { event: None, project: None, wire: Wire { host, kind: None, tool: None } });
+        return Ok(Incoming {
+            event: None,
+            project: None,
+            wire: Wire {
+                host,
+                kind: None,
+                tool: None,
+            },
+        });
     };
 
     let mut event = match host {
         Host::Claude => Event::new(kind, payload),
-        _ => Event { host, kind, payload, tool_aliases: Vec::new(), succeeded: None },
+        _ => Event {
+            host,
+            kind,
+            payload,
+            tool_aliases: Vec::new(),
+            succeeded: None,
+        },
     };
     let project = match host {
         Host::Claude => env("CLAUDE_PROJECT_DIR"),
@@ -108,8 +140,15 @@ pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -
         Host::Copilot => env("COPILOT_PROJECT_DIR"),
         Host::Cursor => cursor::workspace(&event).or_else(|| env("CURSOR_PROJECT_DIR")),
     };
-    let project = project.map(|folder| path::from_native(&folder)).filter(|folder| path::is_absolute(folder));
-    if let Some(cwd) = event.text("cwd").is_none().then(|| env("CLAUDE_CWD")).flatten() {
+    let project = project
+        .map(|folder| path::from_native(&folder))
+        .filter(|folder| path::is_absolute(folder));
+    if let Some(cwd) = event
+        .text("cwd")
+        .is_none()
+        .then(|| env("CLAUDE_CWD"))
+        .flatten()
+    {
         event.payload["cwd"] = cwd.into();
     }
     settle_cwd(&mut event, project.as_deref());
@@ -124,14 +163,23 @@ pub fn read(payload: Value, hint: &Hint, env: &dyn Fn(&str) -> Option<String>) -
     if kind.is_before_call() && event.tool().is_none() {
         return Err(Error::NoTool);
     }
-    if kind.is_before_call() && call::is_shell(&event) && !event.tool_input()["command"].is_string() {
+    if kind.is_before_call() && call::is_shell(&event) && !event.tool_input()["command"].is_string()
+    {
         return Err(Error::NoCommand);
     }
     if event.payload["hook_event_name"] != event.kind.name() {
         event.payload["hook_event_name"] = event.kind.name().into();
     }
     let event = (host == Host::Claude || !is_false_turn(&event)).then_some(event);
-    Ok(Incoming { event, project, wire: Wire { host, kind: Some(kind), tool } })
+    Ok(Incoming {
+        event,
+        project,
+        wire: Wire {
+            host,
+            kind: Some(kind),
+            tool,
+        },
+    })
 }
 
 /// It looks like the start or the end of a person's turn, but is a subagent's, or our own Stop reason coming back.
@@ -139,7 +187,10 @@ fn is_false_turn(event: &Event) -> bool {
     let in_subagent = event.text("agent_id").is_some();
     match event.kind {
         EventKind::UserPromptSubmit => {
-            in_subagent || event.text("prompt").is_some_and(|text| text.starts_with(STOP_FEEDBACK))
+            in_subagent
+                || event
+                    .text("prompt")
+                    .is_some_and(|text| text.starts_with(STOP_FEEDBACK))
         }
         EventKind::Stop => in_subagent,
         _ => false,
@@ -161,8 +212,14 @@ fn recognise(payload: &Value, hint: &Hint, env: Env) -> Host {
 /// The events of a host that have a counterpart in Claude Code, each with the host's own name for it.
 pub fn events(host: Host) -> Vec<(&'static str, EventKind)> {
     match host {
-        Host::Claude => EventKind::ALL.iter().map(|kind| (kind.name(), *kind)).collect(),
-        Host::Codex => codex::EVENTS.iter().map(|kind| (kind.name(), *kind)).collect(),
+        Host::Claude => EventKind::ALL
+            .iter()
+            .map(|kind| (kind.name(), *kind))
+            .collect(),
+        Host::Codex => codex::EVENTS
+            .iter()
+            .map(|kind| (kind.name(), *kind))
+            .collect(),
         Host::Gemini => gemini::EVENTS.to_vec(),
         Host::Copilot => copilot::EVENTS.to_vec(),
         Host::Cursor => cursor::EVENTS.to_vec(),
@@ -181,7 +238,12 @@ pub fn source_of(host: Host, kind: EventKind) -> Option<(&'static str, EventKind
 
 /// Claude Code's names count everywhere, since other hosts also run the hooks that are registered for it.
 pub fn kind_of(host: Host, name: &str) -> Option<EventKind> {
-    EventKind::from_name(name).or_else(|| events(host).into_iter().find(|(own, _)| *own == name).map(|(_, kind)| kind))
+    EventKind::from_name(name).or_else(|| {
+        events(host)
+            .into_iter()
+            .find(|(own, _)| *own == name)
+            .map(|(_, kind)| kind)
+    })
 }
 
 fn settle_cwd(event: &mut Event, project: Option<&str>) {
@@ -197,7 +259,9 @@ fn settle_cwd(event: &mut Event, project: Option<&str>) {
 
 impl Wire {
     pub fn answer(&self, reply: &Reply) -> Output {
-        let Some(kind) = self.kind else { return Output::default() };
+        let Some(kind) = self.kind else {
+            return Output::default();
+        };
         if self.host == Host::Claude {
             return claude::answer(kind, reply);
         }
@@ -221,7 +285,10 @@ impl Wire {
             return claude::reason_as_context(&reply);
         }
         if kind.is_stop() && (blocks || !reply.context.is_empty()) {
-            reply.reason = format!("{STOP_FEEDBACK}{}", paragraphs(&reply.reason, &reply.context));
+            reply.reason = format!(
+                "{STOP_FEEDBACK}{}",
+                paragraphs(&reply.reason, &reply.context)
+            );
             reply.decision = Decision::Block;
             reply.context.clear();
         }
@@ -230,7 +297,11 @@ impl Wire {
 }
 
 fn paragraphs(first: &str, second: &str) -> String {
-    let gap = if first.is_empty() || second.is_empty() { "" } else { "\n\n" };
+    let gap = if first.is_empty() || second.is_empty() {
+        ""
+    } else {
+        "\n\n"
+    };
     format!("{first}{gap}{second}")
 }
 

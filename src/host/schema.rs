@@ -11,7 +11,10 @@ use crate::model::EventKind;
 /// A hook event as rules see it: in Claude Code's vocabulary, whichever host sent it. Hosts may add further fields.
 #[derive(JsonSchema)]
 #[schemars(title = "hookrules event")]
-#[expect(dead_code, reason = "events stay JSON values; this type only describes them")]
+#[expect(
+    dead_code,
+    reason = "events stay JSON values; this type only describes them"
+)]
 struct Event {
     hook_event_name: EventKind,
     session_id: Option<String>,
@@ -48,7 +51,10 @@ pub fn event_schema() -> Value {
 /// What `hookrules hook` prints, if it prints anything. No field is ever null.
 #[derive(JsonSchema)]
 #[schemars(untagged, title = "hookrules reply")]
-#[expect(dead_code, reason = "each host serialises its own answer; this type only gathers them")]
+#[expect(
+    dead_code,
+    reason = "each host serialises its own answer; this type only gathers them"
+)]
 enum Reply<'a> {
     Nested(claude::Answer<'a>),
     Copilot(copilot::Answer<'a>),
@@ -56,8 +62,13 @@ enum Reply<'a> {
 }
 
 pub fn reply_schema() -> Value {
-    let settings = SchemaSettings::default().for_serialize().with_transform(RecursiveTransform(forbid_null));
-    settings.into_generator().into_root_schema_for::<Reply>().to_value()
+    let settings = SchemaSettings::default()
+        .for_serialize()
+        .with_transform(RecursiveTransform(forbid_null));
+    settings
+        .into_generator()
+        .into_root_schema_for::<Reply>()
+        .to_value()
 }
 
 /// An optional field is left out, since a `null` would cancel a deny.

@@ -18,18 +18,31 @@ pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
         _ if has("hookName") || has("sessionId") => Host::Copilot,
         _ => Host::Claude,
     };
-    let name =
-        hint.event.as_deref().or_else(|| ["hook_event_name", "hookName"].iter().find_map(|f| text(raw_prefix, f)));
+    let name = hint.event.as_deref().or_else(|| {
+        ["hook_event_name", "hookName"]
+            .iter()
+            .find_map(|f| text(raw_prefix, f))
+    });
     let shows_call = ["tool_name", "tool_input", "toolName"].into_iter().any(has);
-    let shows_result = ["tool_response", "tool_result", "toolResult"].into_iter().any(has);
+    let shows_result = ["tool_response", "tool_result", "toolResult"]
+        .into_iter()
+        .any(has);
     let kind = name.and_then(|name| Host::ALL.into_iter().find_map(|host| kind_of(host, name)));
     let kind = kind.or((shows_call && !shows_result).then_some(EventKind::PreToolUse));
-    let wire = Wire { host, kind: kind.or(Some(EventKind::Notification)), tool: None };
+    let wire = Wire {
+        host,
+        kind: kind.or(Some(EventKind::Notification)),
+        tool: None,
+    };
 
     match kind {
         Some(kind) if kind.is_before_call() => {
             let reason = format!("hookrules could not check this call, so it is refused: {why}");
-            let reply = Reply { decision: Decision::Block, reason, ..Reply::default() };
+            let reply = Reply {
+                decision: Decision::Block,
+                reason,
+                ..Reply::default()
+            };
             if host != Host::Claude || kind != EventKind::PreToolUse {
                 return wire.answer(&reply);
             }
@@ -40,7 +53,10 @@ pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
         }
         // A turn ends in silence, so that no host can take our words for an objection.
         Some(kind) if kind.is_stop() || !host.carries(kind, Answer::Notify) => Output::default(),
-        _ => wire.answer(&Reply { notice: format!("hookrules skipped an event: {why}"), ..Reply::default() }),
+        _ => wire.answer(&Reply {
+            notice: format!("hookrules skipped an event: {why}"),
+            ..Reply::default()
+        }),
     }
 }
 
@@ -48,7 +64,9 @@ pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
 fn value_after<'a>(raw: &'a [u8], field: &str) -> Option<&'a [u8]> {
     let key = format!("\"{field}\"");
     let value = |at: usize| raw[at + key.len()..].trim_ascii_start().strip_prefix(b":");
-    memmem::find_iter(raw, &key).find_map(value).map(<[u8]>::trim_ascii_start)
+    memmem::find_iter(raw, &key)
+        .find_map(value)
+        .map(<[u8]>::trim_ascii_start)
 }
 
 fn text<'a>(raw: &'a [u8], field: &str) -> Option<&'a str> {

@@ -39,12 +39,23 @@ impl Change {
     fn none(path: &str, receipts: &str) -> Result<Self, Error> {
         let before = match fs::read_to_string(path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            read => Some(read.map_err(|cause| Error::Read { path: path.to_owned(), cause })?),
+            read => Some(read.map_err(|cause| Error::Read {
+                path: path.to_owned(),
+                cause,
+            })?),
         };
         let receipt_path = Path::new(receipts).join(format!("{}.json", name_for(path)));
-        let receipt = fs::read(&receipt_path).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let receipt = fs::read(&receipt_path)
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok());
         let receipt = receipt.filter(|receipt: &Receipt| receipt.version == RECEIPT_VERSION);
-        Ok(Self { path: path.to_owned(), after: before.clone(), before, receipt_path, receipt })
+        Ok(Self {
+            path: path.to_owned(),
+            after: before.clone(),
+            before,
+            receipt_path,
+            receipt,
+        })
     }
 
     pub(super) fn adding(
@@ -58,15 +69,26 @@ impl Change {
         if change.edited(&remove, &change.before)? == change.before {
             let removed = change.edited(&remove, &change.after)?;
             let original = change.before.clone().filter(|_| removed != change.before);
-            change.receipt = original.map(|original| Receipt { version: RECEIPT_VERSION, removed, original });
+            change.receipt = original.map(|original| Receipt {
+                version: RECEIPT_VERSION,
+                removed,
+                original,
+            });
         }
         Ok(change)
     }
 
-    pub(super) fn removing(path: &str, receipts: &str, remove: impl Fn(Text) -> Edited) -> Result<Self, Error> {
+    pub(super) fn removing(
+        path: &str,
+        receipts: &str,
+        remove: impl Fn(Text) -> Edited,
+    ) -> Result<Self, Error> {
         let mut change = Self::none(path, receipts)?;
         change.after = change.edited(&remove, &change.before)?;
-        if let Some(receipt) = change.receipt.take().filter(|receipt| receipt.removed == change.after)
+        if let Some(receipt) = change
+            .receipt
+            .take()
+            .filter(|receipt| receipt.removed == change.after)
             && !change.is_empty()
         {
             change.after = Some(receipt.original);
@@ -74,8 +96,15 @@ impl Change {
         Ok(change)
     }
 
-    fn edited(&self, edit: &impl Fn(Text) -> Edited, text: &Option<String>) -> Result<Option<String>, Error> {
-        edit(text.as_deref()).map_err(|cause| Error::Refused { path: self.path.clone(), cause })
+    fn edited(
+        &self,
+        edit: &impl Fn(Text) -> Edited,
+        text: &Option<String>,
+    ) -> Result<Option<String>, Error> {
+        edit(text.as_deref()).map_err(|cause| Error::Refused {
+            path: self.path.clone(),
+            cause,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -83,8 +112,12 @@ impl Change {
     }
 
     pub fn diff(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
-        similar::TextDiff::from_lines(before, after).unified_diff().header(&self.path, &self.path).to_string()
+        let [before, after] =
+            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        similar::TextDiff::from_lines(before, after)
+            .unified_diff()
+            .header(&self.path, &self.path)
+            .to_string()
     }
 
     pub fn apply(&self) -> Result<(), Error> {
@@ -97,7 +130,8 @@ impl Change {
         };
         if let Some(receipt) = &self.receipt {
             let json = serde_json::to_string(receipt).expect("a receipt is plain data");
-            replace(&self.receipt_path, &json, Readers::Owner).map_err(failed(&self.receipt_path))?;
+            replace(&self.receipt_path, &json, Readers::Owner)
+                .map_err(failed(&self.receipt_path))?;
         }
         let file = through_links(Path::new(&self.path));
         match &self.after {
@@ -116,12 +150,17 @@ impl Change {
 /// The file that a link leads to, even if that does not exist yet. Reading has already failed on a loop.
 fn through_links(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    iter::successors(Some(path.to_owned()), follow).last().unwrap_or_default()
+    iter::successors(Some(path.to_owned()), follow)
+        .last()
+        .unwrap_or_default()
 }
 
 fn replace(file: &Path, text: &str, readers: Readers) -> io::Result<()> {
     if fs::metadata(file).is_ok_and(|old| old.permissions().readonly()) {
-        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+        return Err(io::Error::new(
+            ErrorKind::PermissionDenied,
+            "it is read-only",
+        ));
     }
     files::replace(file, text.as_bytes(), readers)
 }
@@ -130,8 +169,15 @@ fn replace(file: &Path, text: &str, readers: Readers) -> io::Result<()> {
 fn delete(file: &Path) -> io::Result<()> {
     fs::remove_file(file)?;
     let is_hosts = |folder: &&Path| {
-        folder.file_name().is_some_and(|name| name == "hooks" || name.as_encoded_bytes().starts_with(b"."))
+        folder
+            .file_name()
+            .is_some_and(|name| name == "hooks" || name.as_encoded_bytes().starts_with(b"."))
     };
-    file.ancestors().skip(1).take(2).take_while(is_hosts).try_for_each(fs::remove_dir).ok();
+    file.ancestors()
+        .skip(1)
+        .take(2)
+        .take_while(is_hosts)
+        .try_for_each(fs::remove_dir)
+        .ok();
     Ok(())
 }

@@ -19,7 +19,11 @@ pub fn version(host: Host) -> Option<Version> {
     let mut command = (host == Host::Claude).then(|| command(host))??;
     command.arg("--version");
     let printed = process::run(command, "", PATIENCE).ok()?.stdout;
-    let numbers = printed.trim().split(['.', ' ', '-']).take(3).map(|number| number.parse().ok());
+    let numbers = printed
+        .trim()
+        .split(['.', ' ', '-'])
+        .take(3)
+        .map(|number| number.parse().ok());
     numbers.collect::<Option<Vec<u32>>>()?.try_into().ok()
 }
 
@@ -27,8 +31,19 @@ pub fn version(host: Host) -> Option<Version> {
 pub fn claude_settings_faults(folder: &str) -> Option<Vec<String>> {
     let mut command = command(Host::Claude)?;
     // Without this variable it would also test its connection to the API.
-    command.arg("doctor").current_dir(folder).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    command
+        .arg("doctor")
+        .current_dir(folder)
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     let printed = process::run(command, "", PATIENCE).ok()?.stdout;
-    let section = printed.lines().skip_while(|line| *line != "Invalid settings").take_while(|line| !line.is_empty());
-    Some(section.filter_map(|line| line.strip_prefix("- ")).map(str::to_owned).collect())
+    let section = printed
+        .lines()
+        .skip_while(|line| *line != "Invalid settings")
+        .take_while(|line| !line.is_empty());
+    Some(
+        section
+            .filter_map(|line| line.strip_prefix("- "))
+            .map(str::to_owned)
+            .collect(),
+    )
 }

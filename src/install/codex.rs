@@ -45,24 +45,40 @@ pub fn hooks(file: &str, folder: &str) -> Option<Vec<Hook>> {
     let answer = call(&format!("{greeting}\n{question}\n"), question["id"].clone())?;
     let hooks = Vec::<Hook>::deserialize(&answer["result"]["data"][0]["hooks"]).ok()?;
     let file = fs::canonicalize(file).ok();
-    Some(hooks.into_iter().filter(|hook| fs::canonicalize(&hook.source_path).ok() == file).collect())
+    Some(
+        hooks
+            .into_iter()
+            .filter(|hook| fs::canonicalize(&hook.source_path).ok() == file)
+            .collect(),
+    )
 }
 
 /// The server drops what it is working on when its input closes, so that stays open until the answer has come.
 fn call(requests: &str, id: Value) -> Option<Value> {
     let mut command = client::command(Host::Codex)?;
-    let mut server =
-        command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let mut server = command
+        .arg("app-server")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let (mut stdin, stdout) = (server.stdin.take()?, server.stdout.take()?);
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let lines = BufReader::new(stdout).lines().map_while(Result::ok);
         sender.send(
-            lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()).find(|message| message["id"] == id),
+            lines
+                .filter_map(|line| serde_json::from_str::<Value>(&line).ok())
+                .find(|message| message["id"] == id),
         )
     });
     let sent = stdin.write_all(requests.as_bytes()).ok();
-    let answer = sent.and_then(|()| receiver.recv_timeout(Duration::from_secs_f64(client::PATIENCE)).ok()?);
+    let answer = sent.and_then(|()| {
+        receiver
+            .recv_timeout(Duration::from_secs_f64(client::PATIENCE))
+            .ok()?
+    });
     drop(stdin);
     drop(server.kill().and_then(|()| server.wait()));
     answer
@@ -78,15 +94,28 @@ pub fn trust(target: &Target, config: &str, listed: &[Hook]) -> Result<Change, E
             }
         }
     };
-    Change::adding(config, &target.receipts, |text| edit(text, add), |text| edit(text, |state| forget(state, listed)))
+    Change::adding(
+        config,
+        &target.receipts,
+        |text| edit(text, add),
+        |text| edit(text, |state| forget(state, listed)),
+    )
 }
 
 /// The edit to `config` that forgets our hooks. Those behind them move up a place, and their trust moves with them.
-pub fn distrust(target: &Target, config: &str, before: &[Hook], after: &[Hook]) -> Result<Change, Error> {
+pub fn distrust(
+    target: &Target,
+    config: &str,
+    before: &[Hook],
+    after: &[Hook],
+) -> Result<Change, Error> {
     let remove = |state: &mut dyn TableLike| {
         forget(state, before);
-        for (old, new) in
-            before.iter().filter(|hook| !hook.is_ours()).zip(after).filter(|(old, new)| old.key != new.key)
+        for (old, new) in before
+            .iter()
+            .filter(|hook| !hook.is_ours())
+            .zip(after)
+            .filter(|(old, new)| old.key != new.key)
         {
             if let Some(entry) = state.remove(&old.key) {
                 state.insert(&new.key, entry);
@@ -105,14 +134,18 @@ fn forget(state: &mut dyn TableLike, listed: &[Hook]) {
 /// Edits `[hooks.state]`. A file in which that changes nothing keeps its bytes.
 fn edit(text: Option<&str>, change: impl Fn(&mut dyn TableLike)) -> Result<Option<String>, String> {
     let original = text.unwrap_or_default();
-    let mut document: DocumentMut = original.parse().map_err(|error| format!("it is not valid TOML: {error}"))?;
+    let mut document: DocumentMut = original
+        .parse()
+        .map_err(|error| format!("it is not valid TOML: {error}"))?;
     let unchanged = document.to_string();
     let mut table: &mut dyn TableLike = document.as_table_mut();
     for key in ["hooks", "state"] {
         let mut unseen = Table::new();
         unseen.set_implicit(true);
         let item = table.entry(key).or_insert(Item::Table(unseen));
-        table = item.as_table_like_mut().ok_or("`hooks.state` must be a table")?;
+        table = item
+            .as_table_like_mut()
+            .ok_or("`hooks.state` must be a table")?;
     }
     change(table);
 

@@ -31,17 +31,32 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn install(&self, events: &[(&str, EventKind)], options: &Options) -> Result<Change, Error> {
-        let entries: Vec<_> =
-            events.iter().map(|event| (event.0, registration::entry(self.host, *event, options))).collect();
-        Change::adding(&self.file, &self.receipts, |text| self.edit(text, &entries), |text| self.edit(text, &[]))
+    pub fn install(
+        &self,
+        events: &[(&str, EventKind)],
+        options: &Options,
+    ) -> Result<Change, Error> {
+        let entries: Vec<_> = events
+            .iter()
+            .map(|event| (event.0, registration::entry(self.host, *event, options)))
+            .collect();
+        Change::adding(
+            &self.file,
+            &self.receipts,
+            |text| self.edit(text, &entries),
+            |text| self.edit(text, &[]),
+        )
     }
 
     pub fn uninstall(&self) -> Result<Change, Error> {
         Change::removing(&self.file, &self.receipts, |text| self.edit(text, &[]))
     }
 
-    fn edit(&self, text: Option<&str>, entries: &[(&str, Value)]) -> Result<Option<String>, String> {
+    fn edit(
+        &self,
+        text: Option<&str>,
+        entries: &[(&str, Value)],
+    ) -> Result<Option<String>, String> {
         registration::with_entries(self.host, text, entries).map_err(|error| error.to_string())
     }
 }

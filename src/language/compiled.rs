@@ -73,32 +73,54 @@ const INDEX_ENTRY: usize = 12;
 
 pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
     let (mut bodies, mut keys) = (Bodies::default(), BTreeSet::new());
-    let (mut rows, mut events, mut watched_events) = (Vec::new(), EventSet::default(), EventSet::default());
+    let (mut rows, mut events, mut watched_events) =
+        (Vec::new(), EventSet::default(), EventSet::default());
     for entry in &source.rules {
         let rule = &entry.value;
         let needles = Needles::of(&rule.when);
-        let part = Part::rule(entry, &source.settings).map(|part| part.hash(name)).unwrap_or_default();
+        let part = Part::rule(entry, &source.settings)
+            .map(|part| part.hash(name))
+            .unwrap_or_default();
         let row = Row {
             id: &rule.id,
             events: rule.events(),
             watched_events: rule.watched_events(),
             needles: needles.as_ref().map(Needles::borrowed),
-            level: rule
-                .effects
-                .objection()
-                .map(|_| if rule.effects.block.is_some() { Level::Block } else { Level::Ask }),
+            level: rule.effects.objection().map(|_| {
+                if rule.effects.block.is_some() {
+                    Level::Block
+                } else {
+                    Level::Ask
+                }
+            }),
             exempts: !rule.effects.exempt.is_empty(),
-            watches_rules_only: rule.earlier().all(|earlier| !earlier.rule.is_empty() && earlier.since.is_empty()),
+            watches_rules_only: rule
+                .earlier()
+                .all(|earlier| !earlier.rule.is_empty() && earlier.since.is_empty()),
             needs_trust: rule.needs_trust(),
             part: &part,
             body: bodies.push(rule)?,
         };
-        (events, watched_events) = (events.union(row.events), watched_events.union(row.watched_events));
-        keys.extend(Key::filing(rule).into_iter().map(|Key(key)| u64::from(key) << 32 | rows.len() as u64));
+        (events, watched_events) = (
+            events.union(row.events),
+            watched_events.union(row.watched_events),
+        );
+        keys.extend(
+            Key::filing(rule)
+                .into_iter()
+                .map(|Key(key)| u64::from(key) << 32 | rows.len() as u64),
+        );
         rows.extend(encode(&row)?);
     }
-    let programs_part = Part::programs(&source.programs).map(|part| part.hash(name)).unwrap_or_default();
-    let setting_index = bodies.index(source.settings.iter().map(|setting| (&setting.name, &setting.value)))?;
+    let programs_part = Part::programs(&source.programs)
+        .map(|part| part.hash(name))
+        .unwrap_or_default();
+    let setting_index = bodies.index(
+        source
+            .settings
+            .iter()
+            .map(|setting| (&setting.name, &setting.value)),
+    )?;
     let program_index = bodies.index(programs_by_full_name(source).iter())?;
     encode(&Pack {
         name,
@@ -113,7 +135,10 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
         config: source.config.clone(),
         doc: bodies.push(&source.about.doc)?,
         rows: &rows,
-        key_index: &keys.into_iter().flat_map(u64::to_be_bytes).collect::<Vec<_>>(),
+        key_index: &keys
+            .into_iter()
+            .flat_map(u64::to_be_bytes)
+            .collect::<Vec<_>>(),
         program_index: &program_index,
         setting_index: &setting_index,
         bodies: &bodies.0,
@@ -126,8 +151,11 @@ fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
     for entry in &source.programs {
         let mut names = vec![String::new()];
         for word in entry.name.split_whitespace() {
-            let longer =
-                |name: &String| word.split('|').map(|word| format!("{name} {word}").trim().to_owned()).collect();
+            let longer = |name: &String| {
+                word.split('|')
+                    .map(|word| format!("{name} {word}").trim().to_owned())
+                    .collect()
+            };
             names = names.iter().flat_map::<Vec<_>, _>(longer).collect();
             for name in &names {
                 programs.entry(name.clone()).or_default();
@@ -135,10 +163,19 @@ fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
         }
         for name in names {
             if entry.value.syntax.contains(&Syntax::PowerShell) && !name.contains(' ') {
-                let in_any_case = Program { alias: Some(name.clone()), ..Program::default() };
-                programs.insert(format!("{POWERSHELL_NAMES} {}", name.to_lowercase()), in_any_case);
+                let in_any_case = Program {
+                    alias: Some(name.clone()),
+                    ..Program::default()
+                };
+                programs.insert(
+                    format!("{POWERSHELL_NAMES} {}", name.to_lowercase()),
+                    in_any_case,
+                );
             }
-            programs.entry(name).or_default().extend(entry.value.clone());
+            programs
+                .entry(name)
+                .or_default()
+                .extend(entry.value.clone());
         }
     }
     programs
@@ -161,7 +198,13 @@ impl Bodies {
         let mut index = Vec::new();
         for (name, value) in entries {
             let Span(start) = self.push(&(name, value))?;
-            index.push([&xxh3_64(name.as_bytes()).to_be_bytes()[..], &(start as u32).to_be_bytes()].concat());
+            index.push(
+                [
+                    &xxh3_64(name.as_bytes()).to_be_bytes()[..],
+                    &(start as u32).to_be_bytes(),
+                ]
+                .concat(),
+            );
         }
         index.sort();
         Ok(index.concat())
@@ -189,14 +232,27 @@ impl<'a> Pack<'a> {
     /// Those filed under any of these keys, in the order of the file.
     pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = Row<'a>> + use<'a> {
         let (index, rows, mut starts) = (self.key_index.as_chunks().0, self.rows, Vec::new());
-        let pair = |entry: &[u8; 8]| ((u64::from_be_bytes(*entry) >> 32) as u32, u64::from_be_bytes(*entry) as u32);
+        let pair = |entry: &[u8; 8]| {
+            (
+                (u64::from_be_bytes(*entry) >> 32) as u32,
+                u64::from_be_bytes(*entry) as u32,
+            )
+        };
         for Key(key) in keys {
-            let filed = index[index.partition_point(|entry| pair(entry).0 < *key)..].iter().map(pair);
-            starts.extend(filed.take_while(|(other, _)| other == key).map(|(_, start)| start as usize));
+            let filed = index[index.partition_point(|entry| pair(entry).0 < *key)..]
+                .iter()
+                .map(pair);
+            starts.extend(
+                filed
+                    .take_while(|(other, _)| other == key)
+                    .map(|(_, start)| start as usize),
+            );
         }
         starts.sort_unstable();
         starts.dedup();
-        starts.into_iter().filter_map(move |start| postcard::from_bytes(rows.get(start..)?).ok())
+        starts
+            .into_iter()
+            .filter_map(move |start| postcard::from_bytes(rows.get(start..)?).ok())
     }
 
     pub fn rule(&self, row: &Row) -> Result<Rule, Failure> {
@@ -213,14 +269,28 @@ impl<'a> Pack<'a> {
 
     /// In the order of the file.
     pub fn settings(&self) -> Vec<(&'a str, Setting)> {
-        let mut spans: Vec<_> = self.setting_index.as_chunks().0.iter().map(span_in).collect();
+        let mut spans: Vec<_> = self
+            .setting_index
+            .as_chunks()
+            .0
+            .iter()
+            .map(span_in)
+            .collect();
         spans.sort_by_key(|span| span.0);
-        spans.into_iter().filter_map(|span| self.body(span).ok()).collect()
+        spans
+            .into_iter()
+            .filter_map(|span| self.body(span).ok())
+            .collect()
     }
 
     fn find<T: Deserialize<'a>>(&self, index: &[u8], name: &str) -> Option<T> {
-        let (entries, hash) = (index.as_chunks::<INDEX_ENTRY>().0, xxh3_64(name.as_bytes()).to_be_bytes());
-        let at = entries.binary_search_by(|entry| entry[..hash.len()].cmp(&hash)).ok()?;
+        let (entries, hash) = (
+            index.as_chunks::<INDEX_ENTRY>().0,
+            xxh3_64(name.as_bytes()).to_be_bytes(),
+        );
+        let at = entries
+            .binary_search_by(|entry| entry[..hash.len()].cmp(&hash))
+            .ok()?;
         let (found, value): (&str, T) = self.body(span_in(&entries[at])).ok()?;
         (found == name).then_some(value)
     }

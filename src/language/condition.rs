@@ -38,7 +38,9 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    pub const KEYS: &[&str] = &["on", "tool", "event", "command", "file", "earlier", "if", "check", "any", "unless"];
+    pub const KEYS: &[&str] = &[
+        "on", "tool", "event", "command", "file", "earlier", "if", "check", "any", "unless",
+    ];
 
     pub fn selector(&self) -> Selector<'_> {
         Selector {
@@ -52,7 +54,14 @@ impl Conditions {
 
     /// These conditions and every table under `any` and `unless`.
     pub fn tables(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.any.iter().chain(self.unless.iter()).flat_map(Self::tables)).collect()
+        std::iter::once(self)
+            .chain(
+                self.any
+                    .iter()
+                    .chain(self.unless.iter())
+                    .flat_map(Self::tables),
+            )
+            .collect()
     }
 }
 
@@ -111,7 +120,10 @@ pub struct CommandCondition {
 
 impl Shorthand for CommandCondition {
     fn from_text(name: &str) -> Result<Self, String> {
-        Ok(Self { name: Some(Matcher::glob(name)?), ..Self::default() })
+        Ok(Self {
+            name: Some(Matcher::glob(name)?),
+            ..Self::default()
+        })
     }
 }
 
@@ -141,13 +153,20 @@ pub struct FileCondition {
 
 impl FileCondition {
     pub fn ops(&self) -> OpSet {
-        if self.op.is_empty() { OpName::Change.ops() } else { self.op.iter().map(|name| name.ops()).collect() }
+        if self.op.is_empty() {
+            OpName::Change.ops()
+        } else {
+            self.op.iter().map(|name| name.ops()).collect()
+        }
     }
 }
 
 impl Shorthand for FileCondition {
     fn from_text(path: &str) -> Result<Self, String> {
-        Ok(Self { path: Some(Matcher::glob(path)?), ..Self::default() })
+        Ok(Self {
+            path: Some(Matcher::glob(path)?),
+            ..Self::default()
+        })
     }
 }
 
@@ -267,7 +286,9 @@ impl Earlier {
     /// The events that it looks at itself, leaving `since` aside.
     pub fn events(&self) -> EventSet {
         match (&*self.on, &*self.rule) {
-            ([], []) => [EventKind::PostToolUse, EventKind::PostToolUseFailure].into_iter().collect(),
+            ([], []) => [EventKind::PostToolUse, EventKind::PostToolUseFailure]
+                .into_iter()
+                .collect(),
             ([], _) => EventKind::ALL.iter().copied().collect(),
             (on, _) => on.iter().copied().collect(),
         }

@@ -42,8 +42,8 @@ pub struct Effects {
 
 impl Effects {
     pub const KEYS: &[&str] = &[
-        "block", "ask", "context", "notify", "status", "exempt", "approve", "rewrite", "write", "git", "run", "log",
-        "limit",
+        "block", "ask", "context", "notify", "status", "exempt", "approve", "rewrite", "write",
+        "git", "run", "log", "limit",
     ];
 
     /// The text of `block` or `ask`.
@@ -61,7 +61,9 @@ impl Effects {
             (Answer::Approve, self.approve.is_some()),
             (Answer::Rewrite, !self.rewrite.is_empty()),
         ];
-        present.into_iter().filter_map(|(answer, present)| present.then_some(answer))
+        present
+            .into_iter()
+            .filter_map(|(answer, present)| present.then_some(answer))
     }
 
     /// It writes a file or starts a program.
@@ -70,7 +72,10 @@ impl Effects {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.answers().next().is_none() && !self.acts() && self.status.is_none() && self.exempt.is_empty()
+        self.answers().next().is_none()
+            && !self.acts()
+            && self.status.is_none()
+            && self.exempt.is_empty()
     }
 }
 
@@ -167,7 +172,9 @@ impl Shorthand for Limit {
     fn from_text(text: &str) -> Result<Self, String> {
         match text {
             "once" => Ok(Self::default()),
-            _ => Err(format!("`limit` is \"once\" or a table such as `{{ per = \"turn\" }}`, not `{text}`")),
+            _ => Err(format!(
+                "`limit` is \"once\" or a table such as `{{ per = \"turn\" }}`, not `{text}`"
+            )),
         }
     }
 }
@@ -187,7 +194,9 @@ impl Per {
             "turn" => Ok(Self::Turn),
             "context" => Ok(Self::Context),
             "session" => Ok(Self::Session),
-            _ => parse_duration(text).map(Self::Duration).map_err(|why| format!("{why}, nor turn, context or session")),
+            _ => parse_duration(text)
+                .map(Self::Duration)
+                .map_err(|why| format!("{why}, nor turn, context or session")),
         }
     }
 }

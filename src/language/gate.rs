@@ -77,18 +77,37 @@ impl Key {
 
     /// Sorted. `views` are the ways in which the layers see the event's call.
     pub fn all_of<'a>(event: &Event, views: impl Iterator<Item = &'a Actions>) -> Vec<Self> {
-        let mut keys: Vec<_> = event.tool_names().map(Self::tool).chain([Self::event(event.kind)]).collect();
+        let mut keys: Vec<_> = event
+            .tool_names()
+            .map(Self::tool)
+            .chain([Self::event(event.kind)])
+            .collect();
         for actions in views {
             keys.extend(
-                actions.files.iter().flat_map(|file| [None, Some(file.zone)].map(|zone| Self::file(file.op, zone))),
+                actions
+                    .files
+                    .iter()
+                    .flat_map(|file| [None, Some(file.zone)].map(|zone| Self::file(file.op, zone))),
             );
             for command in &actions.commands {
                 let name = command.program.text.as_str();
-                let operands = command.words.iter().take(MAX_NAME_WORDS).map(|word| word.text.as_str());
-                let operands = operands.flat_map(|word| [Some(Detail::Operand(word)), start(word)]).flatten();
-                for detail in operands.chain([Detail::None]).chain(command.scripts.first().map(|_| Detail::Script)) {
-                    let programs =
-                        [Program::Named(name), Program::Initial(name.bytes().next().unwrap_or(0)), Program::Any];
+                let operands = command
+                    .words
+                    .iter()
+                    .take(MAX_NAME_WORDS)
+                    .map(|word| word.text.as_str());
+                let operands = operands
+                    .flat_map(|word| [Some(Detail::Operand(word)), start(word)])
+                    .flatten();
+                for detail in operands
+                    .chain([Detail::None])
+                    .chain(command.scripts.first().map(|_| Detail::Script))
+                {
+                    let programs = [
+                        Program::Named(name),
+                        Program::Initial(name.bytes().next().unwrap_or(0)),
+                        Program::Any,
+                    ];
                     keys.extend(programs.map(|program| Self::command(program, detail)));
                 }
             }
@@ -99,50 +118,105 @@ impl Key {
     }
 
     pub(super) fn filing(rule: &Rule) -> Vec<Self> {
-        let needed = needed_keys(&rule.when).unwrap_or_else(|| rule.events().iter().map(Self::event).collect());
-        needed.into_iter().chain(rule.watched_events().iter().map(Self::watching)).collect()
+        let needed = needed_keys(&rule.when)
+            .unwrap_or_else(|| rule.events().iter().map(Self::event).collect());
+        needed
+            .into_iter()
+            .chain(rule.watched_events().iter().map(Self::watching))
+            .collect()
     }
 }
 
 /// The conditions hold only for an event that has one of these keys.
 fn needed_keys(conditions: &Conditions) -> Option<Vec<Key>> {
     let any_command = Key::command(Program::Any, Detail::None);
-    let commands: Vec<_> = conditions.command.iter().flat_map(|command| command_keys(command)).collect();
+    let commands: Vec<_> = conditions
+        .command
+        .iter()
+        .flat_map(|command| command_keys(command))
+        .collect();
     if !commands.is_empty() && !commands.contains(&any_command) {
         return Some(commands);
     }
     if !conditions.file.is_empty() {
-        return Some(conditions.file.iter().flat_map(|file| file_keys(file)).collect());
+        return Some(
+            conditions
+                .file
+                .iter()
+                .flat_map(|file| file_keys(file))
+                .collect(),
+        );
     }
-    let alternatives = conditions.any.iter().map(needed_keys).collect::<Option<Vec<_>>>();
-    let tools = || conditions.tool.as_ref()?.fixed_globs()?.iter().map(|tool| Some(Key::tool(exact(tool)?))).collect();
-    let alternatives = alternatives.filter(|each| !each.is_empty()).map(|each| each.concat());
-    alternatives.or_else(|| (!commands.is_empty()).then_some(commands)).or_else(tools)
+    let alternatives = conditions
+        .any
+        .iter()
+        .map(needed_keys)
+        .collect::<Option<Vec<_>>>();
+    let tools = || {
+        conditions
+            .tool
+            .as_ref()?
+            .fixed_globs()?
+            .iter()
+            .map(|tool| Some(Key::tool(exact(tool)?)))
+            .collect()
+    };
+    let alternatives = alternatives
+        .filter(|each| !each.is_empty())
+        .map(|each| each.concat());
+    alternatives
+        .or_else(|| (!commands.is_empty()).then_some(commands))
+        .or_else(tools)
 }
 
 fn file_keys(file: &FileCondition) -> Vec<Key> {
-    let zones: Vec<_> = if file.zone.is_empty() { vec![None] } else { file.zone.iter().copied().map(Some).collect() };
-    file.ops().iter().flat_map(|op| zones.iter().map(move |zone| Key::file(op, *zone))).collect()
+    let zones: Vec<_> = if file.zone.is_empty() {
+        vec![None]
+    } else {
+        file.zone.iter().copied().map(Some).collect()
+    };
+    file.ops()
+        .iter()
+        .flat_map(|op| zones.iter().map(move |zone| Key::file(op, *zone)))
+        .collect()
 }
 
 fn command_keys(command: &CommandCondition) -> Vec<Key> {
-    let needs_script = matches!(&command.script, Some(Matcher::Table(table)) if table.tests_values());
-    let otherwise = if needs_script { Detail::Script } else { Detail::None };
+    let needs_script =
+        matches!(&command.script, Some(Matcher::Table(table)) if table.tests_values());
+    let otherwise = if needs_script {
+        Detail::Script
+    } else {
+        Detail::None
+    };
     let key = |name: &String| {
         let mut words = name.split_whitespace();
         let first = words.next().unwrap_or_default();
-        let initial = literal_prefix(first).bytes().next().map_or(Program::Any, Program::Initial);
+        let initial = literal_prefix(first)
+            .bytes()
+            .next()
+            .map_or(Program::Any, Program::Initial);
         let operand = words.clone().rev().find_map(exact).map(Detail::Operand);
         let detail = operand.or_else(|| words.find_map(|word| start(literal_prefix(word))));
-        Key::command(exact(first).map_or(initial, Program::Named), detail.unwrap_or(otherwise))
+        Key::command(
+            exact(first).map_or(initial, Program::Named),
+            detail.unwrap_or(otherwise),
+        )
     };
     let names = command.name.as_ref().and_then(Matcher::fixed_globs);
-    names.map_or_else(|| vec![Key::command(Program::Any, otherwise)], |names| names.iter().map(key).collect())
+    names.map_or_else(
+        || vec![Key::command(Program::Any, otherwise)],
+        |names| names.iter().map(key).collect(),
+    )
 }
 
 /// The programs that these conditions name, as globs.
 pub fn named_programs(conditions: &Conditions) -> Vec<String> {
-    let names = conditions.command.iter().filter_map(|command| command.name.as_ref()?.fixed_globs()).flatten();
+    let names = conditions
+        .command
+        .iter()
+        .filter_map(|command| command.name.as_ref()?.fixed_globs())
+        .flatten();
     let programs = names.filter_map(|name| Some(name.split_whitespace().next()?.to_owned()));
     programs
         .filter(|glob| !literal_prefix(glob).is_empty())

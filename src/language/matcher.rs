@@ -13,7 +13,16 @@ use super::shapes::{Many, ManyVisitor};
 use super::text::Text;
 use crate::pattern::{Regex, check_glob, expand_braces};
 
-pub const MATCHER_KEYS: &[&str] = &["glob", "regex", "contains", "is", "schema", "not", "all", "ignore_case"];
+pub const MATCHER_KEYS: &[&str] = &[
+    "glob",
+    "regex",
+    "contains",
+    "is",
+    "schema",
+    "not",
+    "all",
+    "ignore_case",
+];
 
 #[derive(Debug, Serialize)]
 pub enum Matcher {
@@ -66,15 +75,29 @@ impl Matcher {
     pub fn globs(&self) -> Option<Vec<&Text>> {
         match self {
             Self::Glob(glob) => Some(vec![glob]),
-            Self::Any(each) => each.iter().map(Self::globs).collect::<Option<Vec<_>>>().map(|all| all.concat()),
+            Self::Any(each) => each
+                .iter()
+                .map(Self::globs)
+                .collect::<Option<Vec<_>>>()
+                .map(|all| all.concat()),
             Self::Present(_) | Self::Table(_) => None,
         }
     }
 
     /// The same with their braces spelt out, if none of them is a template.
     pub fn fixed_globs(&self) -> Option<Vec<String>> {
-        let globs: Vec<&str> = self.globs()?.into_iter().map(Text::literal).collect::<Option<_>>()?;
-        Some(globs.into_iter().flat_map(expand_braces).map(String::from).collect())
+        let globs: Vec<&str> = self
+            .globs()?
+            .into_iter()
+            .map(Text::literal)
+            .collect::<Option<_>>()?;
+        Some(
+            globs
+                .into_iter()
+                .flat_map(expand_braces)
+                .map(String::from)
+                .collect(),
+        )
     }
 
     fn ignore_case(&mut self) -> Result<(), String> {
@@ -88,7 +111,9 @@ impl Matcher {
 
 fn checked_glob(glob: Text) -> Result<Text, String> {
     let checked = glob.literal().map_or(Ok(()), check_glob);
-    checked.map(|()| glob).map_err(|why| format!("{BAD_GLOB}{why}; write `[[]` for a bracket, or use `is`"))
+    checked
+        .map(|()| glob)
+        .map_err(|why| format!("{BAD_GLOB}{why}; write `[[]` for a bracket, or use `is`"))
 }
 
 fn checked_regex(source: &str) -> Result<Regex, String> {
@@ -99,24 +124,40 @@ struct SourceRegex(Regex);
 
 impl<'de> Deserialize<'de> for SourceRegex {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        checked_regex(&String::deserialize(input)?).map(Self).map_err(de::Error::custom)
+        checked_regex(&String::deserialize(input)?)
+            .map(Self)
+            .map_err(de::Error::custom)
     }
 }
 
 impl MatcherTable {
     /// Some key asks about a single value; `not` and `all` ask about the field as a whole.
     pub fn tests_values(&self) -> bool {
-        !(self.glob.is_empty() && self.regex.is_empty() && self.contains.is_empty() && self.is.is_empty())
+        !(self.glob.is_empty()
+            && self.regex.is_empty()
+            && self.contains.is_empty()
+            && self.is.is_empty())
             || self.schema.is_some()
     }
 
     fn read_key<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
         match key {
             "glob" => {
-                let globs = map.next_value::<Many<Text>>()?.0.into_iter().map(checked_glob);
+                let globs = map
+                    .next_value::<Many<Text>>()?
+                    .0
+                    .into_iter()
+                    .map(checked_glob);
                 self.glob = Many(globs.collect::<Result<_, _>>().map_err(de::Error::custom)?);
             }
-            "regex" => self.regex = map.next_value::<Many<SourceRegex>>()?.0.into_iter().map(|regex| regex.0).collect(),
+            "regex" => {
+                self.regex = map
+                    .next_value::<Many<SourceRegex>>()?
+                    .0
+                    .into_iter()
+                    .map(|regex| regex.0)
+                    .collect()
+            }
             "contains" => self.contains = map.next_value()?,
             "is" => self.is = map.next_value()?,
             "schema" => self.schema = map.next_value()?,
@@ -130,7 +171,9 @@ impl MatcherTable {
 
     fn finish<E: de::Error>(mut self) -> Result<Matcher, E> {
         if !self.tests_values() && self.not.is_none() && self.all.is_empty() {
-            return Err(E::custom("this matcher asks nothing: give it `glob`, `regex`, `contains`, `is` or `not`"));
+            return Err(E::custom(
+                "this matcher asks nothing: give it `glob`, `regex`, `contains`, `is` or `not`",
+            ));
         }
         if self.ignore_case {
             self.ignore_case().map_err(E::custom)?;
@@ -143,7 +186,10 @@ impl MatcherTable {
         for regex in &mut self.regex {
             *regex = checked_regex(&format!("(?i){}", regex.source()))?;
         }
-        self.not.iter_mut().chain(&mut self.all.0).try_for_each(Matcher::ignore_case)
+        self.not
+            .iter_mut()
+            .chain(&mut self.all.0)
+            .try_for_each(Matcher::ignore_case)
     }
 }
 
@@ -200,7 +246,10 @@ impl JsonSchema for EventFields {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let (matcher, nested) = (generator.subschema_for::<Matcher>(), generator.subschema_for::<Self>());
+        let (matcher, nested) = (
+            generator.subschema_for::<Matcher>(),
+            generator.subschema_for::<Self>(),
+        );
         json_schema!({ "type": "object", "additionalProperties": { "anyOf": [matcher, nested] } })
     }
 }
@@ -241,7 +290,9 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Node, A::Error> {
-        ManyVisitor(PhantomData).visit_seq(list).map(|each| Node::Leaf(Matcher::Any(each)))
+        ManyVisitor(PhantomData)
+            .visit_seq(list)
+            .map(|each| Node::Leaf(Matcher::Any(each)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
@@ -254,7 +305,11 @@ impl<'de> Visitor<'de> for NodeVisitor {
             }
             match map.next_value()? {
                 Node::Leaf(matcher) => fields.push((key.clone(), matcher)),
-                Node::Fields(inner) => fields.extend(inner.into_iter().map(|(rest, m)| (format!("{key}.{rest}"), m))),
+                Node::Fields(inner) => fields.extend(
+                    inner
+                        .into_iter()
+                        .map(|(rest, m)| (format!("{key}.{rest}"), m)),
+                ),
             }
             first_field.get_or_insert(key);
         }

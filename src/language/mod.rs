@@ -21,7 +21,8 @@ mod text;
 
 pub use compiled::{Pack, Row, compile};
 pub use condition::{
-    Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved, Within,
+    Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved,
+    Within,
 };
 pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
 pub use gate::{Key, MAX_NAME_WORDS, named_programs};

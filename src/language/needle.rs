@@ -36,16 +36,54 @@ impl Needles<String> {
     pub(super) fn of(conditions: &Conditions) -> Option<Self> {
         let found = |place, each: Vec<Option<Vec<String>>>| {
             let texts = each.into_iter().collect::<Option<Vec<_>>>()?.concat();
-            let is_usable = !texts.is_empty() && texts.iter().all(|text| !text.is_empty() && !text.contains(SEPARATOR));
-            is_usable.then(|| Self { place, texts: fold(&texts.join(SEPARATOR)) })
+            let is_usable = !texts.is_empty()
+                && texts
+                    .iter()
+                    .all(|text| !text.is_empty() && !text.contains(SEPARATOR));
+            is_usable.then(|| Self {
+                place,
+                texts: fold(&texts.join(SEPARATOR)),
+            })
         };
         let of = |matcher: &Option<Matcher>| needles(matcher.as_ref()?);
-        let of_path = |matcher: &Option<Matcher>| matcher.as_ref()?.globs()?.into_iter().map(longest_literal).collect();
-        let field = |(path, matcher): &(String, Matcher)| found(Place::Field(path.clone()), vec![needles(matcher)]);
+        let of_path = |matcher: &Option<Matcher>| {
+            matcher
+                .as_ref()?
+                .globs()?
+                .into_iter()
+                .map(longest_literal)
+                .collect()
+        };
+        let field = |(path, matcher): &(String, Matcher)| {
+            found(Place::Field(path.clone()), vec![needles(matcher)])
+        };
         (conditions.event.0.iter().find_map(field))
-            .or_else(|| found(Place::Added, conditions.file.iter().map(|file| of(&file.added)).collect()))
-            .or_else(|| found(Place::CommandText, conditions.command.iter().map(|command| of(&command.text)).collect()))
-            .or_else(|| found(Place::Path, conditions.file.iter().map(|file| of_path(&file.path)).collect()))
+            .or_else(|| {
+                found(
+                    Place::Added,
+                    conditions.file.iter().map(|file| of(&file.added)).collect(),
+                )
+            })
+            .or_else(|| {
+                found(
+                    Place::CommandText,
+                    conditions
+                        .command
+                        .iter()
+                        .map(|command| of(&command.text))
+                        .collect(),
+                )
+            })
+            .or_else(|| {
+                found(
+                    Place::Path,
+                    conditions
+                        .file
+                        .iter()
+                        .map(|file| of_path(&file.path))
+                        .collect(),
+                )
+            })
             .or_else(|| found(Place::Tool, vec![of(&conditions.tool)]))
     }
 
@@ -57,29 +95,43 @@ impl Needles<String> {
             Place::Path => Place::Path,
             Place::Added => Place::Added,
         };
-        Needles { place, texts: &self.texts }
+        Needles {
+            place,
+            texts: &self.texts,
+        }
     }
 }
 
 /// Every value that the matcher holds for contains one of these.
 fn needles(matcher: &Matcher) -> Option<Vec<String>> {
-    let each = |lists: Vec<Option<Vec<String>>>| Some(lists.into_iter().collect::<Option<Vec<_>>>()?.concat());
+    let each = |lists: Vec<Option<Vec<String>>>| {
+        Some(lists.into_iter().collect::<Option<Vec<_>>>()?.concat())
+    };
     match matcher {
         Matcher::Present(_) => None,
         Matcher::Glob(glob) => Some(vec![longest_literal(glob)?]),
         Matcher::Any(all) => each(all.iter().map(needles).collect()),
-        Matcher::Table(table) if !table.regex.is_empty() => each(table.regex.iter().map(|it| it.needles()).collect()),
+        Matcher::Table(table) if !table.regex.is_empty() => {
+            each(table.regex.iter().map(|it| it.needles()).collect())
+        }
         Matcher::Table(table) if table.ignore_case => None,
         Matcher::Table(table) => {
-            let texts = [&table.contains, &table.is].into_iter().find(|texts| !texts.is_empty())?;
-            texts.iter().map(|text| text.literal().map(str::to_owned)).collect()
+            let texts = [&table.contains, &table.is]
+                .into_iter()
+                .find(|texts| !texts.is_empty())?;
+            texts
+                .iter()
+                .map(|text| text.literal().map(str::to_owned))
+                .collect()
         }
     }
 }
 
 /// Within one part of a path, and of a glob that has no class, braces or `..`.
 fn longest_literal(glob: &Text) -> Option<String> {
-    let glob = glob.literal().filter(|glob| !glob.contains(['[', '{']) && !glob.contains("..") && glob.is_ascii())?;
+    let glob = glob
+        .literal()
+        .filter(|glob| !glob.contains(['[', '{']) && !glob.contains("..") && glob.is_ascii())?;
     glob.split(['*', '?', '/'])
         .filter(|text| !matches!(*text, "." | "~"))
         .max_by_key(|text| text.len())
@@ -96,16 +148,32 @@ pub struct Haystack<'a> {
 
 impl<'a> Haystack<'a> {
     pub fn new(event: &'a Event, views: &'a [&'a Actions]) -> Self {
-        Self { event, views, seen: RefCell::default() }
+        Self {
+            event,
+            views,
+            seen: RefCell::default(),
+        }
     }
 
     pub fn holds(&self, needles: &Needles<&'a str>) -> bool {
         let mut seen = self.seen.borrow_mut();
-        let at = seen.iter().position(|(place, _)| *place == needles.place).unwrap_or_else(|| {
-            seen.push((needles.place, self.texts(needles.place).map(|texts| fold(&texts.join(SEPARATOR)))));
-            seen.len() - 1
-        });
-        seen[at].1.as_ref().is_none_or(|text| needles.texts.split(SEPARATOR).any(|needle| text.contains(needle)))
+        let at = seen
+            .iter()
+            .position(|(place, _)| *place == needles.place)
+            .unwrap_or_else(|| {
+                seen.push((
+                    needles.place,
+                    self.texts(needles.place)
+                        .map(|texts| fold(&texts.join(SEPARATOR))),
+                ));
+                seen.len() - 1
+            });
+        seen[at].1.as_ref().is_none_or(|text| {
+            needles
+                .texts
+                .split(SEPARATOR)
+                .any(|needle| text.contains(needle))
+        })
     }
 
     fn texts(&self, place: Place<&str>) -> Option<Vec<&'a str>> {
@@ -114,7 +182,11 @@ impl<'a> Haystack<'a> {
         match place {
             Place::Tool => Some(self.event.tool_names().collect()),
             Place::Field(path) => {
-                let value = path.split('.').try_fold(&self.event.payload, |value, part| value.as_object()?.get(part));
+                let value = path
+                    .split('.')
+                    .try_fold(&self.event.payload, |value, part| {
+                        value.as_object()?.get(part)
+                    });
                 Some(vec![value?.as_str()?])
             }
             Place::CommandText => Some(commands.map(|command| command.text.as_str()).collect()),
@@ -133,7 +205,8 @@ impl<'a> Haystack<'a> {
 /// `None` if a pattern could match the operation without matching its path.
 fn plain_path(file: &FileOperation) -> Option<&str> {
     let takes_contents = file.kind == FileKind::Dir && matches!(file.op, Op::Delete | Op::Move);
-    let has_other_names = file.real_path.is_some() || file.project_path.is_some() || file.zone == Zone::Remote;
+    let has_other_names =
+        file.real_path.is_some() || file.project_path.is_some() || file.zone == Zone::Remote;
     // Where case is ignored, it is folded beyond ASCII.
     (!takes_contents && !has_other_names && file.path.is_ascii()).then_some(&file.path)
 }

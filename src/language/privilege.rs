@@ -14,7 +14,9 @@ use super::source::{Entry, Level, Setting, Source};
 use super::text::is_template;
 use crate::model::Program;
 
-const DISK_FUNCTIONS: [&str; 8] = ["exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root"];
+const DISK_FUNCTIONS: [&str; 8] = [
+    "exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root",
+];
 
 #[derive(Debug)]
 pub struct Part {
@@ -25,21 +27,36 @@ pub struct Part {
 
 impl Part {
     pub fn level(key: &str, level: Level) -> Self {
-        Self { label: format!("[level] {key:?}"), content: level.name().into() }
+        Self {
+            label: format!("[level] {key:?}"),
+            content: level.name().into(),
+        }
     }
 
     pub fn pack(name: &str) -> Self {
-        Self { label: format!("[pack.{name}]"), content: Value::Null }
+        Self {
+            label: format!("[pack.{name}]"),
+            content: Value::Null,
+        }
     }
 
     pub fn pack_setting(pack: &str, name: &str, value: &Json) -> Self {
-        Self { label: format!("[pack.{pack}] {name}"), content: value.value() }
+        Self {
+            label: format!("[pack.{pack}] {name}"),
+            content: value.value(),
+        }
     }
 
     /// A file's programs build on each other, so they are one part.
     pub(super) fn programs(programs: &[Entry<Program>]) -> Option<Self> {
-        let content = programs.iter().map(|program| (program.name.clone(), program.written.clone())).collect();
-        (!programs.is_empty()).then(|| Self { label: "[program]".into(), content: Value::Object(content) })
+        let content = programs
+            .iter()
+            .map(|program| (program.name.clone(), program.written.clone()))
+            .collect();
+        (!programs.is_empty()).then(|| Self {
+            label: "[program]".into(),
+            content: Value::Object(content),
+        })
     }
 
     /// A rule that can do more when it is trusted, with the settings that it may read.
@@ -47,9 +64,12 @@ impl Part {
         let has_schema = || rule.written.to_string().contains("\"schema\":");
         (rule.value.needs_trust() || rule.value.mentions.disk || has_schema()).then(|| {
             let names = names_reached(&rule.written, settings);
-            let used = settings.iter().filter(|setting| is_reached(&names, setting));
-            let used: serde_json::Map<_, _> =
-                used.map(|setting| (setting.name.clone(), setting.written.clone())).collect();
+            let used = settings
+                .iter()
+                .filter(|setting| is_reached(&names, setting));
+            let used: serde_json::Map<_, _> = used
+                .map(|setting| (setting.name.clone(), setting.written.clone()))
+                .collect();
             Self {
                 label: format!("[[rule]] {}", rule.name),
                 content: json!({ "rule": rule.written, "settings": used }),
@@ -61,19 +81,36 @@ impl Part {
     pub fn hash(&self, pack: &str) -> String {
         let mut canonical = json!([pack, self.label, self.content]);
         canonical.sort_all_objects();
-        Sha256::digest(canonical.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+        Sha256::digest(canonical.to_string())
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 }
 
 /// Every part of a file that waits for trust.
 pub fn parts(source: &Source) -> Vec<Part> {
-    let mut parts: Vec<_> = source.config.levels.iter().map(|(key, level)| Part::level(key, *level)).collect();
+    let mut parts: Vec<_> = source
+        .config
+        .levels
+        .iter()
+        .map(|(key, level)| Part::level(key, *level))
+        .collect();
     for (pack, settings) in &source.config.packs {
         parts.push(Part::pack(pack));
-        parts.extend(settings.iter().map(|(name, value)| Part::pack_setting(pack, name, value)));
+        parts.extend(
+            settings
+                .iter()
+                .map(|(name, value)| Part::pack_setting(pack, name, value)),
+        );
     }
     parts.extend(Part::programs(&source.programs));
-    parts.extend(source.rules.iter().filter_map(|rule| Part::rule(rule, &source.settings)));
+    parts.extend(
+        source
+            .rules
+            .iter()
+            .filter_map(|rule| Part::rule(rule, &source.settings)),
+    );
     parts
 }
 
@@ -81,7 +118,8 @@ impl Rule {
     /// Some or all of it is suspended without trust.
     pub fn needs_trust(&self) -> bool {
         let effects = &self.effects;
-        let lifts = !effects.exempt.is_empty() || effects.approve.is_some() || !effects.rewrite.is_empty();
+        let lifts =
+            !effects.exempt.is_empty() || effects.approve.is_some() || !effects.rewrite.is_empty();
         lifts || effects.acts() || self.conditions_need_trust()
     }
 
@@ -103,7 +141,9 @@ pub(super) fn mentions(rule: &Value, settings: &[Entry<Setting>]) -> Mentions {
         earlier_calls: earlier("calls"),
         earlier_last: earlier("last"),
         unsaved: has("file.unsaved"),
-        git_status: ["git.staged", "git.changed", "git.untracked", "file.tracked"].into_iter().any(has),
+        git_status: ["git.staged", "git.changed", "git.untracked", "file.tracked"]
+            .into_iter()
+            .any(has),
     }
 }
 
@@ -132,7 +172,9 @@ fn names_reached(rule: &Value, settings: &[Entry<Setting>]) -> BTreeSet<String> 
 fn collect_names(value: &Value, key: &str, names: &mut BTreeSet<String>) {
     match value {
         Value::String(text) if key == "if" || (key != "regex" && is_template(text)) => {
-            let tokens: Vec<_> = tokenize(text, key == "if", Default::default()).map_while(Result::ok).collect();
+            let tokens: Vec<_> = tokenize(text, key == "if", Default::default())
+                .map_while(Result::ok)
+                .collect();
             let token = |at: usize| tokens.get(at).map(|(token, _)| token);
             for at in 0..tokens.len() {
                 if let Some(Token::Ident(name)) = token(at)
@@ -146,8 +188,12 @@ fn collect_names(value: &Value, key: &str, names: &mut BTreeSet<String>) {
                 }
             }
         }
-        Value::Array(items) => items.iter().for_each(|item| collect_names(item, key, names)),
-        Value::Object(fields) => fields.iter().for_each(|(key, value)| collect_names(value, key, names)),
+        Value::Array(items) => items
+            .iter()
+            .for_each(|item| collect_names(item, key, names)),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, value)| collect_names(value, key, names)),
         _ => {}
     }
 }

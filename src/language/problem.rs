@@ -35,12 +35,24 @@ pub enum ProblemKind {
 
 impl Problem {
     pub(super) fn new(kind: ProblemKind, span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { kind, span, message: message.into(), help: None }
+        Self {
+            kind,
+            span,
+            message: message.into(),
+            help: None,
+        }
     }
 
     pub(super) fn unknown_key(key: &str, span: Range<usize>, known: &[&str]) -> Self {
         let help = Some(suggest(key, known.iter().copied()));
-        Self { help, ..Self::new(ProblemKind::UnknownKey, span, format!("unknown key `{key}`")) }
+        Self {
+            help,
+            ..Self::new(
+                ProblemKind::UnknownKey,
+                span,
+                format!("unknown key `{key}`"),
+            )
+        }
     }
 
     pub(super) fn from_serde(message: &str, span: Range<usize>) -> Self {
@@ -54,11 +66,22 @@ impl Problem {
             Some((value, known)) if starts("unknown variant") => {
                 // Among a few values, the nearest in spelling may be far in meaning, as `move` is from `remove`.
                 let (kind, noun, help) = if known.contains(&"PreToolUse") {
-                    (ProblemKind::UnknownEvent, "event", suggest(value, known.iter().copied()))
+                    (
+                        ProblemKind::UnknownEvent,
+                        "event",
+                        suggest(value, known.iter().copied()),
+                    )
                 } else {
-                    (ProblemKind::InvalidValue, "value", format!("expected one of: {}", known.join(", ")))
+                    (
+                        ProblemKind::InvalidValue,
+                        "value",
+                        format!("expected one of: {}", known.join(", ")),
+                    )
                 };
-                Self { help: Some(help), ..Self::new(kind, span, format!("unknown {noun} `{value}`")) }
+                Self {
+                    help: Some(help),
+                    ..Self::new(kind, span, format!("unknown {noun} `{value}`"))
+                }
             }
             _ if starts(BAD_REGEX) => Self::new(ProblemKind::BadRegex, span, message),
             _ if starts(BAD_GLOB) => Self::new(ProblemKind::BadGlob, span, message),
@@ -69,8 +92,16 @@ impl Problem {
 
     /// One line, for a reader who does not have the file open.
     pub fn summary(&self, text: &str) -> String {
-        let line = 1 + text.bytes().take(self.span.start).filter(|byte| *byte == b'\n').count();
-        let help = self.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+        let line = 1 + text
+            .bytes()
+            .take(self.span.start)
+            .filter(|byte| *byte == b'\n')
+            .count();
+        let help = self
+            .help
+            .as_ref()
+            .map(|help| format!(" ({help})"))
+            .unwrap_or_default();
         format!("line {line}: {}{help}", self.message)
     }
 }

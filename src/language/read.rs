@@ -22,7 +22,9 @@ const MAX_SYNTAX_ERRORS: usize = 50;
 /// In all the `[program]` names of one file, with each `a|b` spelt out.
 const MAX_PROGRAM_WORDS: usize = 200_000;
 
-const TOP_KEYS: &[&str] = &["rule", "settings", "pack", "level", "program", "test", "about"];
+const TOP_KEYS: &[&str] = &[
+    "rule", "settings", "pack", "level", "program", "test", "about",
+];
 const OWN_RULE_KEYS: &[&str] = &["id", "doc", "examples"];
 const GUARD_WORDS: [&str; 3] = ["block", "ask", "deny"];
 
@@ -32,22 +34,41 @@ type Node<'i> = Spanned<DeValue<'i>>;
 pub fn read(text: &str) -> Source {
     let mut reader = Reader::default();
     match DeTable::parse(text) {
-        Ok(document) => document.into_inner().into_iter().for_each(|(key, value)| reader.top_level(&key, value)),
+        Ok(document) => document
+            .into_inner()
+            .into_iter()
+            .for_each(|(key, value)| reader.top_level(&key, value)),
         Err(_) => {
-            let errors = DeTable::parse_recoverable(text).1.into_iter().take(MAX_SYNTAX_ERRORS);
-            let problems =
-                errors.map(|error| Problem::new(ProblemKind::Syntax, error.span().unwrap_or(0..0), error.message()));
+            let errors = DeTable::parse_recoverable(text)
+                .1
+                .into_iter()
+                .take(MAX_SYNTAX_ERRORS);
+            let problems = errors.map(|error| {
+                Problem::new(
+                    ProblemKind::Syntax,
+                    error.span().unwrap_or(0..0),
+                    error.message(),
+                )
+            });
             reader.source.problems.extend(problems);
             reader.may_hide_guard = names_a_guard(text);
         }
     }
-    let Reader { mut source, may_hide_guard, .. } = reader;
+    let Reader {
+        mut source,
+        may_hide_guard,
+        ..
+    } = reader;
     for rule in &mut source.rules {
         rule.value.mentions = mentions(&rule.written, &source.settings);
     }
     source.problems.sort_by_key(|problem| problem.span.start);
     let first = source.problems.first();
-    source.breakage = first.map(|first| Breakage { summary: first.summary(text), may_hide_guard, has_stand_in: false });
+    source.breakage = first.map(|first| Breakage {
+        summary: first.summary(text),
+        may_hide_guard,
+        has_stand_in: false,
+    });
     source
 }
 
@@ -69,8 +90,11 @@ impl Reader {
             "level" => self.source.config.levels = by_name(self.entries(value, Self::value)),
             "test" => {}
             unknown => {
-                self.may_hide_guard |= names_a_guard(&format!("{unknown} {}", to_json(value.get_ref())));
-                self.source.problems.push(Problem::unknown_key(unknown, key.span(), TOP_KEYS));
+                self.may_hide_guard |=
+                    names_a_guard(&format!("{unknown} {}", to_json(value.get_ref())));
+                self.source
+                    .problems
+                    .push(Problem::unknown_key(unknown, key.span(), TOP_KEYS));
             }
         }
     }
@@ -83,7 +107,11 @@ impl Reader {
         self.source.problems.push(Problem::new(kind, span, message));
     }
 
-    fn entries<T>(&mut self, table: Node, read: impl Fn(&mut Self, Node) -> Option<T>) -> Vec<Entry<T>> {
+    fn entries<T>(
+        &mut self,
+        table: Node,
+        read: impl Fn(&mut Self, Node) -> Option<T>,
+    ) -> Vec<Entry<T>> {
         let span = table.span();
         let DeValue::Table(table) = table.into_inner() else {
             self.problem(ProblemKind::InvalidValue, span, "expected a table");
@@ -93,29 +121,46 @@ impl Reader {
             let (name, written) = (key.get_ref().to_string(), to_json(value.get_ref()));
             let value = read(self, value);
             self.may_hide_guard |= value.is_none() && names_a_guard(&format!("{name} {written}"));
-            Some(Entry { name, value: value?, span: key.span(), written })
+            Some(Entry {
+                name,
+                value: value?,
+                span: key.span(),
+                written,
+            })
         };
         table.into_iter().filter_map(entry).collect()
     }
 
     /// A table with `default`, `must` or `doc` describes a setting; any other value is the default itself.
     fn setting(&mut self, value: Node) -> Option<Setting> {
-        if ["default", "must", "doc"].iter().any(|key| value.get_ref().get(*key).is_some()) {
+        if ["default", "must", "doc"]
+            .iter()
+            .any(|key| value.get_ref().get(*key).is_some())
+        {
             return self.value(value);
         }
-        self.value(value).map(|default: Json| Setting { default, must: None, doc: String::new() })
+        self.value(value).map(|default: Json| Setting {
+            default,
+            must: None,
+            doc: String::new(),
+        })
     }
 
     fn programs(&mut self, table: Node) {
         let mut words = 0usize;
         for program in self.entries(table, Self::value) {
-            let choices = program.name.split_whitespace().map(|word| word.split('|').count());
+            let choices = program
+                .name
+                .split_whitespace()
+                .map(|word| word.split('|').count());
             // Every leading part of a name is spelt out too.
             let depth = choices.clone().count();
-            words = words.saturating_add(choices.fold(depth.saturating_mul(depth), usize::saturating_mul));
+            words = words
+                .saturating_add(choices.fold(depth.saturating_mul(depth), usize::saturating_mul));
             if words > MAX_PROGRAM_WORDS {
-                let message =
-                    format!("the `[program]` names of this file spell out more than {MAX_PROGRAM_WORDS} words");
+                let message = format!(
+                    "the `[program]` names of this file spell out more than {MAX_PROGRAM_WORDS} words"
+                );
                 return self.problem(ProblemKind::InvalidValue, program.span, message);
             }
             self.source.programs.push(program);
@@ -139,7 +184,12 @@ impl Reader {
                 fields.retain(|key, _| key != "examples" && key != "doc");
             }
             match self.rule(rule) {
-                Some(value) => self.source.rules.push(Entry { name: value.id.clone(), value, span, written }),
+                Some(value) => self.source.rules.push(Entry {
+                    name: value.id.clone(),
+                    value,
+                    span,
+                    written,
+                }),
                 None => self.may_hide_guard |= could_be_guard(&written),
             }
         }
@@ -151,10 +201,18 @@ impl Reader {
             self.problem(ProblemKind::InvalidValue, span, "a rule is a table");
             return None;
         };
-        let key_spans: Vec<_> = table.keys().map(|key| (key.get_ref().clone(), key.span())).collect();
-        let span_of =
-            |name: &str| key_spans.iter().find(|(key, _)| key == name).map_or(span.clone(), |(_, at)| at.clone());
-        let (mut conditions, mut effects, mut id, mut doc) = (DeTable::new(), DeTable::new(), None, None);
+        let key_spans: Vec<_> = table
+            .keys()
+            .map(|key| (key.get_ref().clone(), key.span()))
+            .collect();
+        let span_of = |name: &str| {
+            key_spans
+                .iter()
+                .find(|(key, _)| key == name)
+                .map_or(span.clone(), |(_, at)| at.clone())
+        };
+        let (mut conditions, mut effects, mut id, mut doc) =
+            (DeTable::new(), DeTable::new(), None, None);
         for (key, value) in table {
             match key.get_ref().as_ref() {
                 "id" => id = Some(self.id(value)),
@@ -164,19 +222,28 @@ impl Reader {
                 name if Effects::KEYS.contains(&name) => drop(effects.insert(key, value)),
                 name => {
                     let known = [OWN_RULE_KEYS, Conditions::KEYS, Effects::KEYS].concat();
-                    self.source.problems.push(Problem::unknown_key(name, key.span(), &known));
+                    self.source
+                        .problems
+                        .push(Problem::unknown_key(name, key.span(), &known));
                 }
             }
         }
         if id.is_none() {
             self.problem(ProblemKind::MissingKey, span.clone(), "`id` is missing");
         }
-        let has_unknown_key =
-            self.source.problems[problems_before..].iter().any(|it| it.kind == ProblemKind::UnknownKey);
+        let has_unknown_key = self.source.problems[problems_before..]
+            .iter()
+            .any(|it| it.kind == ProblemKind::UnknownKey);
         let when = self.value(Spanned::new(span.clone(), DeValue::Table(conditions)));
         let effects = self.value(Spanned::new(span.clone(), DeValue::Table(effects)));
         let (id, doc) = (id.flatten().unwrap_or_default(), doc.unwrap_or_default());
-        let rule = Rule { id, doc, when: when?, effects: effects?, mentions: Mentions::default() };
+        let rule = Rule {
+            id,
+            doc,
+            when: when?,
+            effects: effects?,
+            mentions: Mentions::default(),
+        };
         for (kind, key, message) in rule.flaws() {
             // The unknown key is most likely the effect, misspelt.
             if !(kind == ProblemKind::NoEffect && has_unknown_key) {
@@ -189,21 +256,37 @@ impl Reader {
     fn id(&mut self, value: Node) -> Option<String> {
         let span = value.span();
         let id: String = self.value(value)?;
-        if id.is_empty() || !id.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter)) {
-            self.problem(ProblemKind::InvalidValue, span, "an id is made of letters, digits, `-`, `_` and `.`");
+        if id.is_empty()
+            || !id
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
+        {
+            self.problem(
+                ProblemKind::InvalidValue,
+                span,
+                "an id is made of letters, digits, `-`, `_` and `.`",
+            );
         } else if !self.ids.insert(id.clone()) {
-            self.problem(ProblemKind::DuplicateId, span, format!("another rule in this file has the id `{id}`"));
+            self.problem(
+                ProblemKind::DuplicateId,
+                span,
+                format!("another rule in this file has the id `{id}`"),
+            );
         }
         Some(id)
     }
 }
 
 fn by_name<T>(entries: Vec<Entry<T>>) -> BTreeMap<String, T> {
-    entries.into_iter().map(|entry| (entry.name, entry.value)).collect()
+    entries
+        .into_iter()
+        .map(|entry| (entry.name, entry.value))
+        .collect()
 }
 
 fn names_a_guard(text: &str) -> bool {
-    text.split(|letter: char| !letter.is_alphabetic()).any(|word| GUARD_WORDS.contains(&word))
+    text.split(|letter: char| !letter.is_alphabetic())
+        .any(|word| GUARD_WORDS.contains(&word))
 }
 
 /// Only a rule that plainly has some other effect is known not to be a guard.
@@ -215,13 +298,18 @@ fn could_be_guard(rule: &Value) -> bool {
 fn to_json(value: &DeValue) -> Value {
     match value {
         DeValue::String(text) => text.as_ref().into(),
-        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok().into(),
+        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+            .ok()
+            .into(),
         DeValue::Float(number) => number.as_str().parse::<f64>().ok().into(),
         DeValue::Boolean(value) => (*value).into(),
         DeValue::Datetime(time) => time.to_string().into(),
         DeValue::Array(items) => items.iter().map(|item| to_json(item.get_ref())).collect(),
         DeValue::Table(table) => Value::Object(
-            table.iter().map(|(key, value)| (key.get_ref().to_string(), to_json(value.get_ref()))).collect(),
+            table
+                .iter()
+                .map(|(key, value)| (key.get_ref().to_string(), to_json(value.get_ref())))
+                .collect(),
         ),
     }
 }

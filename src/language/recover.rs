@@ -11,7 +11,10 @@ use super::problem::{Problem, ProblemKind};
 const MAX_PROBLEMS_PER_VALUE: usize = 20;
 
 /// `None` if anything was wrong. After each error, the entry at fault is dropped and the rest is tried again.
-pub fn deserialize<T: DeserializeOwned>(mut value: Spanned<DeValue>, problems: &mut Vec<Problem>) -> Option<T> {
+pub fn deserialize<T: DeserializeOwned>(
+    mut value: Spanned<DeValue>,
+    problems: &mut Vec<Problem>,
+) -> Option<T> {
     let mut dropped: Vec<Range<usize>> = Vec::new();
     while dropped.len() < MAX_PROBLEMS_PER_VALUE {
         let error = match T::deserialize(value.clone().into_deserializer()) {
@@ -47,37 +50,62 @@ fn children<'v, 'i>(value: &'v Spanned<DeValue<'i>>) -> Vec<&'v Spanned<DeValue<
 }
 
 /// The key itself, when the error points at the table around it.
-fn find_key(value: &Spanned<DeValue>, name: &str, table_span: &Range<usize>) -> Option<Range<usize>> {
+fn find_key(
+    value: &Spanned<DeValue>,
+    name: &str,
+    table_span: &Range<usize>,
+) -> Option<Range<usize>> {
     if value.span() == *table_span
-        && let Some(key) = value.get_ref().as_table().and_then(|table| table.keys().find(|key| key.get_ref() == name))
+        && let Some(key) = value
+            .get_ref()
+            .as_table()
+            .and_then(|table| table.keys().find(|key| key.get_ref() == name))
     {
         return Some(key.span());
     }
-    children(value).into_iter().find_map(|child| find_key(child, name, table_span))
+    children(value)
+        .into_iter()
+        .find_map(|child| find_key(child, name, table_span))
 }
 
 /// Whether this is the span of a table or a list.
 fn is_container_at(value: &Spanned<DeValue>, span: &Range<usize>) -> bool {
-    let (inner, is_container) = (children(value), value.get_ref().is_table() || value.get_ref().is_array());
-    (value.span() == *span && is_container) || inner.into_iter().any(|child| is_container_at(child, span))
+    let (inner, is_container) = (
+        children(value),
+        value.get_ref().is_table() || value.get_ref().is_array(),
+    );
+    (value.span() == *span && is_container)
+        || inner.into_iter().any(|child| is_container_at(child, span))
 }
 
 fn drop_entry(value: &mut DeValue, span: &Range<usize>) -> bool {
     match value {
         DeValue::Table(table) => {
             let before = table.len();
-            table.iter_mut().any(|(_, child)| drop_entry(child.get_mut(), span)) || {
-                let entries = std::mem::take(table).into_iter();
-                *table = entries.filter(|(key, child)| key.span() != *span && child.span() != *span).collect();
-                table.len() < before
-            }
+            table
+                .iter_mut()
+                .any(|(_, child)| drop_entry(child.get_mut(), span))
+                || {
+                    let entries = std::mem::take(table).into_iter();
+                    *table = entries
+                        .filter(|(key, child)| key.span() != *span && child.span() != *span)
+                        .collect();
+                    table.len() < before
+                }
         }
         DeValue::Array(items) => {
             let before = items.len();
-            items.iter_mut().any(|item| drop_entry(item.get_mut(), span)) || {
-                *items = items.iter().filter(|item| item.span() != *span).cloned().collect();
-                items.len() < before
-            }
+            items
+                .iter_mut()
+                .any(|item| drop_entry(item.get_mut(), span))
+                || {
+                    *items = items
+                        .iter()
+                        .filter(|item| item.span() != *span)
+                        .cloned()
+                        .collect();
+                    items.len() < before
+                }
         }
         _ => false,
     }

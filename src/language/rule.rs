@@ -45,27 +45,39 @@ impl Rule {
     }
 
     pub fn earlier(&self) -> impl Iterator<Item = &Earlier> {
-        self.when.tables().into_iter().flat_map(|table| table.earlier.iter())
+        self.when
+            .tables()
+            .into_iter()
+            .flat_map(|table| table.earlier.iter())
     }
 
     /// The events that its `earlier` conditions must be shown.
     pub fn watched_events(&self) -> EventSet {
-        let watches = self.earlier().flat_map(|earlier| std::iter::once(earlier).chain(earlier.since.iter()));
+        let watches = self
+            .earlier()
+            .flat_map(|earlier| std::iter::once(earlier).chain(earlier.since.iter()));
         watches.fold(EventSet::default(), |all, watch| all.union(watch.events()))
     }
 
     /// The file operations that it is tried on.
     pub fn ops(&self) -> OpSet {
-        self.when.tables().iter().map(|table| table.selector().ops()).collect()
+        self.when
+            .tables()
+            .iter()
+            .map(|table| table.selector().ops())
+            .collect()
     }
 
     /// It needs to know when this session's calls ran, to tell which files they made or changed.
     pub fn needs_spans(&self) -> bool {
-        let asks_unsaved = |table: &&Conditions| table.file.iter().any(|file| file.unsaved.is_some());
+        let asks_unsaved =
+            |table: &&Conditions| table.file.iter().any(|file| file.unsaved.is_some());
         let watches_files = |earlier: &Earlier| !earlier.file.is_empty();
         self.mentions.unsaved
             || self.when.tables().iter().any(asks_unsaved)
-            || self.earlier().any(|earlier| watches_files(earlier) || earlier.since.iter().any(watches_files))
+            || self
+                .earlier()
+                .any(|earlier| watches_files(earlier) || earlier.since.iter().any(watches_files))
     }
 
     /// It asks what is on the disk, or what git makes of that.
@@ -76,35 +88,64 @@ impl Rule {
     /// What makes it unusable though every key is well formed: the kind, the key to point at, and a message.
     pub(super) fn flaws(&self) -> Vec<(ProblemKind, &'static str, String)> {
         let (effects, mut flaws) = (&self.effects, Vec::new());
-        let mut invalid = |key, message: &str| flaws.push((ProblemKind::InvalidValue, key, message.to_owned()));
+        let mut invalid =
+            |key, message: &str| flaws.push((ProblemKind::InvalidValue, key, message.to_owned()));
         if effects.block.is_some() && effects.ask.is_some() {
             invalid("ask", "a rule has `block` or `ask`, not both");
         }
-        if effects.objection().is_some() && (effects.approve.is_some() || !effects.exempt.is_empty()) {
-            invalid("id", "a rule that blocks or asks cannot also approve or exempt");
+        if effects.objection().is_some()
+            && (effects.approve.is_some() || !effects.exempt.is_empty())
+        {
+            invalid(
+                "id",
+                "a rule that blocks or asks cannot also approve or exempt",
+            );
         }
-        if effects.log.as_ref().is_some_and(|log| log.line.is_some() == log.json.is_some()) {
+        if effects
+            .log
+            .as_ref()
+            .is_some_and(|log| log.line.is_some() == log.json.is_some())
+        {
             invalid("log", "`log` needs one of `line` and `json`");
         }
         let tables = self.when.tables();
         if effects.run.as_ref().is_some_and(|run| run.argv.is_empty()) {
             invalid("run", "`argv` needs at least a program");
         }
-        if tables.iter().any(|table| table.check.as_ref().is_some_and(|check| check.argv.is_empty())) {
+        if tables.iter().any(|table| {
+            table
+                .check
+                .as_ref()
+                .is_some_and(|check| check.argv.is_empty())
+        }) {
             invalid("check", "`argv` needs at least a program");
         }
-        if tables.iter().flat_map(|table| table.unless.iter()).any(is_blank) {
-            invalid("unless", "an empty `unless` always holds, so the rule would never fire");
+        if tables
+            .iter()
+            .flat_map(|table| table.unless.iter())
+            .any(is_blank)
+        {
+            invalid(
+                "unless",
+                "an empty `unless` always holds, so the rule would never fire",
+            );
         }
         let mut sinces = self.earlier().flat_map(|earlier| earlier.since.iter());
         if sinces.any(|since| !since.since.is_empty() || since.count.is_some()) {
-            invalid("earlier", "`since` cannot have a `since` or a `count` of its own");
+            invalid(
+                "earlier",
+                "`since` cannot have a `since` or a `count` of its own",
+            );
         }
         for (key, error) in self.quantity_errors() {
             invalid(key, &error);
         }
         if effects.is_empty() {
-            flaws.push((ProblemKind::NoEffect, "id", "this rule has no effect".to_owned()));
+            flaws.push((
+                ProblemKind::NoEffect,
+                "id",
+                "this rule has no effect".to_owned(),
+            ));
         }
         for answer in effects.answers() {
             if let Some(message) = self.why_not_carried(answer) {
@@ -118,10 +159,24 @@ impl Rule {
         let carried = |kind: &EventKind| Host::Claude.carries(*kind, answer);
         // An event that was not asked for by name only carries what it can.
         let named = events_of(&self.when, EventSet::default());
-        let refused: Vec<_> = named.iter().filter(|kind| !carried(kind)).map(EventKind::name).collect();
-        let able: Vec<_> = EventKind::ALL.iter().copied().filter(carried).map(EventKind::name).collect();
+        let refused: Vec<_> = named
+            .iter()
+            .filter(|kind| !carried(kind))
+            .map(EventKind::name)
+            .collect();
+        let able: Vec<_> = EventKind::ALL
+            .iter()
+            .copied()
+            .filter(carried)
+            .map(EventKind::name)
+            .collect();
         let (key, events) = (answer.key(), refused.join(" and "));
-        (!refused.is_empty()).then(|| format!("{events} cannot carry `{key}`; these can: {}", able.join(", ")))
+        (!refused.is_empty()).then(|| {
+            format!(
+                "{events} cannot carry `{key}`; these can: {}",
+                able.join(", ")
+            )
+        })
     }
 
     fn quantity_errors(&self) -> Vec<(&'static str, String)> {
@@ -135,14 +190,33 @@ impl Rule {
             ("git", effects.git.as_ref().map(|git| &git.timeout)),
             ("run", effects.run.as_ref().map(|run| &run.timeout)),
         ];
-        let checks = self.when.tables().into_iter().map(|table| ("check", table.check.as_ref().map(|it| &it.timeout)));
-        let error_in = |(key, text): (_, Option<&Option<Text>>)| Some((key, parse_duration(literal(text?)?).err()?));
-        let mut errors: Vec<_> = durations.into_iter().chain(checks).filter_map(error_in).collect();
+        let checks = self
+            .when
+            .tables()
+            .into_iter()
+            .map(|table| ("check", table.check.as_ref().map(|it| &it.timeout)));
+        let error_in = |(key, text): (_, Option<&Option<Text>>)| {
+            Some((key, parse_duration(literal(text?)?).err()?))
+        };
+        let mut errors: Vec<_> = durations
+            .into_iter()
+            .chain(checks)
+            .filter_map(error_in)
+            .collect();
         let size = effects.log.as_ref().and_then(|log| literal(&log.max_size));
-        errors.extend(size.and_then(|size| parse_size(size).err()).map(|error| ("log", error)));
+        errors.extend(
+            size.and_then(|size| parse_size(size).err())
+                .map(|error| ("log", error)),
+        );
         if let Some(limit) = &effects.limit {
-            errors.extend(literal(&limit.per).and_then(|per| Per::parse(per).err()).map(|error| ("limit", error)));
-            if literal(&limit.times).is_some_and(|times| !times.parse().is_ok_and(|times: u32| times > 0)) {
+            errors.extend(
+                literal(&limit.per)
+                    .and_then(|per| Per::parse(per).err())
+                    .map(|error| ("limit", error)),
+            );
+            if literal(&limit.times)
+                .is_some_and(|times| !times.parse().is_ok_and(|times: u32| times > 0))
+            {
                 errors.push(("limit", "`times` is a whole number from 1 up".to_owned()));
             }
         }
@@ -154,12 +228,17 @@ impl Rule {
 fn events_of(conditions: &Conditions, default: EventSet) -> EventSet {
     match (&*conditions.on, &*conditions.any) {
         ([], []) => default,
-        ([], any) => any.iter().fold(EventSet::default(), |all, each| all.union(events_of(each, default))),
+        ([], any) => any.iter().fold(EventSet::default(), |all, each| {
+            all.union(events_of(each, default))
+        }),
         (on, _) => on.iter().copied().collect(),
     }
 }
 
 fn is_blank(table: &Conditions) -> bool {
     let nested = table.earlier.len() + table.any.len() + table.unless.len();
-    table.selector().is_empty() && table.expression.is_none() && table.check.is_none() && nested == 0
+    table.selector().is_empty()
+        && table.expression.is_none()
+        && table.check.is_none()
+        && nested == 0
 }

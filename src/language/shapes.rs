@@ -67,8 +67,13 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ManyVisitor<T> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
-        let items: Vec<T> = std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>()?;
-        if items.is_empty() { Err(de::Error::custom("an empty list holds for nothing")) } else { Ok(items) }
+        let items: Vec<T> =
+            std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>()?;
+        if items.is_empty() {
+            Err(de::Error::custom("an empty list holds for nothing"))
+        } else {
+            Ok(items)
+        }
     }
 }
 
@@ -109,8 +114,12 @@ impl<T> Deref for Short<T> {
 
 impl<'de, T: Shorthand + Deserialize<'de>> Deserialize<'de> for Short<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        if input.is_human_readable() { input.deserialize_any(ShortVisitor(PhantomData)) } else { T::deserialize(input) }
-            .map(Self)
+        if input.is_human_readable() {
+            input.deserialize_any(ShortVisitor(PhantomData))
+        } else {
+            T::deserialize(input)
+        }
+        .map(Self)
     }
 }
 

@@ -69,7 +69,9 @@ pub struct Config {
 }
 
 /// Ordered by strictness.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Off,
@@ -106,14 +108,25 @@ pub struct Breakage {
 impl Source {
     /// A file of which nothing could be read.
     pub fn unreadable(why: String) -> Self {
-        Self { breakage: Some(Breakage { summary: why, may_hide_guard: true, has_stand_in: false }), ..Self::default() }
+        Self {
+            breakage: Some(Breakage {
+                summary: why,
+                may_hide_guard: true,
+                has_stand_in: false,
+            }),
+            ..Self::default()
+        }
     }
 
     /// Keeps whatever the last good version had and this broken one lacks.
     pub fn fall_back_on(&mut self, good: Self) {
         fn add_missing<T>(entries: &mut Vec<Entry<T>>, older: Vec<Entry<T>>) {
             let names: BTreeSet<_> = entries.iter().map(|entry| entry.name.clone()).collect();
-            entries.extend(older.into_iter().filter(|entry| !names.contains(&entry.name)));
+            entries.extend(
+                older
+                    .into_iter()
+                    .filter(|entry| !names.contains(&entry.name)),
+            );
         }
         self.about = good.about;
         add_missing(&mut self.rules, good.rules);

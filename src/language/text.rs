@@ -15,7 +15,9 @@ use crate::model::Seconds;
 const MAX_EXPRESSION_TOKENS: usize = 1000;
 
 pub fn is_template(text: &str) -> bool {
-    text.as_bytes().windows(2).any(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
+    text.as_bytes()
+        .windows(2)
+        .any(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
 }
 
 /// A minijinja template.
@@ -114,10 +116,18 @@ fn check_length(text: &str, is_expression: bool) -> Result<(), String> {
         return Ok(());
     }
     let mut length = 0;
-    for (token, _) in machinery::tokenize(text, is_expression, Default::default()).map_while(Result::ok) {
-        length = if matches!(token, Token::VariableStart | Token::BlockStart) { 0 } else { length + 1 };
+    for (token, _) in
+        machinery::tokenize(text, is_expression, Default::default()).map_while(Result::ok)
+    {
+        length = if matches!(token, Token::VariableStart | Token::BlockStart) {
+            0
+        } else {
+            length + 1
+        };
         if length > MAX_EXPRESSION_TOKENS {
-            return Err(format!("{BAD_TEMPLATE}an expression has more than {MAX_EXPRESSION_TOKENS} parts"));
+            return Err(format!(
+                "{BAD_TEMPLATE}an expression has more than {MAX_EXPRESSION_TOKENS} parts"
+            ));
         }
     }
     Ok(())
@@ -142,7 +152,11 @@ pub fn parse_duration(text: &str) -> Result<Seconds, String> {
         Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(seconds),
         _ => humantime::parse_duration(text.trim())
             .map(|duration| duration.as_secs_f64())
-            .map_err(|_| format!("{BAD_DURATION}`{text}` is neither seconds nor a text such as `20m` or `7d`")),
+            .map_err(|_| {
+                format!(
+                    "{BAD_DURATION}`{text}` is neither seconds nor a text such as `20m` or `7d`"
+                )
+            }),
     }
 }
 
@@ -150,9 +164,17 @@ pub fn parse_duration(text: &str) -> Result<Seconds, String> {
 pub fn parse_size(text: &str) -> Result<u64, String> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let units = [["", "b"], ["kb", "kib"], ["mb", "mib"], ["gb", "gib"]];
-    let power = units.iter().position(|names| names.iter().any(|name| name.eq_ignore_ascii_case(unit.trim())));
+    let power = units.iter().position(|names| {
+        names
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(unit.trim()))
+    });
     match (number.trim().parse::<f64>(), power) {
-        (Ok(number), Some(power)) if number > 0.0 => Ok((number * 1024f64.powi(power as i32)) as u64),
-        _ => Err(format!("`{text}` is neither bytes nor a size such as `10MB`")),
+        (Ok(number), Some(power)) if number > 0.0 => {
+            Ok((number * 1024f64.powi(power as i32)) as u64)
+        }
+        _ => Err(format!(
+            "`{text}` is neither bytes nor a size such as `10MB`"
+        )),
     }
 }

@@ -101,7 +101,11 @@ pub struct Mistake {
 
 impl Code {
     pub(super) fn because(self, message: impl Into<String>, help: impl Into<String>) -> Mistake {
-        Mistake { code: self, message: message.into(), help: help.into() }
+        Mistake {
+            code: self,
+            message: message.into(),
+            help: help.into(),
+        }
     }
 }
 
@@ -110,12 +114,29 @@ impl Code {
 pub struct Findings(Vec<Diagnostic>);
 
 impl Findings {
-    pub fn add(&mut self, code: Code, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) {
+    pub fn add(
+        &mut self,
+        code: Code,
+        span: Range<usize>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
         self.note(span, Some(code.because(message, help)));
     }
 
     pub fn note(&mut self, span: Range<usize>, mistake: Option<Mistake>) {
-        self.0.extend(mistake.map(|Mistake { code, message, help }| Diagnostic { code, span, message, help }));
+        self.0.extend(mistake.map(
+            |Mistake {
+                 code,
+                 message,
+                 help,
+             }| Diagnostic {
+                code,
+                span,
+                message,
+                help,
+            },
+        ));
     }
 
     /// In the order of the file, each once.

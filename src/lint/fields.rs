@@ -50,15 +50,26 @@ pub fn has_field(kind: EventKind, field: &str) -> bool {
 
 pub fn event_names(events: EventSet) -> String {
     // It is among a guard's events without being named, and would only puzzle the reader.
-    let is_implied =
-        |kind: &EventKind| *kind == EventKind::PreSkillShellCommand && events.contains(EventKind::PreToolUse);
-    events.iter().filter(|kind| !is_implied(kind)).map(EventKind::name).collect::<Vec<_>>().join(" or ")
+    let is_implied = |kind: &EventKind| {
+        *kind == EventKind::PreSkillShellCommand && events.contains(EventKind::PreToolUse)
+    };
+    events
+        .iter()
+        .filter(|kind| !is_implied(kind))
+        .map(EventKind::name)
+        .collect::<Vec<_>>()
+        .join(" or ")
 }
 
 /// What lies at a path in the payload of any of these events.
 pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mistake> {
-    let Some((&field, rest)) = path.split_first() else { return Ok(Shape::Open) };
-    let having: Vec<_> = events.iter().filter(|kind| has_field(*kind, field)).collect();
+    let Some((&field, rest)) = path.split_first() else {
+        return Ok(Shape::Open);
+    };
+    let having: Vec<_> = events
+        .iter()
+        .filter(|kind| has_field(*kind, field))
+        .collect();
     if having.is_empty() {
         return Err(missing_field(field, events));
     }
@@ -69,16 +80,24 @@ pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mi
         ("mcp_server", ..) => (object_shape(field, &["name", "source"], rest)?, 2),
         ("tool_response", ["exit_code" | "exitCode"], _) if !matches!(tools, Tools::Foreign(_)) => {
             let help = "a command that fails sends PostToolUseFailure, whose `error` starts with the exit code";
-            return Err(Code::UnknownField.because("a shell tool's response has no exit code", help));
+            return Err(
+                Code::UnknownField.because("a shell tool's response has no exit code", help)
+            );
         }
         ("tool_input", [input, ..], _) => (input_shape(input, tools)?, 2),
         ("tool_name", ..) => (Shape::ToolName, 1),
-        (.., Some(values)) => (Shape::OneOf(values.into_iter().flat_map(str::split_whitespace).collect()), 1),
+        (.., Some(values)) => (
+            Shape::OneOf(values.into_iter().flat_map(str::split_whitespace).collect()),
+            1,
+        ),
         _ => (plain_shape(field, PROSE_FIELDS), 1),
     };
     match path.get(depth) {
         Some(child) if shape != Shape::Open => {
-            let message = format!("`{}` is a single value, and has no field `{child}`", path[..depth].join("."));
+            let message = format!(
+                "`{}` is a single value, and has no field `{child}`",
+                path[..depth].join(".")
+            );
             let help = match did_you_mean(child, MATCHER_KEYS.iter().copied()) {
                 Some(key) => format!("did you mean the matcher key `{key}`?"),
                 None => format!("the keys of a matcher are: {}", MATCHER_KEYS.join(", ")),
@@ -89,7 +108,11 @@ pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mi
     }
 }
 
-fn object_shape(object: &str, fields: &'static [&'static str], rest: &[&str]) -> Result<Shape, Mistake> {
+fn object_shape(
+    object: &str,
+    fields: &'static [&'static str],
+    rest: &[&str],
+) -> Result<Shape, Mistake> {
     match rest.first() {
         None => Ok(Shape::Object(fields)),
         Some(field) if fields.contains(field) => Ok(Shape::Scalar),
@@ -108,7 +131,10 @@ fn plain_shape(field: &str, prose: &str) -> Shape {
         (PATH_FIELDS, Shape::AbsolutePath),
         ("url", Shape::Url),
     ];
-    kinds.into_iter().find(|(names, _)| lists(names, field)).map_or(Shape::Scalar, |(_, shape)| shape)
+    kinds
+        .into_iter()
+        .find(|(names, _)| lists(names, field))
+        .map_or(Shape::Scalar, |(_, shape)| shape)
 }
 
 fn input_shape(field: &str, tools: &Tools) -> Result<Shape, Mistake> {
@@ -116,18 +142,32 @@ fn input_shape(field: &str, tools: &Tools) -> Result<Shape, Mistake> {
         return Err(mistake);
     }
     let is_built_in = !matches!(tools, Tools::Foreign(_)) && is_input_field(field);
-    Ok(if is_built_in && !field.ends_with("_domains") { plain_shape(field, PROSE_INPUTS) } else { Shape::Open })
+    Ok(if is_built_in && !field.ends_with("_domains") {
+        plain_shape(field, PROSE_INPUTS)
+    } else {
+        Shape::Open
+    })
 }
 
 fn missing_field(field: &str, events: EventSet) -> Mistake {
     let own = || events.iter().flat_map(EventKind::fields);
-    let others: EventSet = EventKind::ALL.iter().copied().filter(|kind| has_field(*kind, field)).collect();
+    let others: EventSet = EventKind::ALL
+        .iter()
+        .copied()
+        .filter(|kind| has_field(*kind, field))
+        .collect();
     let is_input = events.iter().any(EventKind::has_call) && is_input_field(field);
     let help = match (is_input, others.is_empty()) {
         (true, true) => format!("did you mean `tool_input.{field}`?"),
-        (true, false) => format!("write `tool_input.{field}`, or set `on` to {}", event_names(others)),
+        (true, false) => format!(
+            "write `tool_input.{field}`, or set `on` to {}",
+            event_names(others)
+        ),
         (false, false) => format!("set `on` to an event that has it: {}", event_names(others)),
         (false, true) => suggest(field, own()),
     };
-    Code::UnknownField.because(format!("{} has no field `{field}`", event_names(events)), help)
+    Code::UnknownField.because(
+        format!("{} has no field `{field}`", event_names(events)),
+        help,
+    )
 }

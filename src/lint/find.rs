@@ -16,7 +16,9 @@ const TABLE_HEADERS: [&str; 5] = ["[[rule]]", "[[rules]]", "[level]", "[pack.", 
 const NEAR_FOLDERS: [&str; 4] = [".", "rule", "hooks", "hookrules"];
 
 /// Prose, editors' copies, and the usual ways to switch a file off on purpose.
-const SET_ASIDE: &[&str] = &["md", "bak", "old", "orig", "off", "disabled", "example", "sample", "swp", "swo", "tmp"];
+const SET_ASIDE: &[&str] = &[
+    "md", "bak", "old", "orig", "off", "disabled", "example", "sample", "swp", "swo", "tmp",
+];
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {path}: {why}")]
@@ -48,18 +50,31 @@ struct Finder<'a> {
 
 pub fn find(paths: &[PathBuf], folders: &Folders) -> Result<Found, BadPath> {
     let layers = rule_folders(folders, &[]);
-    let mut finder = Finder { folders, layers: layers.clone(), found: Found::default() };
+    let mut finder = Finder {
+        folders,
+        layers: layers.clone(),
+        found: Found::default(),
+    };
     for given in paths {
-        finder.given(given).map_err(|why| BadPath { path: given.display().to_string(), why })?;
+        finder.given(given).map_err(|why| BadPath {
+            path: given.display().to_string(),
+            why,
+        })?;
     }
     for (rank, folder) in &layers {
         if paths.is_empty() && *rank != Rank::Managed {
-            finder.folder(folder).map_err(|why| BadPath { path: folder.clone(), why })?;
+            finder.folder(folder).map_err(|why| BadPath {
+                path: folder.clone(),
+                why,
+            })?;
         }
         finder.context(folder);
     }
     if paths.is_empty() {
-        let own = folders.user_rules().into_iter().chain([path::join(&folders.places.project, PROJECT_RULES)]);
+        let own = folders
+            .user_rules()
+            .into_iter()
+            .chain([path::join(&folders.places.project, PROJECT_RULES)]);
         own.for_each(|folder| finder.strays_beside(&folder));
     }
     Ok(finder.found)
@@ -67,14 +82,26 @@ pub fn find(paths: &[PathBuf], folders: &Folders) -> Result<Found, BadPath> {
 
 impl Finder<'_> {
     fn given(&mut self, given: &Path) -> io::Result<()> {
-        let (absolute, is_folder) = (to_text(&std::path::absolute(given)?), fs::metadata(given)?.is_dir());
+        let (absolute, is_folder) = (
+            to_text(&std::path::absolute(given)?),
+            fs::metadata(given)?.is_dir(),
+        );
         if is_folder {
             let of_project = path::join(&absolute, PROJECT_RULES);
-            return self.folder(if Path::new(&of_project).is_dir() { &of_project } else { &absolute });
+            return self.folder(if Path::new(&of_project).is_dir() {
+                &of_project
+            } else {
+                &absolute
+            });
         }
         let folder = path::parent(&absolute).unwrap_or_default();
-        let rule_folder = path::ancestors(folder).find(|above| above.ends_with(PROJECT_RULES)).unwrap_or(folder);
-        match path::file_name(&absolute).strip_suffix(".toml").filter(|name| !name.starts_with('.')) {
+        let rule_folder = path::ancestors(folder)
+            .find(|above| above.ends_with(PROJECT_RULES))
+            .unwrap_or(folder);
+        match path::file_name(&absolute)
+            .strip_suffix(".toml")
+            .filter(|name| !name.starts_with('.'))
+        {
             Some(name) if rule_folder == folder => self.add(folder, name, true),
             _ => self.stray(&absolute, rule_folder),
         }
@@ -83,7 +110,9 @@ impl Finder<'_> {
     }
 
     fn folder(&mut self, folder: &str) -> io::Result<()> {
-        pack_names(folder)?.iter().for_each(|name| self.add(folder, name, true));
+        pack_names(folder)?
+            .iter()
+            .for_each(|name| self.add(folder, name, true));
         for file in rule_texts(folder, MAX_DEPTH, &self.found.places) {
             self.stray(&file, folder);
         }
@@ -91,12 +120,19 @@ impl Finder<'_> {
     }
 
     fn context(&mut self, folder: &str) {
-        pack_names(folder).iter().flatten().for_each(|name| self.add(folder, name, false));
+        pack_names(folder)
+            .iter()
+            .flatten()
+            .for_each(|name| self.add(folder, name, false));
     }
 
     fn add(&mut self, folder: &str, name: &str, is_linted: bool) {
         let file = format!("{}.toml", path::join(folder, name));
-        let layer = self.layers.iter().find(|(_, layer)| layer == folder).map(|(rank, _)| *rank);
+        let layer = self
+            .layers
+            .iter()
+            .find(|(_, layer)| layer == folder)
+            .map(|(rank, _)| *rank);
         let rank = match layer.or(folder.ends_with(PROJECT_RULES).then_some(Rank::Project)) {
             Some(rank) => rank,
             None if BUILT_IN_TEXTS.iter().any(|(built_in, _)| *built_in == name) => Rank::BuiltIn,
@@ -106,53 +142,91 @@ impl Finder<'_> {
         if is_linted || (rank != Rank::BuiltIn && !self.found.places.contains_key(&file)) {
             // As with `--rules`: lint asks what the file would do once it is trusted.
             let origin = origin(self.folders, rank, folder.to_owned(), &[folder.to_owned()]);
-            let place = Place { name: name.to_owned(), origin, shown: is_linted.then(|| self.shown(&file)) };
+            let place = Place {
+                name: name.to_owned(),
+                origin,
+                shown: is_linted.then(|| self.shown(&file)),
+            };
             self.found.places.insert(file, place);
         }
     }
 
     fn shown(&self, file: &str) -> String {
-        path::relative(file, &self.folders.places.cwd).unwrap_or(file).to_owned()
+        path::relative(file, &self.folders.places.cwd)
+            .unwrap_or(file)
+            .to_owned()
     }
 
     fn strays_beside(&mut self, folder: &str) {
         for near in NEAR_FOLDERS.map(|name| path::join(folder, &format!("../{name}"))) {
-            let files = pack_names(&near).into_iter().flatten().map(|name| format!("{near}/{name}.toml"));
-            files.filter(|file| holds_rules(file)).for_each(|file| self.stray(&file, folder));
+            let files = pack_names(&near)
+                .into_iter()
+                .flatten()
+                .map(|name| format!("{near}/{name}.toml"));
+            files
+                .filter(|file| holds_rules(file))
+                .for_each(|file| self.stray(&file, folder));
         }
     }
 
     fn stray(&mut self, file: &str, folder: &str) {
-        let stem = path::file_name(file).trim_start_matches('.').split('.').next().unwrap_or_default();
+        let stem = path::file_name(file)
+            .trim_start_matches('.')
+            .split('.')
+            .next()
+            .unwrap_or_default();
         let (why, verb) = if path::parent(file) == Some(folder) {
             ("only files named NAME.toml are loaded", "rename")
         } else {
-            ("only files that lie directly in a rule folder are loaded", "move")
+            (
+                "only files that lie directly in a rule folder are loaded",
+                "move",
+            )
         };
-        let help = format!("{verb} it to {}.toml", self.shown(&path::join(folder, stem)));
-        self.found.strays.insert(self.shown(file), Code::IgnoredFile.because(why, help));
+        let help = format!(
+            "{verb} it to {}.toml",
+            self.shown(&path::join(folder, stem))
+        );
+        self.found
+            .strays
+            .insert(self.shown(file), Code::IgnoredFile.because(why, help));
     }
 }
 
 /// The files in and below a folder that hold rules and are not loaded.
 fn rule_texts(folder: &str, depth: usize, loaded: &BTreeMap<String, Place>) -> Vec<String> {
-    let each = fs::read_dir(folder).into_iter().flatten().flatten().flat_map(|entry| {
-        let file = to_text(&entry.path());
-        let name = path::file_name(&file);
-        let is_set_aside = name.starts_with(['.', '#'])
-            || name.ends_with('~')
-            || name.rsplit('.').next().is_some_and(|last| SET_ASIDE.contains(&last));
-        match entry.path().is_dir() {
-            _ if is_set_aside || loaded.contains_key(&file) => Vec::new(),
-            true if depth > 0 => rule_texts(&file, depth - 1, loaded),
-            _ if holds_rules(&file) => vec![file],
-            _ => Vec::new(),
-        }
-    });
+    let each = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flat_map(|entry| {
+            let file = to_text(&entry.path());
+            let name = path::file_name(&file);
+            let is_set_aside = name.starts_with(['.', '#'])
+                || name.ends_with('~')
+                || name
+                    .rsplit('.')
+                    .next()
+                    .is_some_and(|last| SET_ASIDE.contains(&last));
+            match entry.path().is_dir() {
+                _ if is_set_aside || loaded.contains_key(&file) => Vec::new(),
+                true if depth > 0 => rule_texts(&file, depth - 1, loaded),
+                _ if holds_rules(&file) => vec![file],
+                _ => Vec::new(),
+            }
+        });
     each.collect()
 }
 
 fn holds_rules(file: &str) -> bool {
-    let starts_table = |line: &str| TABLE_HEADERS.iter().any(|header| line.trim_start().starts_with(header));
-    read_text(file).is_ok_and(|text| text.trim_start_matches('\u{feff}').lines().any(starts_table))
+    let starts_table = |line: &str| {
+        TABLE_HEADERS
+            .iter()
+            .any(|header| line.trim_start().starts_with(header))
+    };
+    read_text(file).is_ok_and(|text| {
+        text.trim_start_matches('\u{feff}')
+            .lines()
+            .any(starts_table)
+    })
 }

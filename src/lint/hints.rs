@@ -16,14 +16,26 @@ const TABLES: [&str; 5] = ["settings", "pack", "level", "program", "about"];
 /// Keys that people expect from other hook systems: in which table, and what to write instead.
 const FOREIGN_KEYS: &[(&str, &str, &str)] = &[
     ("", "rules hook hooks", "each rule starts with `[[rule]]`"),
-    ("rule", "deny refuse reject forbid", "write `block = \"why\"`"),
+    (
+        "rule",
+        "deny refuse reject forbid",
+        "write `block = \"why\"`",
+    ),
     (
         "rule",
         "allow",
         "write `approve = \"why\"` to skip the host's prompt, or `exempt = [\"pack/id\"]` to lift a rule",
     ),
-    ("rule", "warn warning", "write `context` to tell the model, or `notify` to tell the user"),
-    ("rule", "action decision effect message reason", "the effect is the key, as in `block = \"why\"`"),
+    (
+        "rule",
+        "warn warning",
+        "write `context` to tell the model, or `notify` to tell the user",
+    ),
+    (
+        "rule",
+        "action decision effect message reason",
+        "the effect is the key, as in `block = \"why\"`",
+    ),
     ("rule", "matcher", "match the tool's name with `tool`"),
     (
         "rule",
@@ -31,14 +43,38 @@ const FOREIGN_KEYS: &[(&str, &str, &str)] = &[
         "say what is matched, as in `command = \"git push\"` or `event.prompt.regex = '…'`",
     ),
     ("rule", "path paths glob", "match a path with `file`"),
-    ("rule", "prompt", "write `on = \"UserPromptSubmit\"` and `event.prompt`"),
-    ("rule", "when condition", "write `if` for an expression, or `on` for an event"),
+    (
+        "rule",
+        "prompt",
+        "write `on = \"UserPromptSubmit\"` and `event.prompt`",
+    ),
+    (
+        "rule",
+        "when condition",
+        "write `if` for an expression, or `on` for an event",
+    ),
     ("rule", "name", "a rule is named by `id`"),
     ("rule", "description", "write `doc`"),
-    ("rule", "enabled disabled level", "write `\"pack/id\" = \"off\"`, or another level, under `[level]`"),
-    ("rule.command", "regex contains glob is not", "a matcher goes under a field, as in `command.text.regex = '…'`"),
-    ("rule.file", "regex contains glob is not", "a matcher goes under a field, as in `file.path.regex = '…'`"),
-    ("rule.file", "content text", "match the lines of a change with `added` and `removed`"),
+    (
+        "rule",
+        "enabled disabled level",
+        "write `\"pack/id\" = \"off\"`, or another level, under `[level]`",
+    ),
+    (
+        "rule.command",
+        "regex contains glob is not",
+        "a matcher goes under a field, as in `command.text.regex = '…'`",
+    ),
+    (
+        "rule.file",
+        "regex contains glob is not",
+        "a matcher goes under a field, as in `file.path.regex = '…'`",
+    ),
+    (
+        "rule.file",
+        "content text",
+        "match the lines of a change with `added` and `removed`",
+    ),
 ];
 
 pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings) {
@@ -53,29 +89,48 @@ pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings
             syntax_line_end = Some(text[start..].find('\n').map_or(text.len(), |at| start + at));
         }
         let written = text.get(problem.span.clone()).unwrap_or_default();
-        let line = text[text[..start].rfind('\n').map_or(0, |at| at + 1)..].split('\n').next().unwrap_or_default();
-        let help =
-            specific_help(problem, written, line).or(problem.help.as_deref()).unwrap_or(usual_help(problem.kind));
-        findings.add(problem.kind.into(), problem.span.clone(), &problem.message, help);
+        let line = text[text[..start].rfind('\n').map_or(0, |at| at + 1)..]
+            .split('\n')
+            .next()
+            .unwrap_or_default();
+        let help = specific_help(problem, written, line)
+            .or(problem.help.as_deref())
+            .unwrap_or(usual_help(problem.kind));
+        findings.add(
+            problem.kind.into(),
+            problem.span.clone(),
+            &problem.message,
+            help,
+        );
     }
 }
 
 fn specific_help(problem: &Problem, written: &str, line: &str) -> Option<&'static str> {
     match problem.kind {
         ProblemKind::Syntax if line.contains(PASTED) => Some(RETYPE),
-        ProblemKind::BadTemplate if problem.message.contains("character") && written.contains(PASTED) => Some(RETYPE),
+        ProblemKind::BadTemplate
+            if problem.message.contains("character") && written.contains(PASTED) =>
+        {
+            Some(RETYPE)
+        }
         ProblemKind::Syntax if line.starts_with("```") => Some("leave out the Markdown fence"),
         ProblemKind::Syntax if problem.message.contains("escape") => {
             Some("put a regex or a Windows path between single quotes, where a backslash is itself")
         }
-        ProblemKind::Syntax if problem.message.contains("duplicate key") => {
-            Some("give the key one list of values; if a new rule starts here, put `[[rule]]` above it")
-        }
+        ProblemKind::Syntax if problem.message.contains("duplicate key") => Some(
+            "give the key one list of values; if a new rule starts here, put `[[rule]]` above it",
+        ),
         ProblemKind::BadRegex => Some(regex_advice(written)),
-        ProblemKind::BadTemplate if written.contains("{{.") || written.contains("{{ .") || written.contains("${{") => {
+        ProblemKind::BadTemplate
+            if written.contains("{{.") || written.contains("{{ .") || written.contains("${{") =>
+        {
             Some("another program's template goes between `{% raw %}` and `{% endraw %}`")
         }
-        ProblemKind::BadTemplate if ["&&", "||", "!"].iter().any(|sign| written.replace("!=", "").contains(sign)) => {
+        ProblemKind::BadTemplate
+            if ["&&", "||", "!"]
+                .iter()
+                .any(|sign| written.replace("!=", "").contains(sign)) =>
+        {
             Some("the logical operators are `and`, `or` and `not`")
         }
         _ => None,
@@ -88,22 +143,37 @@ fn usual_help(kind: ProblemKind) -> &'static str {
         ProblemKind::MissingKey => "add it to this table",
         ProblemKind::BadRegex => regex_advice(""),
         ProblemKind::BadGlob => "a glob has `*`, `?`, `[a-z]` and `{a,b}`",
-        ProblemKind::BadTemplate => "the syntax is Jinja's; plain braces go between `{% raw %}` and `{% endraw %}`",
+        ProblemKind::BadTemplate => {
+            "the syntax is Jinja's; plain braces go between `{% raw %}` and `{% endraw %}`"
+        }
         ProblemKind::DuplicateId => "rename one of them",
         ProblemKind::NoEffect => "add one, such as `block = \"why\"` or `context = \"…\"`",
         ProblemKind::EffectNotCarried => "change `on`, or use another effect",
-        ProblemKind::UnknownKey | ProblemKind::UnknownEvent | ProblemKind::InvalidValue => SEE_SCHEMA,
+        ProblemKind::UnknownKey | ProblemKind::UnknownEvent | ProblemKind::InvalidValue => {
+            SEE_SCHEMA
+        }
     }
 }
 
 /// `"\b"` is valid TOML, for a backspace.
 pub fn report_control_characters(root: Node, findings: &mut Findings) {
     for (text, node) in root.strings() {
-        if let Some((_, escape)) = [('\u{8}', r"\b"), ('\u{c}', r"\f")].iter().find(|(made, _)| text.contains(*made)) {
+        if let Some((_, escape)) = [('\u{8}', r"\b"), ('\u{c}', r"\f")]
+            .iter()
+            .find(|(made, _)| text.contains(*made))
+        {
             let span = node.span();
-            let at = node.written().find(escape).map(|at| span.start + at..span.start + at + escape.len());
+            let at = node
+                .written()
+                .find(escape)
+                .map(|at| span.start + at..span.start + at + escape.len());
             let message = format!("between double quotes, `{escape}` is a control character");
-            findings.add(Code::ControlCharacter, at.unwrap_or(span), message, "use single quotes");
+            findings.add(
+                Code::ControlCharacter,
+                at.unwrap_or(span),
+                message,
+                "use single quotes",
+            );
         }
     }
 }
@@ -113,21 +183,46 @@ pub fn explain_keys(table: Node, path: &str, diagnostics: &mut [Diagnostic]) {
     for (name, node) in table.entries() {
         // They are sorted by where they start.
         let from = diagnostics.partition_point(|found| found.span.start < node.key_span().start);
-        let near = diagnostics[from..].iter_mut().take_while(|found| found.span.start <= node.span().start);
+        let near = diagnostics[from..]
+            .iter_mut()
+            .take_while(|found| found.span.start <= node.span().start);
         for found in near.filter(|found| [node.key_span(), node.span()].contains(&found.span)) {
-            let is_foreign = |(at, keys, _): &&(&str, &str, _)| *at == path && keys.split(' ').any(|key| key == name);
+            let is_foreign = |(at, keys, _): &&(&str, &str, _)| {
+                *at == path && keys.split(' ').any(|key| key == name)
+            };
             let is_about_key = matches!(
                 found.code,
-                Code::UnknownKey | Code::UnknownField | Code::UnknownSetting | Code::UnusedSetting | Code::InvalidValue
+                Code::UnknownKey
+                    | Code::UnknownField
+                    | Code::UnknownSetting
+                    | Code::UnusedSetting
+                    | Code::InvalidValue
             );
-            if let Some((message, help)) = misplaced(table, path, name, node).filter(|_| is_about_key) {
-                *found = Diagnostic { code: Code::MisplacedKey, span: node.key_span(), message, help };
-            } else if let Some((.., help)) = FOREIGN_KEYS.iter().find(is_foreign).filter(|_| is_about_key) {
+            if let Some((message, help)) =
+                misplaced(table, path, name, node).filter(|_| is_about_key)
+            {
+                *found = Diagnostic {
+                    code: Code::MisplacedKey,
+                    span: node.key_span(),
+                    message,
+                    help,
+                };
+            } else if let Some((.., help)) = FOREIGN_KEYS
+                .iter()
+                .find(is_foreign)
+                .filter(|_| is_about_key)
+            {
                 (*help).clone_into(&mut found.help);
             }
         }
-        let below = if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
-        node.items().into_iter().for_each(|item| explain_keys(item, &below, diagnostics));
+        let below = if path.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{path}.{name}")
+        };
+        node.items()
+            .into_iter()
+            .for_each(|item| explain_keys(item, &below, diagnostics));
     }
 }
 
@@ -135,10 +230,19 @@ pub fn explain_keys(table: Node, path: &str, diagnostics: &mut [Diagnostic]) {
 fn misplaced(table: Node, path: &str, name: &str, node: Node) -> Option<(String, String)> {
     let is_table = |node: Node| node.value.get_ref().is_table();
     let has_header = |node: Node| is_table(node) && node.written().starts_with('[');
-    let is_rule_key = [&["id", "examples"], Conditions::KEYS, Effects::KEYS].concat().contains(&name);
+    let is_rule_key = [&["id", "examples"], Conditions::KEYS, Effects::KEYS]
+        .concat()
+        .contains(&name);
     let header = table.written();
     let help = match path {
-        "" => return is_rule_key.then(|| (format!("`{name}` is in no rule"), "put `[[rule]]` above it".to_owned())),
+        "" => {
+            return is_rule_key.then(|| {
+                (
+                    format!("`{name}` is in no rule"),
+                    "put `[[rule]]` above it".to_owned(),
+                )
+            });
+        }
         "rule" if TABLES.contains(&name) && is_table(node) && !has_header(node) => {
             format!("start a `[{name}]` table, or move this line above the first table")
         }
@@ -146,8 +250,16 @@ fn misplaced(table: Node, path: &str, name: &str, node: Node) -> Option<(String,
         _ if !is_rule_key || !has_header(table) || path == "rule" => return None,
         _ if path.starts_with("rule.") => format!("move it above `{header}`"),
         // Other effects' names, such as `log` and `limit`, are likely names for settings too.
-        _ if ["id", "block", "ask"].iter().all(|key| table.find(key).is_none()) => return None,
+        _ if ["id", "block", "ask"]
+            .iter()
+            .all(|key| table.find(key).is_none()) =>
+        {
+            return None;
+        }
         _ => "put `[[rule]]` above the rule's first key".to_owned(),
     };
-    Some((format!("`{name}` fell into `{header}`, the table above it"), help))
+    Some((
+        format!("`{name}` fell into `{header}`, the table above it"),
+        help,
+    ))
 }

@@ -32,9 +32,23 @@ impl RuleFile {
         let source = language::read(&text);
         let compiled = compile(&name, &source);
         let has_programs = !source.programs.is_empty() && origin.rank != Rank::BuiltIn;
-        let programs =
-            has_programs.then(|| compile("", &Source { programs: source.programs.clone(), ..Source::default() }));
-        Self { name, origin, text, source, compiled, programs }
+        let programs = has_programs.then(|| {
+            compile(
+                "",
+                &Source {
+                    programs: source.programs.clone(),
+                    ..Source::default()
+                },
+            )
+        });
+        Self {
+            name,
+            origin,
+            text,
+            source,
+            compiled,
+            programs,
+        }
     }
 }
 
@@ -44,7 +58,10 @@ fn layer(origin: &Origin, compiled: &'static [u8]) -> Layer {
         pack.breakage = None;
         pack
     });
-    Layer { origin: origin.clone(), packs: packs.collect() }
+    Layer {
+        origin: origin.clone(),
+        packs: packs.collect(),
+    }
 }
 
 pub struct Library {
@@ -57,30 +74,56 @@ pub struct Library {
 impl Library {
     pub fn new(machine: Machine, files: Vec<RuleFile>) -> Self {
         let policy = policy(&files, |_| true, Vec::new());
-        Self { machine, files, policy }
+        Self {
+            machine,
+            files,
+            policy,
+        }
     }
 
     /// Part of a pack of this name failed to load.
     pub fn is_broken(&self, pack: &str) -> bool {
-        self.files.iter().any(|file| file.name == pack && !file.source.problems.is_empty())
+        self.files
+            .iter()
+            .any(|file| file.name == pack && !file.source.problems.is_empty())
     }
 
     /// What `file` alone makes of the packs of this name.
     pub fn with_pack(&self, file: &RuleFile, pack: &str) -> Policy {
-        policy(&self.files, |other| std::ptr::eq(other, file) || (other.name == pack && pack != file.name), Vec::new())
+        policy(
+            &self.files,
+            |other| std::ptr::eq(other, file) || (other.name == pack && pack != file.name),
+            Vec::new(),
+        )
     }
 
     /// For examples: `file` switched on with these settings, the built-in packs, and the programs that its folder
     /// teaches. The file is taken to lie in `folder`.
-    pub fn for_trial(&self, file: &RuleFile, folder: &str, settings: &Map<String, Value>) -> Policy {
+    pub fn for_trial(
+        &self,
+        file: &RuleFile,
+        folder: &str,
+        settings: &Map<String, Value>,
+    ) -> Policy {
         let mut switch = Source::default();
-        let settings = settings.iter().map(|(name, value)| (name.clone(), Json::new(value)));
-        switch.config.packs.insert(file.name.clone(), settings.collect());
-        let mut layers = vec![layer(&Origin::trusted(Rank::Managed, ""), compile("", &switch))];
+        let settings = settings
+            .iter()
+            .map(|(name, value)| (name.clone(), Json::new(value)));
+        switch
+            .config
+            .packs
+            .insert(file.name.clone(), settings.collect());
+        let mut layers = vec![layer(
+            &Origin::trusted(Rank::Managed, ""),
+            compile("", &switch),
+        )];
 
         let origin = Origin::trusted(file.origin.rank, folder);
         if origin.rank != Rank::BuiltIn {
-            let beside = self.files.iter().filter(|it| it.origin.folder == file.origin.folder && it.name != file.name);
+            let beside = self
+                .files
+                .iter()
+                .filter(|it| it.origin.folder == file.origin.folder && it.name != file.name);
             layers.push(layer(&origin, file.compiled));
             layers.extend(beside.filter_map(|other| Some(layer(&origin, other.programs?))));
         }
@@ -89,8 +132,14 @@ impl Library {
 }
 
 /// The built-in packs or what stands in for them, the wanted files, and further layers.
-fn policy(files: &[RuleFile], is_wanted: impl Fn(&RuleFile) -> bool, mut layers: Vec<Layer>) -> Policy {
-    let (stand_ins, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.origin.rank == Rank::BuiltIn);
+fn policy(
+    files: &[RuleFile],
+    is_wanted: impl Fn(&RuleFile) -> bool,
+    mut layers: Vec<Layer>,
+) -> Policy {
+    let (stand_ins, others): (Vec<_>, Vec<_>) = files
+        .iter()
+        .partition(|file| file.origin.rank == Rank::BuiltIn);
     let mut built_in = Layer::built_in();
     for pack in &mut built_in.packs {
         if let Some(file) = stand_ins.iter().find(|file| file.name == pack.name)
@@ -99,7 +148,12 @@ fn policy(files: &[RuleFile], is_wanted: impl Fn(&RuleFile) -> bool, mut layers:
             *pack = own;
         }
     }
-    layers.extend(others.into_iter().filter(|file| is_wanted(file)).map(|file| layer(&file.origin, file.compiled)));
+    layers.extend(
+        others
+            .into_iter()
+            .filter(|file| is_wanted(file))
+            .map(|file| layer(&file.origin, file.compiled)),
+    );
     layers.push(built_in);
     Policy::new(layers)
 }

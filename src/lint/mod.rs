@@ -36,38 +36,68 @@ use node::Node;
 /// Lints these files and folders or, if there are none, the user's and the project's.
 pub fn lint(paths: &[PathBuf], folders: &Folders) -> Result<Report, BadPath> {
     let found = find::find(paths, folders)?;
-    let mut files: Vec<_> = found.strays.into_iter().map(|(shown, mistake)| refused(shown, mistake)).collect();
+    let mut files: Vec<_> = found
+        .strays
+        .into_iter()
+        .map(|(shown, mistake)| refused(shown, mistake))
+        .collect();
     let (mut loaded, mut linted) = (Vec::new(), Vec::new());
-    for (path, Place { name, origin, shown }) in found.places {
-        match (read_text(&path).map(|text| RuleFile::new(name, origin, text)), shown) {
+    for (
+        path,
+        Place {
+            name,
+            origin,
+            shown,
+        },
+    ) in found.places
+    {
+        match (
+            read_text(&path).map(|text| RuleFile::new(name, origin, text)),
+            shown,
+        ) {
             (Ok(file), shown) => {
                 linted.extend(shown.map(|shown| (shown, loaded.len())));
                 loaded.push(file);
             }
             (Err(why), Some(shown)) => {
-                let mistake = Code::UnreadableFile
-                    .because(format!("cannot read this file: {why}"), "none of its rules is loaded");
+                let mistake = Code::UnreadableFile.because(
+                    format!("cannot read this file: {why}"),
+                    "none of its rules is loaded",
+                );
                 files.push(refused(shown, mistake));
             }
             (Err(_), None) => {}
         }
     }
-    let machine = Machine { world: Arc::new(RealWorld::default()), places: folders.places.clone().into() };
+    let machine = Machine {
+        world: Arc::new(RealWorld::default()),
+        places: folders.places.clone().into(),
+    };
     let library = Library::new(machine, loaded);
-    files.extend(linted.into_iter().map(|(shown, index)| lint_file(shown, &library.files[index], &library)));
+    files.extend(
+        linted
+            .into_iter()
+            .map(|(shown, index)| lint_file(shown, &library.files[index], &library)),
+    );
     Ok(Report { files })
 }
 
 fn refused(path: String, mistake: Mistake) -> FileReport {
     let mut findings = Findings::default();
     findings.note(0..0, Some(mistake));
-    FileReport { path, diagnostics: findings.finish(), ..FileReport::default() }
+    FileReport {
+        path,
+        diagnostics: findings.finish(),
+        ..FileReport::default()
+    }
 }
 
 fn lint_file(path: String, file: &RuleFile, library: &Library) -> FileReport {
     let mut findings = Findings::default();
     hints::report_problems(&file.source.problems, &file.text, &mut findings);
-    let table = DeTable::parse(&file.text).map(Spanned::into_inner).unwrap_or_default();
+    let table = DeTable::parse(&file.text)
+        .map(Spanned::into_inner)
+        .unwrap_or_default();
     let document = Spanned::new(0..0, DeValue::Table(table));
     let root = Node::root(&file.text, &document);
 
@@ -76,5 +106,12 @@ fn lint_file(path: String, file: &RuleFile, library: &Library) -> FileReport {
     let (examples, scenarios) = trial::run(file, root, library, &schemas, &mut findings);
     let mut diagnostics = findings.finish();
     hints::explain_keys(root, "", &mut diagnostics);
-    FileReport { path, text: file.text.clone(), diagnostics, rules: root.items_of("rule").len(), examples, scenarios }
+    FileReport {
+        path,
+        text: file.text.clone(),
+        diagnostics,
+        rules: root.items_of("rule").len(),
+        examples,
+        scenarios,
+    }
 }

@@ -16,7 +16,11 @@ pub struct Node<'t> {
 
 impl<'t> Node<'t> {
     pub fn root(text: &'t str, value: &'t Spanned<DeValue<'t>>) -> Self {
-        Self { text, key: None, value }
+        Self {
+            text,
+            key: None,
+            value,
+        }
     }
 
     pub fn span(self) -> Range<usize> {
@@ -31,10 +35,18 @@ impl<'t> Node<'t> {
     pub fn span_of(self, part: Range<usize>) -> Range<usize> {
         let (span, value) = (self.span(), self.as_str().unwrap_or_default());
         let found = value.get(part.clone()).and_then(|piece| {
-            let repeats_before = value.match_indices(piece).take_while(|(at, _)| *at < part.start).count();
-            self.written().match_indices(piece).nth(repeats_before).filter(|_| !piece.is_empty())
+            let repeats_before = value
+                .match_indices(piece)
+                .take_while(|(at, _)| *at < part.start)
+                .count();
+            self.written()
+                .match_indices(piece)
+                .nth(repeats_before)
+                .filter(|_| !piece.is_empty())
         });
-        found.map_or(span.clone(), |(at, piece)| span.start + at..span.start + at + piece.len())
+        found.map_or(span.clone(), |(at, piece)| {
+            span.start + at..span.start + at + piece.len()
+        })
     }
 
     pub fn written(self) -> &'t str {
@@ -47,7 +59,16 @@ impl<'t> Node<'t> {
 
     pub fn entries(self) -> impl Iterator<Item = (&'t str, Self)> {
         let entries = self.value.get_ref().as_table().into_iter().flatten();
-        entries.map(move |(key, value)| (key.get_ref().as_ref(), Self { key: Some(key), value, ..self }))
+        entries.map(move |(key, value)| {
+            (
+                key.get_ref().as_ref(),
+                Self {
+                    key: Some(key),
+                    value,
+                    ..self
+                },
+            )
+        })
     }
 
     /// The items of a list; anything else is its own only item.
@@ -60,12 +81,17 @@ impl<'t> Node<'t> {
 
     /// Pairs what was read from this list with where it was written.
     pub fn beside<T>(self, read: &[T]) -> impl Iterator<Item = (&T, Self)> {
-        read.iter().zip(self.items().into_iter().chain(std::iter::repeat(self)))
+        read.iter()
+            .zip(self.items().into_iter().chain(std::iter::repeat(self)))
     }
 
     pub fn find(self, name: &str) -> Option<Self> {
         let (key, value) = self.value.get_ref().as_table()?.get_key_value(name)?;
-        Some(Self { key: Some(key), value, ..self })
+        Some(Self {
+            key: Some(key),
+            value,
+            ..self
+        })
     }
 
     pub fn get(self, name: &str) -> Self {
@@ -84,8 +110,12 @@ impl<'t> Node<'t> {
 
     /// Follows a dotted path, any run of which may be one quoted key.
     pub fn follow(self, path: &str) -> Self {
-        let below = |(key, child): (&str, Self)| Some(child.follow(path.strip_prefix(key)?.strip_prefix('.')?));
-        self.find(path).or_else(|| self.entries().find_map(below)).unwrap_or(self)
+        let below = |(key, child): (&str, Self)| {
+            Some(child.follow(path.strip_prefix(key)?.strip_prefix('.')?))
+        };
+        self.find(path)
+            .or_else(|| self.entries().find_map(below))
+            .unwrap_or(self)
     }
 
     /// Every string at or below this node.
@@ -93,7 +123,10 @@ impl<'t> Node<'t> {
         match self.value.get_ref() {
             DeValue::String(text) => vec![(text.as_ref(), self)],
             DeValue::Array(_) => self.items().into_iter().flat_map(Self::strings).collect(),
-            _ => self.entries().flat_map(|(_, child)| child.strings()).collect(),
+            _ => self
+                .entries()
+                .flat_map(|(_, child)| child.strings())
+                .collect(),
         }
     }
 }

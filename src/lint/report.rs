@@ -34,8 +34,15 @@ impl FileReport {
     fn position(&self, offset: usize) -> Position {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        let column = before[line_start..].trim_start_matches('\u{feff}').chars().count() + 1;
-        Position { line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1, column }
+        let column = before[line_start..]
+            .trim_start_matches('\u{feff}')
+            .chars()
+            .count()
+            + 1;
+        Position {
+            line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1,
+            column,
+        }
     }
 }
 
@@ -45,11 +52,20 @@ impl Report {
     }
 
     fn all(&self) -> impl Iterator<Item = (&FileReport, &Diagnostic)> {
-        self.files.iter().flat_map(|file| file.diagnostics.iter().map(move |found| (file, found)))
+        self.files
+            .iter()
+            .flat_map(|file| file.diagnostics.iter().map(move |found| (file, found)))
     }
 
     fn placed(&self) -> impl Iterator<Item = (&FileReport, &Diagnostic, Position, Position)> {
-        self.all().map(|(file, found)| (file, found, file.position(found.span.start), file.position(found.span.end)))
+        self.all().map(|(file, found)| {
+            (
+                file,
+                found,
+                file.position(found.span.start),
+                file.position(found.span.end),
+            )
+        })
     }
 
     /// For people, with ANSI colours.
@@ -57,25 +73,42 @@ impl Report {
         let mut out = String::new();
         for (file, found) in self.all() {
             // The renderer goes through all that it is given, so it gets only the lines that it shows.
-            let span = file.text.floor_char_boundary(found.span.start)..file.text.ceil_char_boundary(found.span.end);
+            let span = file.text.floor_char_boundary(found.span.start)
+                ..file.text.ceil_char_boundary(found.span.end);
             let from = file.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-            let to = file.text[span.end..].find('\n').map_or(file.text.len(), |at| span.end + at);
+            let to = file.text[span.end..]
+                .find('\n')
+                .map_or(file.text.len(), |at| span.end + at);
             let snippet = Snippet::source(&file.text[from..to])
                 .path(&file.path)
                 .line_start(file.position(from).line)
                 .annotation(AnnotationKind::Primary.span(span.start - from..span.end - from));
-            let title = Level::ERROR.primary_title(&found.message).id(found.code.name());
+            let title = Level::ERROR
+                .primary_title(&found.message)
+                .id(found.code.name());
             // Unlike a title, a message reaches the terminal as it is.
             let help = Level::HELP.message(annotate_snippets::normalize_untrusted_str(&found.help));
-            let _ = writeln!(out, "{}\n", Renderer::styled().render(&[title.element(snippet).element(help)]));
+            let _ = writeln!(
+                out,
+                "{}\n",
+                Renderer::styled().render(&[title.element(snippet).element(help)])
+            );
         }
         out + &self.summary()
     }
 
     fn summary(&self) -> String {
-        let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let total = |count: fn(&FileReport) -> usize, noun| counted(self.files.iter().map(count).sum(), noun);
-        let problems = if self.is_clean() { "No problems".into() } else { counted(self.all().count(), "problem") };
+        let counted = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let total = |count: fn(&FileReport) -> usize, noun| {
+            counted(self.files.iter().map(count).sum(), noun)
+        };
+        let problems = if self.is_clean() {
+            "No problems".into()
+        } else {
+            counted(self.all().count(), "problem")
+        };
         format!(
             "{problems} in {} ({}, {}, {}).\n",
             total(|_| 1, "file"),
@@ -103,7 +136,11 @@ impl Report {
 
     /// Workflow commands, which GitHub Actions shows beside the lines.
     pub fn github(&self) -> String {
-        let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let data = |text: &str| {
+            text.replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A")
+        };
         let mut out = String::new();
         for (file, found, start, end) in self.placed() {
             let path = data(&file.path).replace(':', "%3A").replace(',', "%2C");
@@ -124,8 +161,9 @@ impl Report {
 
     /// SARIF 2.1.0, for code scanning.
     pub fn sarif(&self) -> Value {
-        let rules =
-            Code::ALL.iter().map(|code| json!({ "id": code.name(), "shortDescription": { "text": code.meaning() } }));
+        let rules = Code::ALL.iter().map(
+            |code| json!({ "id": code.name(), "shortDescription": { "text": code.meaning() } }),
+        );
         let results = self.placed().map(|(file, found, start, end)| {
             json!({
                 "ruleId": found.code.name(),
@@ -161,7 +199,17 @@ impl Report {
 
 fn uri(path: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
-    let escape = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    let escape = |byte| {
+        if is_plain(byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
     let escaped: String = path.bytes().map(escape).collect();
-    if is_absolute(path) { format!("file:///{}", escaped.trim_start_matches('/')) } else { escaped }
+    if is_absolute(path) {
+        format!("file:///{}", escaped.trim_start_matches('/'))
+    } else {
+        escaped
+    }
 }

@@ -15,7 +15,10 @@ use crate::model::Program;
 /// A pack of rules, named by its file's stem.
 #[derive(JsonSchema)]
 #[schemars(title = "hookrules rule file", deny_unknown_fields)]
-#[expect(dead_code, reason = "each part of a file is read apart; this type only gathers them")]
+#[expect(
+    dead_code,
+    reason = "each part of a file is read apart; this type only gathers them"
+)]
 struct File {
     about: Option<About>,
     /// This file's own settings, read as `settings.NAME`.
@@ -59,7 +62,10 @@ struct Rule {
 /// In draft 7, which is what TOML editors read.
 pub fn rule_schema() -> Value {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(fit_toml));
-    settings.into_generator().into_root_schema_for::<File>().to_value()
+    settings
+        .into_generator()
+        .into_root_schema_for::<File>()
+        .to_value()
 }
 
 /// TOML has no null, and a key that is left out cannot be written as its Rust default.

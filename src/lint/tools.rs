@@ -25,19 +25,36 @@ const fn tool(name: &'static str, work: Work, fields: &'static str) -> Tool {
     Tool { name, work, fields }
 }
 
-const SHELL_FIELDS: &str = "command description timeout run_in_background dangerouslyDisableSandbox allowed_domains";
+const SHELL_FIELDS: &str =
+    "command description timeout run_in_background dangerouslyDisableSandbox allowed_domains";
 
 const TOOLS: &[Tool] = &[
     tool("Bash", Work::RunsCommands, SHELL_FIELDS),
     tool("PowerShell", Work::RunsCommands, SHELL_FIELDS),
-    tool("Monitor", Work::RunsCommands, "command description timeout_ms persistent ws allowed_domains"),
+    tool(
+        "Monitor",
+        Work::RunsCommands,
+        "command description timeout_ms persistent ws allowed_domains",
+    ),
     tool("Write", Work::ChangesFiles, "file_path content"),
-    tool("Edit", Work::ChangesFiles, "file_path old_string new_string replace_all"),
+    tool(
+        "Edit",
+        Work::ChangesFiles,
+        "file_path old_string new_string replace_all",
+    ),
     tool("MultiEdit", Work::ChangesFiles, "file_path edits"),
-    tool("NotebookEdit", Work::ChangesFiles, "notebook_path new_source cell_id cell_type edit_mode"),
+    tool(
+        "NotebookEdit",
+        Work::ChangesFiles,
+        "notebook_path new_source cell_id cell_type edit_mode",
+    ),
     tool("apply_patch", Work::ChangesFiles, "command"),
     tool("Delete", Work::ChangesFiles, ""),
-    tool("Read", Work::ReadsFiles, "file_path offset limit pages allow_large"),
+    tool(
+        "Read",
+        Work::ReadsFiles,
+        "file_path offset limit pages allow_large",
+    ),
     tool(
         "Grep",
         Work::ReadsFiles,
@@ -45,7 +62,11 @@ const TOOLS: &[Tool] = &[
     ),
     tool("Glob", Work::Other, "pattern path"),
     tool("WebFetch", Work::Other, "url prompt offset"),
-    tool("WebSearch", Work::Other, "query allowed_domains blocked_domains"),
+    tool(
+        "WebSearch",
+        Work::Other,
+        "query allowed_domains blocked_domains",
+    ),
     tool(
         "Agent",
         Work::Other,
@@ -62,7 +83,10 @@ const MORE_TOOLS: &str = "AskUserQuestion CronCreate CronDelete CronList EnterPl
 const MCP_PREFIX: &str = "mcp__";
 
 pub fn tool_names() -> impl Iterator<Item = &'static str> {
-    TOOLS.iter().map(|tool| tool.name).chain(MORE_TOOLS.split_whitespace())
+    TOOLS
+        .iter()
+        .map(|tool| tool.name)
+        .chain(MORE_TOOLS.split_whitespace())
 }
 
 /// Whether any tool, of those known or from an MCP server, could match a glob without braces.
@@ -92,7 +116,9 @@ impl Tools {
 
     pub fn of(matcher: &Matcher) -> Self {
         let globs = matcher.fixed_globs();
-        let known = globs.as_ref().and_then(|globs| globs.iter().map(|name| find_tool(name)).collect());
+        let known = globs
+            .as_ref()
+            .and_then(|globs| globs.iter().map(|name| find_tool(name)).collect());
         known.map_or(Self::Foreign(globs), Self::Known)
     }
 
@@ -101,7 +127,12 @@ impl Tools {
     }
 
     pub fn shells() -> Self {
-        Self::Known(TOOLS.iter().filter(|tool| tool.work == Work::RunsCommands).collect())
+        Self::Known(
+            TOOLS
+                .iter()
+                .filter(|tool| tool.work == Work::RunsCommands)
+                .collect(),
+        )
     }
 
     /// Their names, if none of them does any of this work.
@@ -110,8 +141,14 @@ impl Tools {
         match self {
             Self::Known(tools) => (!able.any(|tool| tools.contains(&tool))).then(|| names(tools)),
             // A misspelt name is reported as that.
-            Self::Foreign(Some(globs)) if globs.iter().all(|glob| could_name_a_tool(glob, false)) => {
-                let is_named = |tool: &Tool| globs.iter().any(|glob| glob_matches(glob, tool.name, false));
+            Self::Foreign(Some(globs))
+                if globs.iter().all(|glob| could_name_a_tool(glob, false)) =>
+            {
+                let is_named = |tool: &Tool| {
+                    globs
+                        .iter()
+                        .any(|glob| glob_matches(glob, tool.name, false))
+                };
                 (!able.any(is_named)).then(|| globs.join(" or "))
             }
             _ => None,
@@ -119,19 +156,30 @@ impl Tools {
     }
 
     pub fn input_mistake(&self, field: &str) -> Option<Mistake> {
-        let fields = |tools: Vec<&'static Tool>| tools.into_iter().flat_map(|tool| tool.fields.split_whitespace());
+        let fields = |tools: Vec<&'static Tool>| {
+            tools
+                .into_iter()
+                .flat_map(|tool| tool.fields.split_whitespace())
+        };
         match self {
             Self::Known(tools) if tools.iter().all(|tool| !tool.fields.is_empty()) => {
                 let message = format!("the input of {} has no field `{field}`", names(tools));
                 let is_known = fields(tools.clone()).any(|known| known == field);
-                (!is_known).then(|| Code::UnknownField.because(message, suggest(field, fields(tools.clone()))))
+                (!is_known).then(|| {
+                    Code::UnknownField.because(message, suggest(field, fields(tools.clone())))
+                })
             }
             // An MCP tool may have any field, so only a likely slip is reported.
             Self::Any => {
                 let near = did_you_mean(field, fields(TOOLS.iter().collect()));
                 let near = near.filter(|near| *near != field && field.len() > 4)?;
-                let help = format!("did you mean `{near}`? If another tool has this field, name it in `tool`");
-                Some(Code::UnknownField.because(format!("no built-in tool has the input field `{field}`"), help))
+                let help = format!(
+                    "did you mean `{near}`? If another tool has this field, name it in `tool`"
+                );
+                Some(Code::UnknownField.because(
+                    format!("no built-in tool has the input field `{field}`"),
+                    help,
+                ))
             }
             _ => None,
         }
@@ -143,9 +191,15 @@ fn find_tool(name: &str) -> Option<&'static Tool> {
 }
 
 fn names(tools: &[&Tool]) -> String {
-    tools.iter().map(|tool| tool.name).collect::<Vec<_>>().join(" or ")
+    tools
+        .iter()
+        .map(|tool| tool.name)
+        .collect::<Vec<_>>()
+        .join(" or ")
 }
 
 pub fn is_input_field(field: &str) -> bool {
-    TOOLS.iter().any(|tool| tool.fields.split_whitespace().any(|known| known == field))
+    TOOLS
+        .iter()
+        .any(|tool| tool.fields.split_whitespace().any(|known| known == field))
 }

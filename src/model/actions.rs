@@ -37,11 +37,18 @@ pub struct Word {
 
 impl Word {
     pub fn known(text: impl Into<String>) -> Self {
-        Self { text: text.into(), known: true, ..Self::default() }
+        Self {
+            text: text.into(),
+            known: true,
+            ..Self::default()
+        }
     }
 
     pub fn unknown(as_written: impl Into<String>) -> Self {
-        Self { text: as_written.into(), ..Self::default() }
+        Self {
+            text: as_written.into(),
+            ..Self::default()
+        }
     }
 
     pub fn value(&self) -> Option<&str> {
@@ -86,8 +93,13 @@ pub struct Command {
 impl Command {
     /// Its program, operands and the values of its options.
     pub fn all_words(&self) -> impl Iterator<Item = &Word> {
-        let values = self.options.iter().filter_map(|option| option.value.as_ref());
-        std::iter::once(&self.program).chain(&self.words).chain(values)
+        let values = self
+            .options
+            .iter()
+            .filter_map(|option| option.value.as_ref());
+        std::iter::once(&self.program)
+            .chain(&self.words)
+            .chain(values)
     }
 }
 
@@ -148,7 +160,18 @@ impl FileOperation {
     /// On one file, by no command, with nothing more known.
     pub fn plain(op: Op, path: String, zone: Zone) -> Self {
         let (real_path, project_path, to, command, content) = Default::default();
-        Self { op, path, real_path, project_path, zone, to, kind: FileKind::File, recursive: false, command, content }
+        Self {
+            op,
+            path,
+            real_path,
+            project_path,
+            zone,
+            to,
+            kind: FileKind::File,
+            recursive: false,
+            command,
+            content,
+        }
     }
 }
 
@@ -176,7 +199,14 @@ pub enum Op {
 }
 
 impl Op {
-    pub const ALL: [Self; 6] = [Self::Read, Self::Create, Self::Edit, Self::Overwrite, Self::Move, Self::Delete];
+    pub const ALL: [Self; 6] = [
+        Self::Read,
+        Self::Create,
+        Self::Edit,
+        Self::Overwrite,
+        Self::Move,
+        Self::Delete,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -28,12 +28,21 @@ impl Event {
             EventKind::PostToolUseFailure if payload["is_interrupt"] != true => Some(false),
             _ => None,
         };
-        Self { host: Host::Claude, kind, payload, tool_aliases: Vec::new(), succeeded }
+        Self {
+            host: Host::Claude,
+            kind,
+            payload,
+            tool_aliases: Vec::new(),
+            succeeded,
+        }
     }
 
     /// A made-up call of a shell tool, for asking what a line would do.
     pub fn shell_call(tool: &str, line: &str) -> Self {
-        Self::new(EventKind::PreToolUse, json!({ "tool_name": tool, "tool_input": { "command": line } }))
+        Self::new(
+            EventKind::PreToolUse,
+            json!({ "tool_name": tool, "tool_input": { "command": line } }),
+        )
     }
 
     /// A top-level text field, unless it is missing or empty.
@@ -50,7 +59,9 @@ impl Event {
     }
 
     pub fn tool_names(&self) -> impl Iterator<Item = &str> {
-        self.tool().into_iter().chain(self.tool_aliases.iter().map(String::as_str))
+        self.tool()
+            .into_iter()
+            .chain(self.tool_aliases.iter().map(String::as_str))
     }
 
     pub fn tool_input(&self) -> &Value {

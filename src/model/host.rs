@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::EventKind::{self, *};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Host {
     #[default]
@@ -41,7 +43,13 @@ impl Answer {
 }
 
 impl Host {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::Cursor];
+    pub const ALL: [Self; 5] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Copilot,
+        Self::Cursor,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -113,7 +121,10 @@ fn claude_carries(kind: EventKind, answer: Answer) -> bool {
                 | ElicitationResult
                 | ConfigChange
         ),
-        Answer::Ask => matches!(kind, PreToolUse | PreSkillShellCommand | PermissionRequest | PreModelSwitch),
+        Answer::Ask => matches!(
+            kind,
+            PreToolUse | PreSkillShellCommand | PermissionRequest | PreModelSwitch
+        ),
         Answer::Context => matches!(
             kind,
             PreToolUse
@@ -129,7 +140,10 @@ fn claude_carries(kind: EventKind, answer: Answer) -> bool {
                 | PostModelSwitch
                 | DirectoryAdded
         ),
-        Answer::Notify => !matches!(kind, SessionEnd | StopFailure | DirectoryAdded | WorktreeCreate | WorktreeRemove),
+        Answer::Notify => !matches!(
+            kind,
+            SessionEnd | StopFailure | DirectoryAdded | WorktreeCreate | WorktreeRemove
+        ),
         Answer::Approve => matches!(kind, PreToolUse | PermissionRequest | PreModelSwitch),
         Answer::Rewrite => kind == PreToolUse,
     }
@@ -138,12 +152,26 @@ fn claude_carries(kind: EventKind, answer: Answer) -> bool {
 fn codex_carries(kind: EventKind, answer: Answer) -> bool {
     match answer {
         Answer::Block => {
-            matches!(kind, PreToolUse | PermissionRequest | PostToolUse | UserPromptSubmit | Stop | SubagentStop)
+            matches!(
+                kind,
+                PreToolUse
+                    | PermissionRequest
+                    | PostToolUse
+                    | UserPromptSubmit
+                    | Stop
+                    | SubagentStop
+            )
         }
         Answer::Ask | Answer::Approve => kind == PermissionRequest,
         Answer::Context => matches!(
             kind,
-            PreToolUse | PostToolUse | UserPromptSubmit | SessionStart | SubagentStart | Stop | SubagentStop
+            PreToolUse
+                | PostToolUse
+                | UserPromptSubmit
+                | SessionStart
+                | SubagentStart
+                | Stop
+                | SubagentStop
         ),
         Answer::Notify => kind != SessionEnd,
         Answer::Rewrite => kind == PreToolUse,
@@ -152,8 +180,14 @@ fn codex_carries(kind: EventKind, answer: Answer) -> bool {
 
 fn gemini_carries(kind: EventKind, answer: Answer) -> bool {
     match answer {
-        Answer::Block => matches!(kind, PreToolUse | PostToolUse | PostToolUseFailure | UserPromptSubmit | Stop),
-        Answer::Context => matches!(kind, PostToolUse | PostToolUseFailure | UserPromptSubmit | SessionStart | Stop),
+        Answer::Block => matches!(
+            kind,
+            PreToolUse | PostToolUse | PostToolUseFailure | UserPromptSubmit | Stop
+        ),
+        Answer::Context => matches!(
+            kind,
+            PostToolUse | PostToolUseFailure | UserPromptSubmit | SessionStart | Stop
+        ),
         Answer::Notify => true,
         Answer::Rewrite => kind == PreToolUse,
         // On `ask` a headless run ends without a word, and nothing tells us whether a run is headless.
@@ -162,7 +196,8 @@ fn gemini_carries(kind: EventKind, answer: Answer) -> bool {
 }
 
 fn copilot_carries(kind: EventKind, answer: Answer) -> bool {
-    let speaks_to_model = kind.is_after_call() || matches!(kind, PreToolUse | UserPromptSubmit | Stop | SubagentStop);
+    let speaks_to_model =
+        kind.is_after_call() || matches!(kind, PreToolUse | UserPromptSubmit | Stop | SubagentStop);
     match answer {
         Answer::Block => speaks_to_model || kind == PermissionRequest,
         Answer::Ask | Answer::Approve => matches!(kind, PreToolUse | PermissionRequest),
@@ -174,7 +209,10 @@ fn copilot_carries(kind: EventKind, answer: Answer) -> bool {
 
 fn cursor_carries(kind: EventKind, answer: Answer) -> bool {
     match answer {
-        Answer::Block => matches!(kind, PreToolUse | PostToolUse | UserPromptSubmit | Stop | SubagentStop),
+        Answer::Block => matches!(
+            kind,
+            PreToolUse | PostToolUse | UserPromptSubmit | Stop | SubagentStop
+        ),
         Answer::Context => matches!(kind, PostToolUse | SessionStart | Stop | SubagentStop),
         Answer::Notify => kind == PreCompact,
         Answer::Rewrite => kind == PreToolUse,

@@ -73,7 +73,9 @@ impl EventKind {
 
     /// Every top-level field that the payload may have.
     pub fn fields(self) -> impl Iterator<Item = &'static str> {
-        COMMON_FIELDS.split_whitespace().chain(self.own_fields().split_whitespace())
+        COMMON_FIELDS
+            .split_whitespace()
+            .chain(self.own_fields().split_whitespace())
     }
 
     /// The event describes one tool call, so it has commands and file operations.
@@ -83,7 +85,10 @@ impl EventKind {
 
     /// The call has not run yet, so a failure of ours must not let it through.
     pub fn is_before_call(self) -> bool {
-        matches!(self, Self::PreToolUse | Self::PreSkillShellCommand | Self::PermissionRequest)
+        matches!(
+            self,
+            Self::PreToolUse | Self::PreSkillShellCommand | Self::PermissionRequest
+        )
     }
 
     pub fn is_after_call(self) -> bool {
@@ -113,12 +118,19 @@ impl EventSet {
     }
 
     pub fn iter(self) -> impl Iterator<Item = EventKind> {
-        EventKind::ALL.iter().copied().filter(move |kind| self.contains(*kind))
+        EventKind::ALL
+            .iter()
+            .copied()
+            .filter(move |kind| self.contains(*kind))
     }
 }
 
 impl FromIterator<EventKind> for EventSet {
     fn from_iter<I: IntoIterator<Item = EventKind>>(kinds: I) -> Self {
-        Self(kinds.into_iter().fold(0, |bits, kind| bits | (1 << kind as u8)))
+        Self(
+            kinds
+                .into_iter()
+                .fold(0, |bits, kind| bits | (1 << kind as u8)),
+        )
     }
 }

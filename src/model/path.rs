@@ -12,7 +12,10 @@ fn root_len(path: &str) -> usize {
     match path.as_bytes() {
         [b'/', ..] => 1,
         [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => 3,
-        [b'\\', b'\\', server @ ..] => server.iter().position(|byte| *byte == b'/').map_or(0, |end| end + 3),
+        [b'\\', b'\\', server @ ..] => server
+            .iter()
+            .position(|byte| *byte == b'/')
+            .map_or(0, |end| end + 3),
         _ => 0,
     }
 }
@@ -41,16 +44,23 @@ pub fn from_native(path: &str) -> String {
 
 /// The path with our separators and root, if it starts at a drive, a server or a device as only Windows spells them.
 pub fn with_windows_root(path: &str) -> Option<String> {
-    let plain = path.strip_prefix(r"\\?\").or_else(|| path.strip_prefix(r"\\.\"));
+    let plain = path
+        .strip_prefix(r"\\?\")
+        .or_else(|| path.strip_prefix(r"\\.\"));
     let on_server = |rest: &str| {
         let (server, rest) = rest.split_once(['\\', '/']).unwrap_or((rest, ""));
         format!(r"\\{}/{}", server.to_lowercase(), rest.replace('\\', "/"))
     };
     match (plain.unwrap_or(path).as_bytes(), plain) {
-        ([drive, b':', b'\\' | b'/', ..], _) if drive.is_ascii_alphabetic() => {
-            Some(format!("{}{}", drive.to_ascii_uppercase() as char, plain.unwrap_or(path)[1..].replace('\\', "/")))
-        }
-        (_, Some(rest)) => Some(rest.strip_prefix(r"UNC\").map_or_else(|| format!("/dev/{rest}"), on_server)),
+        ([drive, b':', b'\\' | b'/', ..], _) if drive.is_ascii_alphabetic() => Some(format!(
+            "{}{}",
+            drive.to_ascii_uppercase() as char,
+            plain.unwrap_or(path)[1..].replace('\\', "/")
+        )),
+        (_, Some(rest)) => Some(
+            rest.strip_prefix(r"UNC\")
+                .map_or_else(|| format!("/dev/{rest}"), on_server),
+        ),
         _ => path.strip_prefix(r"\\").map(on_server),
     }
 }
@@ -63,13 +73,25 @@ pub fn from_windows(path: &str, cwd: &str) -> String {
         return absolute;
     }
     let slashed = path.replace('\\', "/");
-    let mounted = ["/mnt/", "/cygdrive/", "/"].into_iter().find_map(|mounts| slashed.strip_prefix(mounts));
-    let on_drive = |drive: &u8, rest: &str| format!("{}:/{rest}", drive.to_ascii_uppercase() as char);
+    let mounted = ["/mnt/", "/cygdrive/", "/"]
+        .into_iter()
+        .find_map(|mounts| slashed.strip_prefix(mounts));
+    let on_drive =
+        |drive: &u8, rest: &str| format!("{}:/{rest}", drive.to_ascii_uppercase() as char);
     match (path.as_bytes(), mounted.map(str::as_bytes)) {
-        ([b'\\', ..], _) if is_on_windows(cwd) => format!("{}{}", &cwd[..root_len(cwd)], &slashed[1..]),
-        ([b'/', b'/', next, ..], _) if *next != b'/' => with_windows_root(&path.replace('/', r"\")).unwrap_or(slashed),
+        ([b'\\', ..], _) if is_on_windows(cwd) => {
+            format!("{}{}", &cwd[..root_len(cwd)], &slashed[1..])
+        }
+        ([b'/', b'/', next, ..], _) if *next != b'/' => {
+            with_windows_root(&path.replace('/', r"\")).unwrap_or(slashed)
+        }
         (_, Some(mounted @ ([drive] | [drive, b'/', ..]))) if drive.is_ascii_alphabetic() => {
-            on_drive(drive, slashed.get(slashed.len() - mounted.len() + 2..).unwrap_or_default())
+            on_drive(
+                drive,
+                slashed
+                    .get(slashed.len() - mounted.len() + 2..)
+                    .unwrap_or_default(),
+            )
         }
         // Each drive has a working folder of its own, and only the current drive's is known.
         ([drive, b':', ..], _) if drive.is_ascii_alphabetic() => {
@@ -79,7 +101,12 @@ pub fn from_windows(path: &str, cwd: &str) -> String {
                 on_drive(drive, &slashed[2..])
             }
         }
-        _ if ["nul", "nul:", "con"].iter().any(|device| path.eq_ignore_ascii_case(device)) => "/dev/null".to_owned(),
+        _ if ["nul", "nul:", "con"]
+            .iter()
+            .any(|device| path.eq_ignore_ascii_case(device)) =>
+        {
+            "/dev/null".to_owned()
+        }
         _ => slashed,
     }
 }
@@ -125,17 +152,30 @@ pub fn file_name(path: &str) -> &str {
 /// The rest of `path` if it is `folder` (then empty) or lies under it.
 pub fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
-    if rest.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() || folder.ends_with('/') {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// [`relative`] on a file system that may ignore case.
 pub fn relative_in<'a>(path: &'a str, folder: &str, ignore_case: bool) -> Option<&'a str> {
     let start = path.get(..folder.len())?;
-    relative(path, if ignore_case && is_same_but_for_case(start, folder) { start } else { folder })
+    relative(
+        path,
+        if ignore_case && is_same_but_for_case(start, folder) {
+            start
+        } else {
+            folder
+        },
+    )
 }
 
 pub fn is_same_but_for_case(one: &str, other: &str) -> bool {
-    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+    one.chars()
+        .flat_map(char::to_lowercase)
+        .eq(other.chars().flat_map(char::to_lowercase))
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
@@ -174,7 +214,10 @@ pub fn follow(path: &str, kind: impl Fn(&str) -> Option<StatKind>) -> String {
 /// Like [`World::stat`], but of what a link leads to.
 pub fn stat_target(world: &dyn World, path: &str) -> Option<Stat> {
     match world.stat(path)? {
-        Stat { kind: StatKind::Link(_), .. } => world.stat(&real(world, path)),
+        Stat {
+            kind: StatKind::Link(_),
+            ..
+        } => world.stat(&real(world, path)),
         stat => Some(stat),
     }
 }

@@ -33,7 +33,9 @@ impl Places {
 
     /// An absolute path that starts with the project or home in the case that they are known by.
     pub fn recased(&self, absolute: String) -> String {
-        let folders = std::iter::once(&self.project).chain(&self.home).filter(|_| self.ignore_case);
+        let folders = std::iter::once(&self.project)
+            .chain(&self.home)
+            .filter(|_| self.ignore_case);
         let shared = folders
             .flat_map(|folder| path::ancestors(folder))
             .filter(|folder| path::relative_in(&absolute, folder, true).is_some());

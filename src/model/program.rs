@@ -153,12 +153,17 @@ roles! {
 impl Role {
     /// An option with this role stands alone.
     pub fn is_switch(self) -> bool {
-        matches!(self, Self::Flag | Self::Inert | Self::Recursive | Self::NoClobber)
+        matches!(
+            self,
+            Self::Flag | Self::Inert | Self::Recursive | Self::NoClobber
+        )
     }
 
     fn of_word(name: &str) -> Result<Self, String> {
         match name.parse::<Self>()? {
-            role if role.is_switch() => Err(format!("`{name}` is a role for an option that takes no value")),
+            role if role.is_switch() => Err(format!(
+                "`{name}` is a role for an option that takes no value"
+            )),
             role => Ok(role),
         }
     }
@@ -168,10 +173,20 @@ impl FromStr for Role {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|role| role.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|role| format!("`{}`", role.name())).collect();
-            format!("unknown role `{name}`, expected one of {}", names.join(", "))
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|role| role.name() == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = Self::ALL
+                    .iter()
+                    .map(|role| format!("`{}`", role.name()))
+                    .collect();
+                format!(
+                    "unknown role `{name}`, expected one of {}",
+                    names.join(", ")
+                )
+            })
     }
 }
 
@@ -194,14 +209,24 @@ impl FromStr for OptionRole {
             Some(("optional", role)) => (Role::of_word(role)?, true, None),
             Some((first, second)) => (Role::of_word(first)?, false, Some(Role::of_word(second)?)),
         };
-        Ok(Self { role, optional, second })
+        Ok(Self {
+            role,
+            optional,
+            second,
+        })
     }
 }
 
 impl fmt::Display for OptionRole {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}{}", if self.optional { "optional " } else { "" }, self.role.name())?;
-        self.second.map_or(Ok(()), |second| write!(out, " {}", second.name()))
+        write!(
+            out,
+            "{}{}",
+            if self.optional { "optional " } else { "" },
+            self.role.name()
+        )?;
+        self.second
+            .map_or(Ok(()), |second| write!(out, " {}", second.name()))
     }
 }
 
@@ -217,13 +242,21 @@ impl FromStr for OperandRole {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let repeated = text.strip_suffix("...");
-        Ok(Self { role: Role::of_word(repeated.unwrap_or(text))?, repeats: repeated.is_some() })
+        Ok(Self {
+            role: Role::of_word(repeated.unwrap_or(text))?,
+            repeats: repeated.is_some(),
+        })
     }
 }
 
 impl fmt::Display for OperandRole {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}{}", self.role.name(), if self.repeats { "..." } else { "" })
+        write!(
+            out,
+            "{}{}",
+            self.role.name(),
+            if self.repeats { "..." } else { "" }
+        )
     }
 }
 
@@ -259,16 +292,30 @@ macro_rules! written_as_text {
     };
 }
 
-written_as_text!(OptionRole { role, optional, second }, "^(optional|{roles})( ({roles}))?$");
+written_as_text!(
+    OptionRole {
+        role,
+        optional,
+        second
+    },
+    "^(optional|{roles})( ({roles}))?$"
+);
 written_as_text!(OperandRole { role, repeats }, r"^({roles})(\.\.\.)?$");
 
 impl Program {
     /// Adds what another rule file says about the same program; `other` wins where they differ.
     pub fn extend(&mut self, other: Self) {
         for (spellings, role) in other.options {
-            let overlaps = |known: &String| known.split('|').any(|one| spellings.split('|').any(|new| new == one));
+            let overlaps = |known: &String| {
+                known
+                    .split('|')
+                    .any(|one| spellings.split('|').any(|new| new == one))
+            };
             let mut merged: Vec<&str> = spellings.split('|').collect();
-            let replaced: Vec<_> = self.options.extract_if(.., |known, _| overlaps(known)).collect();
+            let replaced: Vec<_> = self
+                .options
+                .extract_if(.., |known, _| overlaps(known))
+                .collect();
             for known in replaced.iter().flat_map(|(known, _)| known.split('|')) {
                 if !merged.contains(&known) {
                     merged.push(known);
@@ -317,21 +364,41 @@ mod tests {
             "#,
         )
         .unwrap();
-        assert_eq!(postcard::from_bytes::<Program>(&postcard::to_stdvec(&program).unwrap()).unwrap(), program);
-        assert_eq!(toml::from_str::<Program>(&toml::to_string(&program).unwrap()).unwrap(), program);
+        assert_eq!(
+            postcard::from_bytes::<Program>(&postcard::to_stdvec(&program).unwrap()).unwrap(),
+            program
+        );
+        assert_eq!(
+            toml::from_str::<Program>(&toml::to_string(&program).unwrap()).unwrap(),
+            program
+        );
     }
 
     #[test]
     fn a_bad_role_is_refused() {
-        for bad in [r#"operands = ["reed"]"#, r#"operands = ["flag"]"#, r#"options = { "-x" = "optional inert" }"#] {
-            assert!(toml::from_str::<Program>(bad).unwrap_err().message().contains("role"), "{bad}");
+        for bad in [
+            r#"operands = ["reed"]"#,
+            r#"operands = ["flag"]"#,
+            r#"options = { "-x" = "optional inert" }"#,
+        ] {
+            assert!(
+                toml::from_str::<Program>(bad)
+                    .unwrap_err()
+                    .message()
+                    .contains("role"),
+                "{bad}"
+            );
         }
     }
 
     #[test]
     fn a_later_file_changes_the_role_of_every_spelling() {
-        let mut program: Program = toml::from_str(r#"options = { "-f|--file" = "value" }"#).unwrap();
+        let mut program: Program =
+            toml::from_str(r#"options = { "-f|--file" = "value" }"#).unwrap();
         program.extend(toml::from_str(r#"options = { "--file" = "read" }"#).unwrap());
-        assert_eq!(program, toml::from_str(r#"options = { "--file|-f" = "read" }"#).unwrap());
+        assert_eq!(
+            program,
+            toml::from_str(r#"options = { "--file|-f" = "read" }"#).unwrap()
+        );
     }
 }

@@ -4,7 +4,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Ordered by strictness: the greatest wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Decision {
     /// No opinion: the host's own permission prompts stay in charge.
@@ -59,6 +71,9 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(source: impl Into<String>, message: impl ToString) -> Self {
-        Self { source: source.into(), message: message.to_string() }
+        Self {
+            source: source.into(),
+            message: message.to_string(),
+        }
     }
 }

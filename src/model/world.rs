@@ -77,11 +77,19 @@ pub trait World: Send + Sync {
     fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure>;
 
     /// Runs a rule's `check`. `None` in a world that runs no programs.
-    fn check(&self, argv: &[String], cwd: &str, input: &str, timeout: Seconds) -> Result<Option<CheckResult>, Failure>;
+    fn check(
+        &self,
+        argv: &[String],
+        cwd: &str,
+        input: &str,
+        timeout: Seconds,
+    ) -> Result<Option<CheckResult>, Failure>;
 
     /// The root of the checkout that holds `path`.
     fn git_root(&self, path: &str) -> Option<String> {
-        path::ancestors(path).find(|folder| self.stat(&path::join(folder, ".git")).is_some()).map(str::to_owned)
+        path::ancestors(path)
+            .find(|folder| self.stat(&path::join(folder, ".git")).is_some())
+            .map(str::to_owned)
     }
 }
 

@@ -16,22 +16,34 @@ pub fn expand_braces(pattern: &str) -> Vec<Cow<'_, str>> {
 /// The guards try hundreds of alternatives on each word and file, and this rules nearly all out without building them.
 pub fn alternatives_for<'p>(pattern: &'p str, text: &str, ignore_case: bool) -> Vec<Cow<'p, str>> {
     // In a path `..` takes fixed text away, and Windows has other spellings for one.
-    let is_respelt = || path::is_on_windows(text) && (pattern.contains("mnt/") || pattern.contains("cygdrive/"));
+    let is_respelt =
+        || path::is_on_windows(text) && (pattern.contains("mnt/") || pattern.contains("cygdrive/"));
     let folds_beyond_ascii = ignore_case && !(text.is_ascii() && pattern.is_ascii());
     let is_unusual = memchr::memchr2(b'[', b'\\', pattern.as_bytes()).is_some()
         && (pattern.contains('\\') || !has_plain_classes(pattern));
-    let climbs = memchr::memchr_iter(b'.', pattern.as_bytes()).any(|at| pattern.as_bytes().get(at + 1) == Some(&b'.'));
+    let climbs = memchr::memchr_iter(b'.', pattern.as_bytes())
+        .any(|at| pattern.as_bytes().get(at + 1) == Some(&b'.'));
     if is_unusual || climbs || is_respelt() || folds_beyond_ascii {
         return expand_braces(pattern);
     }
-    let folded = |text| if ignore_case { Cow::Owned(str::to_ascii_lowercase(text)) } else { Cow::Borrowed(text) };
+    let folded = |text| {
+        if ignore_case {
+            Cow::Owned(str::to_ascii_lowercase(text))
+        } else {
+            Cow::Borrowed(text)
+        }
+    };
     let text = folded(text);
     let haystack = Haystack::new(&text);
     let could_match = |part: &str| match ignore_case {
         true => haystack.holds_texts_of(&part.to_ascii_lowercase()),
         false => haystack.holds_texts_of(part),
     };
-    if could_match(pattern) { expand(pattern, could_match) } else { Vec::new() }
+    if could_match(pattern) {
+        expand(pattern, could_match)
+    } else {
+        Vec::new()
+    }
 }
 
 fn expand(pattern: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Cow<'_, str>> {
@@ -44,8 +56,11 @@ fn expand(pattern: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Cow<'_, str>> 
             continue;
         };
         let (before, after) = (&pattern[..marks[0]], &pattern[marks[marks.len() - 1] + 1..]);
-        let choices =
-            marks.windows(2).rev().map(|pair| &pattern[pair[0] + 1..pair[1]]).filter(|choice| is_wanted(choice));
+        let choices = marks
+            .windows(2)
+            .rev()
+            .map(|pair| &pattern[pair[0] + 1..pair[1]])
+            .filter(|choice| is_wanted(choice));
         pending.extend(choices.map(|choice| Cow::Owned([before, choice, after].concat())));
     }
     done
@@ -73,7 +88,10 @@ fn outermost_group(pattern: &str) -> Option<Vec<usize>> {
 /// Each `[` opens a class that ends at the next `]`, with no brace or comma on the way.
 fn has_plain_classes(pattern: &str) -> bool {
     let is_plain = |class: &str| !matches!(class, "" | "!") && !class.contains(['{', ',', '}']);
-    pattern.split('[').skip(1).all(|rest| rest.split_once(']').is_some_and(|(class, _)| is_plain(class)))
+    pattern.split('[').skip(1).all(|rest| {
+        rest.split_once(']')
+            .is_some_and(|(class, _)| is_plain(class))
+    })
 }
 
 /// A text, with a filter of its pairs of bytes that spares most searches.
@@ -89,7 +107,9 @@ fn pair_slot(pair: &[u8]) -> usize {
 impl<'t> Haystack<'t> {
     fn new(text: &'t str) -> Self {
         let mut pairs = [false; 256];
-        text.as_bytes().windows(2).for_each(|pair| pairs[pair_slot(pair)] = true);
+        text.as_bytes()
+            .windows(2)
+            .for_each(|pair| pairs[pair_slot(pair)] = true);
         Self { text, pairs }
     }
 
@@ -104,7 +124,10 @@ impl<'t> Haystack<'t> {
         // For each open brace: whether all before it was found, and whether an earlier alternative was.
         let (mut open, mut found, mut start, mut in_class) = (Vec::new(), true, 0, false);
         for (at, mark) in pattern.bytes().enumerate() {
-            if !matches!(mark, b'*' | b'?' | b'/' | b' ' | b'[' | b']' | b'{' | b',' | b'}') {
+            if !matches!(
+                mark,
+                b'*' | b'?' | b'/' | b' ' | b'[' | b']' | b'{' | b',' | b'}'
+            ) {
                 continue;
             }
             found = found && (in_class || self.holds(pattern, start..at));
@@ -129,7 +152,10 @@ mod tests {
 
     #[test]
     fn each_alternative_comes_once_and_in_order() {
-        assert_eq!(expand_braces("{a,b{c,d}}{,s}"), ["a", "as", "bc", "bcs", "bd", "bds"]);
+        assert_eq!(
+            expand_braces("{a,b{c,d}}{,s}"),
+            ["a", "as", "bc", "bcs", "bd", "bds"]
+        );
         assert_eq!(expand_braces("@{{a,b}}{"), ["@{a}{", "@{b}{"]);
     }
 }

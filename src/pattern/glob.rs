@@ -15,7 +15,9 @@ pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
         return matches_without_braces(pattern, text, ignore_case, false);
     }
     let alternatives = alternatives_for(pattern, text, ignore_case);
-    alternatives.iter().any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
+    alternatives
+        .iter()
+        .any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
 }
 
 /// Whether `text` starts as the pattern does, up to its first wildcard or `stop`, or with a choice of its first braces.
@@ -23,24 +25,42 @@ pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
 /// Most patterns that an event meets are lists of names, and this turns those down at a glance.
 pub fn could_start(pattern: &str, text: &str, stop: Option<u8>) -> bool {
     let fits = |pattern: &[u8], text: &[u8]| {
-        let mut literal =
-            pattern.iter().take_while(|byte| !matches!(**byte, b'*' | b'?' | b'[' | b'{') && Some(**byte) != stop);
+        let mut literal = pattern.iter().take_while(|byte| {
+            !matches!(**byte, b'*' | b'?' | b'[' | b'{') && Some(**byte) != stop
+        });
         literal.try_fold(0, |at, byte| (text.get(at) == Some(byte)).then_some(at + 1))
     };
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let Some(length) = fits(pattern, text) else { return false };
-    let Some(group) = pattern[length..].strip_prefix(b"{") else { return true };
-    match memchr::memchr2(b'{', b'}', group).filter(|end| group[*end] == b'}').map(|end| &group[..end]) {
-        Some(choices) if choices.contains(&b',') => {
-            choices.split(|byte| *byte == b',').any(|choice| fits(choice, &text[length..]).is_some())
-        }
+    let Some(length) = fits(pattern, text) else {
+        return false;
+    };
+    let Some(group) = pattern[length..].strip_prefix(b"{") else {
+        return true;
+    };
+    match memchr::memchr2(b'{', b'}', group)
+        .filter(|end| group[*end] == b'}')
+        .map(|end| &group[..end])
+    {
+        Some(choices) if choices.contains(&b',') => choices
+            .split(|byte| *byte == b',')
+            .any(|choice| fits(choice, &text[length..]).is_some()),
         _ => true,
     }
 }
 
-pub(super) fn matches_without_braces(pattern: &str, text: &str, ignore_case: bool, is_path: bool) -> bool {
+pub(super) fn matches_without_braces(
+    pattern: &str,
+    text: &str,
+    ignore_case: bool,
+    is_path: bool,
+) -> bool {
     if ignore_case {
-        return matches_without_braces(&pattern.to_lowercase(), &text.to_lowercase(), false, is_path);
+        return matches_without_braces(
+            &pattern.to_lowercase(),
+            &text.to_lowercase(),
+            false,
+            is_path,
+        );
     }
     if !pattern.contains(WILDCARDS) {
         return pattern == text;
@@ -51,13 +71,20 @@ pub(super) fn matches_without_braces(pattern: &str, text: &str, ignore_case: boo
 /// Spares most texts the compiling of the pattern. What follows a `[` is left to the real matcher.
 fn holds_every_literal(pattern: &str, text: &str) -> bool {
     let before_class = pattern.split('[').next().unwrap_or_default();
-    before_class.split(['*', '?', '/']).all(|literal| text.contains(literal))
+    before_class
+        .split(['*', '?', '/'])
+        .all(|literal| text.contains(literal))
 }
 
 fn compiled_matches(pattern: &str, text: &str, is_path: bool) -> bool {
-    let options = MatchOptions { require_literal_separator: is_path, ..MatchOptions::new() };
+    let options = MatchOptions {
+        require_literal_separator: is_path,
+        ..MatchOptions::new()
+    };
     // A malformed pattern can only come from a setting's value here, and then stands for itself.
-    compile(pattern, is_path).map_or(pattern == text, |compiled| compiled.matches_with(text, options))
+    compile(pattern, is_path).map_or(pattern == text, |compiled| {
+        compiled.matches_with(text, options)
+    })
 }
 
 /// `**` means more than `*` only as a whole part of a path.
@@ -78,9 +105,15 @@ pub fn check_glob(pattern: &str) -> Result<(), String> {
     }
     let alternatives = expand_braces(pattern);
     if alternatives.len() >= MAX_ALTERNATIVES {
-        return Err(format!("its braces give more than {MAX_ALTERNATIVES} alternatives"));
+        return Err(format!(
+            "its braces give more than {MAX_ALTERNATIVES} alternatives"
+        ));
     }
-    alternatives.iter().try_for_each(|pattern| compile(pattern, false).map(drop).map_err(|error| error.msg.to_owned()))
+    alternatives.iter().try_for_each(|pattern| {
+        compile(pattern, false)
+            .map(drop)
+            .map_err(|error| error.msg.to_owned())
+    })
 }
 
 /// What every match starts with.

@@ -19,7 +19,9 @@ impl Literals {
     pub fn allow(&self, text: &str) -> bool {
         self.0.is_empty() || {
             let text = fold(text);
-            self.0.iter().all(|clause| clause.iter().any(|literal| text.contains(literal)))
+            self.0
+                .iter()
+                .all(|clause| clause.iter().any(|literal| text.contains(literal)))
         }
     }
 }
@@ -27,12 +29,18 @@ impl Literals {
 /// The Kelvin sign and the long s are the only other characters that Unicode folds to ASCII letters.
 pub fn fold(text: &str) -> String {
     let lower = text.to_ascii_lowercase();
-    if lower.is_ascii() { lower } else { lower.replace('\u{212a}', "k").replace('\u{17f}', "s") }
+    if lower.is_ascii() {
+        lower
+    } else {
+        lower.replace('\u{212a}', "k").replace('\u{17f}', "s")
+    }
 }
 
 /// The clause whose shortest literal is the longest.
 fn rarest(clauses: Vec<Vec<String>>) -> Option<Vec<String>> {
-    clauses.into_iter().max_by_key(|clause| clause.iter().map(String::len).min())
+    clauses
+        .into_iter()
+        .max_by_key(|clause| clause.iter().map(String::len).min())
 }
 
 fn clauses(hir: &Hir) -> Vec<Vec<String>> {
@@ -57,7 +65,10 @@ fn clauses(hir: &Hir) -> Vec<Vec<String>> {
             all
         }
         HirKind::Alternation(branches) => {
-            let each = branches.iter().map(|branch| rarest(clauses(branch))).collect::<Option<Vec<_>>>();
+            let each = branches
+                .iter()
+                .map(|branch| rarest(clauses(branch)))
+                .collect::<Option<Vec<_>>>();
             each.map(|each| each.concat()).into_iter().collect()
         }
         _ => Vec::new(),

@@ -18,7 +18,10 @@ impl<'a> PathGlob<'a> {
         match places.spell(pattern) {
             Cow::Owned(spelt) if pattern.contains(['/', '\\']) => {
                 let PathGlob { folder, rest } = PathGlob::split(&spelt, base, places);
-                Self { folder, rest: rest.into_owned().into() }
+                Self {
+                    folder,
+                    rest: rest.into_owned().into(),
+                }
             }
             _ => Self::split(pattern, base, places),
         }
@@ -26,19 +29,39 @@ impl<'a> PathGlob<'a> {
 
     fn split(pattern: &'a str, base: &str, places: &Places) -> Self {
         if pattern.starts_with("?:/") {
-            return Self { folder: Some("/".to_owned()), rest: pattern.trim_end_matches('/').into() };
+            return Self {
+                folder: Some("/".to_owned()),
+                rest: pattern.trim_end_matches('/').into(),
+            };
         }
         if !pattern.contains('/') && !matches!(pattern, "." | ".." | "~") {
-            return Self { folder: None, rest: pattern.into() };
+            return Self {
+                folder: None,
+                rest: pattern.into(),
+            };
         }
         // The project's own path, printed by a template, is no glob even if it has brackets.
-        let known = if path::is_within(pattern, &places.project) { places.project.len() } else { 0 };
+        let known = if path::is_within(pattern, &places.project) {
+            places.project.len()
+        } else {
+            0
+        };
         let literal = known + literal_prefix(&pattern[known..]).len();
-        let split =
-            if literal == pattern.len() { literal } else { pattern[..literal].rfind('/').map_or(0, |at| at + 1) };
+        let split = if literal == pattern.len() {
+            literal
+        } else {
+            pattern[..literal].rfind('/').map_or(0, |at| at + 1)
+        };
         let (fixed, rest) = pattern.split_at(split);
-        let rest = if rest.is_empty() && fixed.ends_with('/') && !path::is_root(fixed) { "**" } else { rest };
-        Self { folder: Some(places.resolve(base, fixed)), rest: rest.trim_end_matches('/').into() }
+        let rest = if rest.is_empty() && fixed.ends_with('/') && !path::is_root(fixed) {
+            "**"
+        } else {
+            rest
+        };
+        Self {
+            folder: Some(places.resolve(base, fixed)),
+            rest: rest.trim_end_matches('/').into(),
+        }
     }
 
     /// The wildcards under [`Self::folder`].
@@ -51,7 +74,9 @@ impl<'a> PathGlob<'a> {
         let Some(folder) = &self.folder else {
             return matches_without_braces(&self.rest, path::file_name(path), ignore_case, true);
         };
-        let Some(below) = below(path, folder, ignore_case) else { return false };
+        let Some(below) = below(path, folder, ignore_case) else {
+            return false;
+        };
         if below.is_empty() {
             return self.rest.is_empty() || (is_folder && self.rest == "**");
         }
@@ -61,7 +86,9 @@ impl<'a> PathGlob<'a> {
 
     /// Everything that the pattern could match lies under `folder`.
     pub fn lies_under(&self, folder: &str, ignore_case: bool) -> bool {
-        self.folder.as_ref().is_some_and(|own| below(own, folder, ignore_case).is_some())
+        self.folder
+            .as_ref()
+            .is_some_and(|own| below(own, folder, ignore_case).is_some())
     }
 }
 
@@ -96,7 +123,11 @@ mod tests {
 
     #[test]
     fn patterns_start_where_the_manual_says() {
-        let places = Places { project: "/w/[p]".into(), home: Some("/h".into()), ..Places::default() };
+        let places = Places {
+            project: "/w/[p]".into(),
+            home: Some("/h".into()),
+            ..Places::default()
+        };
         for (pattern, path, expected) in [
             ("*.lock", "/else/a.lock", true),
             (".", "/w/[p]", true),
@@ -118,7 +149,11 @@ mod tests {
             (r"c:\data\*.db", "C:/data/a.db", true),
         ] {
             let glob = PathGlob::new(pattern, &places.project, &places);
-            assert_eq!(glob.matches(path, false, false), expected, "{pattern} on {path}");
+            assert_eq!(
+                glob.matches(path, false, false),
+                expected,
+                "{pattern} on {path}"
+            );
         }
     }
 }

@@ -54,12 +54,18 @@ impl Regex {
             regex_syntax::Error::Translate(error) => error.kind().to_string(),
             other => other.to_string(),
         })?;
-        Ok(Self { literals: Literals::of(&hir), ..Self::unparsed(source) })
+        Ok(Self {
+            literals: Literals::of(&hir),
+            ..Self::unparsed(source)
+        })
     }
 
     /// For a pattern that is about to be used anyway: any error in it shows then.
     pub fn unparsed(source: &str) -> Self {
-        Self { source: source.to_owned(), ..Self::default() }
+        Self {
+            source: source.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub fn source(&self) -> &str {
@@ -73,21 +79,34 @@ impl Regex {
 
     /// The first match that starts at or after `start`.
     pub fn find_at(&self, text: &str, start: usize) -> Result<Option<Found>, Failure> {
-        let compiled = self.engines.get().is_some_and(|engines| engines.full.get().is_some());
+        let compiled = self
+            .engines
+            .get()
+            .is_some_and(|engines| engines.full.get().is_some());
         if start > text.len() || (start == 0 && !compiled && !self.literals.allow(text)) {
             return Ok(None);
         }
         let engines = self.engines.get_or_init(Box::default);
         if !compiled
-            && engines.searched.fetch_add(text.len() + 1, Ordering::Relaxed) + text.len() < PIKE_VM_BUDGET
+            && engines
+                .searched
+                .fetch_add(text.len() + 1, Ordering::Relaxed)
+                + text.len()
+                < PIKE_VM_BUDGET
             && text.is_ascii()
             && let Some(small) = engines.small.get_or_init(|| self.build_small())
         {
             return Ok(find_small(small, text, start));
         }
-        match engines.full.get_or_init(|| regex::RegexBuilder::new(&self.source).build()) {
+        match engines
+            .full
+            .get_or_init(|| regex::RegexBuilder::new(&self.source).build())
+        {
             Ok(full) => Ok(find_full(full, text, start)),
-            Err(error) => Err(Failure(format!("the regex `{}` cannot be used: {error}", self.source))),
+            Err(error) => Err(Failure(format!(
+                "the regex `{}` cannot be used: {error}",
+                self.source
+            ))),
         }
     }
 
@@ -107,21 +126,35 @@ impl Regex {
     fn build_small(&self) -> Option<PikeVM> {
         let mut builder = PikeVM::builder();
         builder.syntax(syntax::Config::new().unicode(false).utf8(false));
-        builder.thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(PIKE_VM_SIZE_LIMIT)));
-        self.source.is_ascii().then(|| builder.build(&self.source).ok())?
+        builder.thompson(
+            thompson::Config::new()
+                .utf8(false)
+                .nfa_size_limit(Some(PIKE_VM_SIZE_LIMIT)),
+        );
+        self.source
+            .is_ascii()
+            .then(|| builder.build(&self.source).ok())?
     }
 }
 
 fn find_small(engine: &PikeVM, text: &str, start: usize) -> Option<Found> {
     let mut captures = engine.create_captures();
-    engine.captures(&mut engine.create_cache(), Input::new(text).range(start..), &mut captures);
+    engine.captures(
+        &mut engine.create_cache(),
+        Input::new(text).range(start..),
+        &mut captures,
+    );
     let names = captures.group_info().all_names().map(|(_, _, name)| name);
-    found(names, |index| captures.get_group(index).map(|span| span.range()))
+    found(names, |index| {
+        captures.get_group(index).map(|span| span.range())
+    })
 }
 
 fn find_full(engine: &regex::Regex, text: &str, start: usize) -> Option<Found> {
     let captures = engine.captures_at(text, start)?;
-    found(engine.capture_names(), |index| captures.get(index).map(|group| group.range()))
+    found(engine.capture_names(), |index| {
+        captures.get(index).map(|group| group.range())
+    })
 }
 
 fn found<'a>(
@@ -129,9 +162,14 @@ fn found<'a>(
     range_of: impl Fn(usize) -> Option<Range<usize>>,
 ) -> Option<Found> {
     let range = range_of(0)?;
-    let groups =
-        names.enumerate().skip(1).filter_map(|(index, name)| Some((name.map(str::to_owned), range_of(index)?)));
-    Some(Found { range, groups: groups.collect() })
+    let groups = names
+        .enumerate()
+        .skip(1)
+        .filter_map(|(index, name)| Some((name.map(str::to_owned), range_of(index)?)));
+    Some(Found {
+        range,
+        groups: groups.collect(),
+    })
 }
 
 #[cfg(test)]
@@ -141,16 +179,22 @@ mod tests {
     use super::*;
 
     fn pattern() -> impl Strategy<Value = String> {
-        let atoms =
-            ["k", "K", "s", "ab", "é", "ſ", " ", ".", r"\w", r"\s", r"\b", r"\W", "[a-k]", "[^a]", "[kK]", "^", "$"];
-        prop::sample::select(atoms.to_vec()).prop_map(str::to_owned).prop_recursive(3, 10, 3, |inner| {
-            prop_oneof![
-                prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
-                prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| format!("({})", parts.join("|"))),
-                (inner.clone(), "[*+?]").prop_map(|(part, repeat)| format!("(?:{part}){repeat}")),
-                inner.prop_map(|part| format!("(?i:{part})")),
-            ]
-        })
+        let atoms = [
+            "k", "K", "s", "ab", "é", "ſ", " ", ".", r"\w", r"\s", r"\b", r"\W", "[a-k]", "[^a]",
+            "[kK]", "^", "$",
+        ];
+        prop::sample::select(atoms.to_vec())
+            .prop_map(str::to_owned)
+            .prop_recursive(3, 10, 3, |inner| {
+                prop_oneof![
+                    prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
+                    prop::collection::vec(inner.clone(), 2..4)
+                        .prop_map(|parts| format!("({})", parts.join("|"))),
+                    (inner.clone(), "[*+?]")
+                        .prop_map(|(part, repeat)| format!("(?:{part}){repeat}")),
+                    inner.prop_map(|part| format!("(?i:{part})")),
+                ]
+            })
     }
 
     proptest! {

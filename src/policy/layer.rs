@@ -60,7 +60,12 @@ pub struct Origin {
 
 impl Origin {
     pub fn trusted(rank: Rank, folder: impl Into<String>) -> Self {
-        Self { rank, folder: folder.into(), base: None, trust: Trust::Full }
+        Self {
+            rank,
+            folder: folder.into(),
+            base: None,
+            trust: Trust::Full,
+        }
     }
 }
 
@@ -73,7 +78,13 @@ impl Layer {
     pub fn built_in() -> Self {
         const COMPILED_BY_THIS_BUILD: &str = "the build script wrote these bytes";
         let packs: Vec<&[u8]> = postcard::from_bytes(BUILT_IN_PACKS).expect(COMPILED_BY_THIS_BUILD);
-        let packs = packs.into_iter().map(|bytes| Pack::open(bytes).expect(COMPILED_BY_THIS_BUILD)).collect();
-        Self { origin: Origin::trusted(Rank::BuiltIn, ""), packs }
+        let packs = packs
+            .into_iter()
+            .map(|bytes| Pack::open(bytes).expect(COMPILED_BY_THIS_BUILD))
+            .collect();
+        Self {
+            origin: Origin::trusted(Rank::BuiltIn, ""),
+            packs,
+        }
     }
 }

@@ -32,21 +32,30 @@ pub(super) fn entries(packs: &[LoadedPack]) -> Vec<Entry> {
         };
         file.pack.config.levels.iter().map(entry).collect()
     };
-    packs.iter().filter(|file| file.on).flat_map(of_file).collect()
+    packs
+        .iter()
+        .filter(|file| file.on)
+        .flat_map(of_file)
+        .collect()
 }
 
 /// Whether a key of `[level]`, `exempt` or `earlier.rule`, written in `own_pack`, names the rule with this full id.
 /// Without a slash, it is a pack's name or the id of a rule in the same file.
 pub fn key_matches(key: &str, own_pack: &str, id: &str) -> bool {
     let (pack, rule) = id.split_once('/').unwrap_or((id, ""));
-    glob_matches(key, id, false) || key == pack || (pack == own_pack && glob_matches(key, rule, false))
+    glob_matches(key, id, false)
+        || key == pack
+        || (pack == own_pack && glob_matches(key, rule, false))
 }
 
 /// Within a layer the most specific key wins. A lower layer can then only be stricter.
 pub(super) fn standing(entries: &[Entry], rule: &Candidate) -> Standing {
     let (declared, mut authority) = (rule.row.level, rule.pack.authority());
     if entries.is_empty() {
-        return Standing { level: declared, authority };
+        return Standing {
+            level: declared,
+            authority,
+        };
     }
     let (id, mut chosen) = (rule.id(), None);
     for rank in [Rank::Managed, Rank::User, Rank::Project] {
@@ -56,8 +65,10 @@ pub(super) fn standing(entries: &[Entry], rule: &Candidate) -> Standing {
                 && (raises || (entry.trusted && rank >= authority))
                 && key_matches(&entry.key, entry.pack, &id)
         };
-        if let Some(entry) =
-            entries.iter().filter(may_apply).max_by_key(|entry| (specificity(entry, rule), entry.level))
+        if let Some(entry) = entries
+            .iter()
+            .filter(may_apply)
+            .max_by_key(|entry| (specificity(entry, rule), entry.level))
         {
             chosen = chosen.max(Some(entry.level));
             if entry.level >= Level::Ask {
@@ -65,7 +76,11 @@ pub(super) fn standing(entries: &[Entry], rule: &Candidate) -> Standing {
             }
         }
     }
-    let level = if declared.is_some() { chosen.or(declared) } else { chosen.filter(|level| *level < Level::Warn) };
+    let level = if declared.is_some() {
+        chosen.or(declared)
+    } else {
+        chosen.filter(|level| *level < Level::Warn)
+    };
     Standing { level, authority }
 }
 
@@ -75,7 +90,10 @@ fn specificity(entry: &Entry, rule: &Candidate) -> (bool, usize) {
     let literal = key.chars().filter(|letter| !"*?".contains(*letter)).count();
     match (key.contains('/'), key == rule.pack.pack.name) {
         (false, true) => (false, literal + 1),
-        (false, false) if literal > 0 => (literal == key.chars().count(), literal + entry.pack.len() + 1),
+        (false, false) if literal > 0 => (
+            literal == key.chars().count(),
+            literal + entry.pack.len() + 1,
+        ),
         _ => (literal == key.chars().count(), literal),
     }
 }

@@ -62,21 +62,29 @@ impl Candidate<'_> {
 impl LoadedPack {
     /// Its file, or `None` if it is built in.
     pub fn file(&self) -> Option<String> {
-        (self.origin.rank != Rank::BuiltIn).then(|| format!("{}/{}.toml", self.origin.folder, self.pack.name))
+        (self.origin.rank != Rank::BuiltIn)
+            .then(|| format!("{}/{}.toml", self.origin.folder, self.pack.name))
     }
 
     /// It needs no `[pack.NAME]` table.
     pub fn is_on_by_default(&self) -> bool {
-        self.pack.on_by_default.unwrap_or(self.origin.rank != Rank::BuiltIn)
+        self.pack
+            .on_by_default
+            .unwrap_or(self.origin.rank != Rank::BuiltIn)
     }
 
     fn trusts(&self, part: impl FnOnce() -> Part) -> bool {
-        self.origin.trust == Trust::Full || self.origin.trust.covers_hash(&part().hash(self.pack.name))
+        self.origin.trust == Trust::Full
+            || self.origin.trust.covers_hash(&part().hash(self.pack.name))
     }
 
     /// The rank below which nothing lifts its rules.
     pub fn authority(&self) -> Rank {
-        if self.pack.sealed && self.origin.rank == Rank::BuiltIn { Rank::User } else { self.origin.rank }
+        if self.pack.sealed && self.origin.rank == Rank::BuiltIn {
+            Rank::User
+        } else {
+            self.origin.rank
+        }
     }
 
     /// What it asks for that is not trusted.
@@ -85,19 +93,36 @@ impl LoadedPack {
             return Vec::new();
         }
         let config = &self.pack.config;
-        let lifts = config.levels.iter().filter(|(_, level)| **level < Level::Ask);
+        let lifts = config
+            .levels
+            .iter()
+            .filter(|(_, level)| **level < Level::Ask);
         let mut parts: Vec<_> = lifts.map(|(key, level)| Part::level(key, *level)).collect();
         for (name, settings) in &config.packs {
             parts.push(Part::pack(name));
-            parts.extend(settings.iter().map(|(setting, value)| Part::pack_setting(name, setting, value)));
+            parts.extend(
+                settings
+                    .iter()
+                    .map(|(setting, value)| Part::pack_setting(name, setting, value)),
+            );
         }
         let is_suspended = |hash: &str| !self.origin.trust.covers_hash(hash);
-        let parts = parts.into_iter().filter(|part| is_suspended(&part.hash(self.pack.name)));
-        let rules = self.pack.rows().filter(|row| row.needs_trust && is_suspended(row.part));
-        let programs =
-            (!self.pack.programs_part.is_empty() && is_suspended(self.pack.programs_part)).then_some("[program]");
-        let labels = parts.map(|part| part.label).chain(programs.map(str::to_owned));
-        labels.chain(rules.map(|row| format!("[[rule]] {}", row.id))).collect()
+        let parts = parts
+            .into_iter()
+            .filter(|part| is_suspended(&part.hash(self.pack.name)));
+        let rules = self
+            .pack
+            .rows()
+            .filter(|row| row.needs_trust && is_suspended(row.part));
+        let programs = (!self.pack.programs_part.is_empty()
+            && is_suspended(self.pack.programs_part))
+        .then_some("[program]");
+        let labels = parts
+            .map(|part| part.label)
+            .chain(programs.map(str::to_owned));
+        labels
+            .chain(rules.map(|row| format!("[[rule]] {}", row.id)))
+            .collect()
     }
 }
 
@@ -108,7 +133,11 @@ impl Policy {
         let mut packs = Vec::with_capacity(layers.iter().map(|layer| layer.packs.len()).sum());
         for Layer { origin, packs: own } in layers {
             let origin = Arc::new(origin);
-            packs.extend(own.into_iter().map(|pack| LoadedPack { pack, origin: origin.clone(), on: false }));
+            packs.extend(own.into_iter().map(|pack| LoadedPack {
+                pack,
+                origin: origin.clone(),
+                on: false,
+            }));
         }
         let mut policy = Self {
             packs,
@@ -119,8 +148,11 @@ impl Policy {
         };
         for index in 0..policy.packs.len() {
             let pack = &policy.packs[index];
-            let is_on =
-                pack.is_on_by_default() || policy.configuring(pack.pack.name, pack.authority()).next().is_some();
+            let is_on = pack.is_on_by_default()
+                || policy
+                    .configuring(pack.pack.name, pack.authority())
+                    .next()
+                    .is_some();
             policy.packs[index].on = is_on;
         }
         policy.levels = level::entries(&policy.packs);
@@ -156,19 +188,40 @@ impl Policy {
     }
 
     /// The rules of the packs that are on that are filed under any of an event's keys.
-    pub fn rules_under(&self, kind: EventKind, keys: &[Key]) -> impl Iterator<Item = Candidate<'_>> {
-        let packs = self.packs.iter().enumerate().filter(move |(_, pack)| pack.on && pack.pack.events.contains(kind));
+    pub fn rules_under(
+        &self,
+        kind: EventKind,
+        keys: &[Key],
+    ) -> impl Iterator<Item = Candidate<'_>> {
+        let packs = self
+            .packs
+            .iter()
+            .enumerate()
+            .filter(move |(_, pack)| pack.on && pack.pack.events.contains(kind));
         packs.flat_map(|(pack_index, pack)| {
-            pack.pack.rows_under(keys).map(move |row| Candidate { pack, row, pack_index })
+            pack.pack.rows_under(keys).map(move |row| Candidate {
+                pack,
+                row,
+                pack_index,
+            })
         })
     }
 
-    pub fn rules_of(&self, wanted: impl Fn(&LoadedPack) -> bool) -> impl Iterator<Item = Candidate<'_>> {
+    pub fn rules_of(
+        &self,
+        wanted: impl Fn(&LoadedPack) -> bool,
+    ) -> impl Iterator<Item = Candidate<'_>> {
         self.packs
             .iter()
             .enumerate()
             .filter(move |(_, pack)| wanted(pack))
-            .flat_map(|(pack_index, pack)| pack.pack.rows().map(move |row| Candidate { pack, row, pack_index }))
+            .flat_map(|(pack_index, pack)| {
+                pack.pack.rows().map(move |row| Candidate {
+                    pack,
+                    row,
+                    pack_index,
+                })
+            })
     }
 
     /// Decoded once, so that its regexes are compiled once.
@@ -194,7 +247,12 @@ impl Policy {
             .filter_map(|file| Some((file, file.pack.config.packs.get(pack)?.get(setting)?)))
             .filter(|(file, value)| file.trusts(|| Part::pack_setting(pack, setting, value)))
             .collect();
-        found.sort_by_key(|(file, _)| (file.origin.rank != Rank::Managed, file.origin.rank != Rank::Project));
+        found.sort_by_key(|(file, _)| {
+            (
+                file.origin.rank != Rank::Managed,
+                file.origin.rank != Rank::Project,
+            )
+        });
         found.into_iter().map(|(_, value)| value).collect()
     }
 
@@ -206,7 +264,11 @@ impl Policy {
     /// A broken file that may hide a guard and has nothing to stand in for it. One that was never trusted is skipped.
     pub fn broken_guard(&self) -> Option<&LoadedPack> {
         self.packs.iter().find(|file| {
-            let hides_guard = file.pack.breakage.as_ref().is_some_and(|it| it.may_hide_guard && !it.has_stand_in);
+            let hides_guard = file
+                .pack
+                .breakage
+                .as_ref()
+                .is_some_and(|it| it.may_hide_guard && !it.has_stand_in);
             hides_guard && file.origin.trust != Trust::None
         })
     }
@@ -214,27 +276,52 @@ impl Policy {
     /// Whatever keeps part of a rule file from working.
     pub fn faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
-        for pack in self.packs.iter().filter(|pack| pack.origin.rank != Rank::BuiltIn) {
-            let mut fault = |message| faults.push(Fault { source: pack.file().unwrap_or_default(), message });
+        for pack in self
+            .packs
+            .iter()
+            .filter(|pack| pack.origin.rank != Rank::BuiltIn)
+        {
+            let mut fault = |message| {
+                faults.push(Fault {
+                    source: pack.file().unwrap_or_default(),
+                    message,
+                })
+            };
             if let Some(breakage) = &pack.pack.breakage {
                 let state = if breakage.has_stand_in {
                     "Its last good version stays in force"
                 } else {
                     "That part is not in force"
                 };
-                fault(format!("{}. {state}; run `hookrules lint`", breakage.summary));
+                fault(format!(
+                    "{}. {state}; run `hookrules lint`",
+                    breakage.summary
+                ));
             }
             let suspended = pack.suspended();
             if !suspended.is_empty() {
-                fault(format!("not in force until the user runs `hookrules trust`: {}", suspended.join(", ")));
+                fault(format!(
+                    "not in force until the user runs `hookrules trust`: {}",
+                    suspended.join(", ")
+                ));
             }
             for (name, settings) in &pack.pack.config.packs {
-                let named: Vec<_> = self.packs.iter().filter(|other| other.pack.name == name).collect();
-                let is_unknown = |setting: &&String| named.iter().all(|other| other.pack.setting(setting).is_none());
+                let named: Vec<_> = self
+                    .packs
+                    .iter()
+                    .filter(|other| other.pack.name == name)
+                    .collect();
+                let is_unknown = |setting: &&String| {
+                    named
+                        .iter()
+                        .all(|other| other.pack.setting(setting).is_none())
+                };
                 if named.is_empty() {
                     fault(format!("there is no pack `{name}`; run `hookrules lint`"));
                 } else if let Some(setting) = settings.keys().find(is_unknown) {
-                    fault(format!("the pack `{name}` has no setting `{setting}`; run `hookrules lint`"));
+                    fault(format!(
+                        "the pack `{name}` has no setting `{setting}`; run `hookrules lint`"
+                    ));
                 }
             }
         }

@@ -10,7 +10,15 @@ pub const PROGRAMS: &[&str] = &[
 ];
 
 /// What shows that a command reads a secret from its input.
-const READERS: [&str; 7] = ["-stdin", "sudo -S", "--with-token", "passwd", "secret ", " login", "--passphrase-fd"];
+const READERS: [&str; 7] = [
+    "-stdin",
+    "sudo -S",
+    "--with-token",
+    "passwd",
+    "secret ",
+    " login",
+    "--passphrase-fd",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
@@ -25,14 +33,28 @@ enum Takes {
 
 fn options(program: &str) -> &'static [(&'static str, Takes)] {
     match program {
-        "curl" => &[("--user", Takes::Pair), ("--proxy-user", Takes::Pair), ("-u", Takes::Pair), ("-su", Takes::Pair)],
+        "curl" => &[
+            ("--user", Takes::Pair),
+            ("--proxy-user", Takes::Pair),
+            ("-u", Takes::Pair),
+            ("-su", Takes::Pair),
+        ],
         "http" | "https" => &[("--auth", Takes::Pair), ("-a", Takes::Pair)],
         "mysql" | "mariadb" => &[("-p", Takes::Attached)],
         "mongo" | "sshpass" | "login" => &[("-p", Takes::Value), ("<<<", Takes::Value)],
         "redis-cli" => &[("-a", Takes::Value)],
         "sqlcmd" | "zip" | "unzip" => &[("-P", Takes::Value)],
-        "secret set" => &[("--body", Takes::Value), ("-b", Takes::Value), ("<<<", Takes::Value)],
-        "htpasswd" => &[("-b", Takes::Last), ("-cb", Takes::Last), ("-nb", Takes::Last), ("-Bb", Takes::Last)],
+        "secret set" => &[
+            ("--body", Takes::Value),
+            ("-b", Takes::Value),
+            ("<<<", Takes::Value),
+        ],
+        "htpasswd" => &[
+            ("-b", Takes::Last),
+            ("-cb", Takes::Last),
+            ("-nb", Takes::Last),
+            ("-Bb", Takes::Last),
+        ],
         "ldap" => &[("-w", Takes::Value)],
         _ => &[("<<<", Takes::Value)],
     }
@@ -53,11 +75,23 @@ pub fn find_arguments(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let (text, mut at) = (cue.text, cue.at);
     let (mut programs, mut wants_last, mut last) = (Vec::new(), false, None);
     while !ends_command(&text[at..], programs.contains(&"curl")) {
-        let named = PROGRAMS.iter().map(|word| Cue { text, at, word }).find(|cue| is_program(*cue));
-        programs.extend(named.map(|cue| cue.word).filter(|word| !programs.contains(word)));
+        let named = PROGRAMS
+            .iter()
+            .map(|word| Cue { text, at, word })
+            .find(|cue| is_program(*cue));
+        programs.extend(
+            named
+                .map(|cue| cue.word)
+                .filter(|word| !programs.contains(word)),
+        );
         let is_argument = at > 0 && !is_word_byte(text[at - 1]);
-        let mut known = programs.iter().flat_map(|program| options(program)).filter(|_| is_argument);
-        let mut end = skip(text, at + 1, |byte| is_word_byte(text[at]) && is_word_byte(byte));
+        let mut known = programs
+            .iter()
+            .flat_map(|program| options(program))
+            .filter(|_| is_argument);
+        let mut end = skip(text, at + 1, |byte| {
+            is_word_byte(text[at]) && is_word_byte(byte)
+        });
         match known.find(|(option, _)| text[at..].starts_with(option.as_bytes())) {
             Some((_, Takes::Last)) => wants_last = true,
             Some((option, takes)) => {
@@ -79,8 +113,10 @@ pub fn find_arguments(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
 
 /// Quotes are not followed, so a lone `&` may be in a URL, and `;` in a header.
 fn ends_command(rest: &[u8], has_headers: bool) -> bool {
-    matches!(rest, [] | [b'\n', ..] | [b'\\', b'n', ..] | [b'&', b'&', ..] | [b'|', b' ', ..])
-        || !has_headers && rest.starts_with(b"; ")
+    matches!(
+        rest,
+        [] | [b'\n', ..] | [b'\\', b'n', ..] | [b'&', b'&', ..] | [b'|', b' ', ..]
+    ) || !has_headers && rest.starts_with(b"; ")
 }
 
 /// The value of the option that ends at `at`.
@@ -91,7 +127,9 @@ fn find_value(text: &[u8], at: usize, takes: Takes, secrets: &mut Secrets) -> Op
     };
     let mut secret = values::read(text, start)?.range;
     if takes == Takes::Pair {
-        secret.start = secret.end.min(skip(&text[..secret.end], secret.start, |byte| byte != b':') + 1);
+        secret.start = secret
+            .end
+            .min(skip(&text[..secret.end], secret.start, |byte| byte != b':') + 1);
     }
     let (shown, end) = (&text[secret.clone()], secret.end);
     let is_ports = shown.contains(&b':') && shown.split(|byte| *byte == b':').all(is_number);
@@ -103,8 +141,12 @@ fn find_value(text: &[u8], at: usize, takes: Takes, secrets: &mut Secrets) -> Op
 pub fn find_piped(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let (text, mut at) = (cue.text, skip_blanks(cue.text, cue.end()));
     let is_quote = |byte: u8| b"\\\"'".contains(&byte);
-    let after =
-        |value: &values::Value| skip_blanks(text, skip(text, value.range.end, |it| value.is_quoted && is_quote(it)));
+    let after = |value: &values::Value| {
+        skip_blanks(
+            text,
+            skip(text, value.range.end, |it| value.is_quoted && is_quote(it)),
+        )
+    };
     let first = values::peek(text, at)?;
     if matches!(text[first.range.clone()], [b'-', _] | [b'%', b's', ..]) {
         at = after(&first);
@@ -112,9 +154,13 @@ pub fn find_piped(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let value = values::read(bounded(text, at, 8 * JUDGED), at)?;
     let pipe = Some(after(&value)).filter(|pipe| text.get(*pipe) == Some(&b'|'))?;
     let reader = &bounded(text, pipe, 2 * JUDGED)[pipe + 1..];
-    let is_end = |at: &usize| b";&|".contains(&reader[*at]) || reader[*at] == b'\n' && !reader[..*at].ends_with(b"\\");
+    let is_end = |at: &usize| {
+        b";&|".contains(&reader[*at]) || reader[*at] == b'\n' && !reader[..*at].ends_with(b"\\")
+    };
     let reader = &reader[..(0..reader.len()).find(is_end).unwrap_or(reader.len())];
-    let is_read = READERS.iter().any(|sign| memchr::memmem::find(reader, sign.as_bytes()).is_some());
+    let is_read = READERS
+        .iter()
+        .any(|sign| memchr::memmem::find(reader, sign.as_bytes()).is_some());
     secrets.extend((is_read && !is_placeholder(&text[value.range.clone()])).then_some(value.range));
     is_read.then_some(pipe)
 }

@@ -28,7 +28,9 @@ const KEY_GAP: usize = 256;
 
 pub fn find_distinct(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     find_token(cue, secrets, |body| {
-        let is_words = body.iter().all(|byte| !byte.is_ascii_uppercase() && !byte.is_ascii_digit());
+        let is_words = body
+            .iter()
+            .all(|byte| !byte.is_ascii_uppercase() && !byte.is_ascii_digit());
         body.len() >= 10 && !is_words || has_long_run(body)
     })
 }
@@ -36,10 +38,18 @@ pub fn find_distinct(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
 pub fn find_common(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     find_token(cue, secrets, |body| match cue.word {
         // A JSON web token, and the token of a Telegram bot after its number.
-        "eyJ" => body.len() >= JUDGED || body.split(|byte| *byte == b'.').filter(|part| part.len() >= 8).count() > 1,
+        "eyJ" => {
+            body.len() >= JUDGED
+                || body
+                    .split(|byte| *byte == b'.')
+                    .filter(|part| part.len() >= 8)
+                    .count()
+                    > 1
+        }
         ":AA" => body.len() >= 30 && is_number(cue.before(6)),
         _ => {
-            let is_long_mix = body.len() >= 40 && is_mixed_case(body) && body.iter().any(u8::is_ascii_digit);
+            let is_long_mix =
+                body.len() >= 40 && is_mixed_case(body) && body.iter().any(u8::is_ascii_digit);
             cue.starts_word() && (has_long_run(body) || is_long_mix)
         }
     })
@@ -55,13 +65,25 @@ fn find_token(cue: Cue, secrets: &mut Secrets, is_token: impl Fn(&[u8]) -> bool)
         word if word.ends_with('.') || word == "eyJ" || word.starts_with("gl") => b".",
         _ => b"",
     };
-    let body_end = |text: &[u8]| skip(text, cue.end(), |byte| is_word_byte(byte) || also.contains(&byte));
-    let is_found =
-        cue.has_exact_case() && is_token(&cue.text[cue.end()..body_end(bounded(cue.text, cue.end(), JUDGED))]);
+    let body_end = |text: &[u8]| {
+        skip(text, cue.end(), |byte| {
+            is_word_byte(byte) || also.contains(&byte)
+        })
+    };
+    let is_found = cue.has_exact_case()
+        && is_token(&cue.text[cue.end()..body_end(bounded(cue.text, cue.end(), JUDGED))]);
     is_found.then(|| {
         let end = body_end(cue.text);
         let start = match cue.word {
-            ".atlasv1." => cue.at - cue.before(14).iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).count(),
+            ".atlasv1." => {
+                cue.at
+                    - cue
+                        .before(14)
+                        .iter()
+                        .rev()
+                        .take_while(|byte| byte.is_ascii_alphanumeric())
+                        .count()
+            }
             ":AA" => cue.at + 1,
             _ => cue.at,
         };
@@ -77,10 +99,15 @@ pub fn find_private_key(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     }
     let (text, mut at, mut last) = (cue.text, cue.end(), None);
     let mut is_adjacent = false;
-    while at < text.len().min(last.unwrap_or(cue.end()) + KEY_GAP) && !text[at..].starts_with(b"-----") {
-        let end = skip(text, at, |byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    while at < text.len().min(last.unwrap_or(cue.end()) + KEY_GAP)
+        && !text[at..].starts_with(b"-----")
+    {
+        let end = skip(text, at, |byte| {
+            byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)
+        });
         let run = &text[at..end];
-        let is_last_line = last.is_some() && run.len() >= 4 && (run.ends_with(b"=") || is_mixed_case(&run[1..]));
+        let is_last_line =
+            last.is_some() && run.len() >= 4 && (run.ends_with(b"=") || is_mixed_case(&run[1..]));
         if run.len() >= LONG_RUN && !is_number(run) || is_last_line {
             match secrets.last_mut() {
                 Some(lines) if is_adjacent => lines.end = end,

@@ -29,10 +29,11 @@ const CUT_MARGIN: usize = 4096;
 const MIN_SECRET: usize = 8;
 
 static ENVIRONMENT_SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let secret = variables
-        .filter(|(name, value)| value.len() >= MIN_SECRET && !value.starts_with('/') && names::is_secret(name, value));
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let secret = variables.filter(|(name, value)| {
+        value.len() >= MIN_SECRET && !value.starts_with('/') && names::is_secret(name, value)
+    });
     secret.map(|(_, value)| value).collect()
 });
 
@@ -42,7 +43,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     }
     let mut secrets = scan::secrets(text.as_bytes());
     for value in ENVIRONMENT_SECRETS.iter() {
-        secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
+        secrets.extend(
+            text.match_indices(value)
+                .map(|(at, _)| at..at + value.len()),
+        );
     }
     if secrets.is_empty() {
         return text.into();
@@ -76,12 +80,19 @@ fn keeping_json<'a>(before: &'a str, secret: &str) -> (&'a str, &'a str) {
 
 /// The value of a named field or variable.
 pub fn mask_field<'a>(name: &str, text: &'a str) -> Cow<'a, str> {
-    if names::is_secret(name, text) { MASK.into() } else { mask(text) }
+    if names::is_secret(name, text) {
+        MASK.into()
+    } else {
+        mask(text)
+    }
 }
 
 /// Masks, and then keeps at most `length` characters, adding `end` if any were cut.
 pub fn mask_and_cut(text: &str, length: usize, end: &str) -> String {
-    let searched = text.char_indices().nth(length.saturating_add(CUT_MARGIN)).map_or(text.len(), |(at, _)| at);
+    let searched = text
+        .char_indices()
+        .nth(length.saturating_add(CUT_MARGIN))
+        .map_or(text.len(), |(at, _)| at);
     let masked = mask(&text[..searched]);
     match masked.char_indices().nth(length) {
         Some((at, _)) => [&masked[..at], end].concat(),
@@ -93,8 +104,12 @@ pub fn mask_and_cut(text: &str, length: usize, end: &str) -> String {
 /// A masked copy, in which each string keeps at most `length` characters.
 pub fn mask_json(value: &Value, length: usize) -> Value {
     let field = |(name, value): (&String, &Value)| match value {
-        Value::String(text) if names::is_secret(name, text) => (mask(name).into_owned(), MASK.into()),
-        Value::Number(number) if names::is_secret(name, &number.to_string()) => (mask(name).into_owned(), MASK.into()),
+        Value::String(text) if names::is_secret(name, text) => {
+            (mask(name).into_owned(), MASK.into())
+        }
+        Value::Number(number) if names::is_secret(name, &number.to_string()) => {
+            (mask(name).into_owned(), MASK.into())
+        }
         _ => (mask(name).into_owned(), mask_json(value, length)),
     };
     match value {

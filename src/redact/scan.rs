@@ -76,7 +76,10 @@ static CUED: [u8; 1 << SLOT_BITS] = {
 
 /// The places where a cue may start, each with a bit for each finder that it may belong to.
 pub fn candidates(text: &[u8]) -> impl Iterator<Item = (usize, u8)> {
-    text.windows(3).map(|bytes| CUED[slot(bytes)]).enumerate().filter(|(_, finders)| *finders != 0)
+    text.windows(3)
+        .map(|bytes| CUED[slot(bytes)])
+        .enumerate()
+        .filter(|(_, finders)| *finders != 0)
 }
 
 pub fn secrets(text: &[u8]) -> Secrets {
@@ -88,7 +91,9 @@ pub fn secrets(text: &[u8]) -> Secrets {
             if at >= read[index] {
                 let (words, find) = FINDERS[index];
                 let mut cues = words.iter().filter(|word| starts_with(&text[at..], word));
-                read[index] = cues.find_map(|word| find(Cue { text, at, word }, &mut secrets)).unwrap_or(at);
+                read[index] = cues
+                    .find_map(|word| find(Cue { text, at, word }, &mut secrets))
+                    .unwrap_or(at);
             }
         }
     }
@@ -97,11 +102,14 @@ pub fn secrets(text: &[u8]) -> Secrets {
 
 /// In either case, like the next three.
 pub fn starts_with(text: &[u8], word: &str) -> bool {
-    text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+    text.get(..word.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub fn ends_with(text: &[u8], word: &str) -> bool {
-    text.len().checked_sub(word.len()).is_some_and(|at| starts_with(&text[at..], word))
+    text.len()
+        .checked_sub(word.len())
+        .is_some_and(|at| starts_with(&text[at..], word))
 }
 
 pub fn contains(text: &[u8], word: &str) -> bool {
@@ -110,7 +118,10 @@ pub fn contains(text: &[u8], word: &str) -> bool {
 
 /// `words` are separated by spaces.
 pub fn is_one_of(text: &[u8], words: &str) -> bool {
-    words.as_bytes().split(|byte| *byte == b' ').any(|word| text.eq_ignore_ascii_case(word))
+    words
+        .as_bytes()
+        .split(|byte| *byte == b' ')
+        .any(|word| text.eq_ignore_ascii_case(word))
 }
 
 /// Where the bytes from `at` on stop fitting.
@@ -131,11 +142,18 @@ pub fn is_word_byte(byte: u8) -> bool {
 pub fn skip_blanks(text: &[u8], mut at: usize) -> usize {
     const BLANKS: [&str; 7] = [" ", "\t", "\\t", "\\\n", "\\\r\n", r"\\\n", r"\\\r\n"];
     loop {
-        let found = |starts: &[&str]| starts.iter().find(|it| text[at..].starts_with(it.as_bytes())).map(|it| it.len());
+        let found = |starts: &[&str]| {
+            starts
+                .iter()
+                .find(|it| text[at..].starts_with(it.as_bytes()))
+                .map(|it| it.len())
+        };
         if let Some(length) = found(&BLANKS) {
             at += length;
         } else if let Some(length) = found(&["\x1b[", r"\u001b["]) {
-            at = skip(text, at + length, |byte| byte.is_ascii_digit() || byte == b';');
+            at = skip(text, at + length, |byte| {
+                byte.is_ascii_digit() || byte == b';'
+            });
             at += usize::from(text.get(at).is_some_and(u8::is_ascii_alphabetic));
         } else {
             return at;

@@ -131,17 +131,31 @@ const KEPT: &[&str] = &[
 
 #[test]
 fn text_that_only_speaks_of_secrets_is_kept() {
-    let changed: Vec<_> = KEPT.iter().map(|text| mask(text)).filter(|masked| masked.contains(MASK)).collect();
+    let changed: Vec<_> = KEPT
+        .iter()
+        .map(|text| mask(text))
+        .filter(|masked| masked.contains(MASK))
+        .collect();
     assert!(changed.is_empty(), "{changed:#?}");
 }
 
 #[test]
 fn a_password_may_be_a_plain_word_or_a_number() {
-    for carrier in ["POSTGRES_PASSWORD: §\nb: c", "password = § # old", "machine h login a password §", "x --token § y"]
-    {
-        assert_eq!(mask(&carrier.replace('§', "hunter")), carrier.replace('§', MASK));
+    for carrier in [
+        "POSTGRES_PASSWORD: §\nb: c",
+        "password = § # old",
+        "machine h login a password §",
+        "x --token § y",
+    ] {
+        assert_eq!(
+            mask(&carrier.replace('§', "hunter")),
+            carrier.replace('§', MASK)
+        );
     }
-    assert_eq!(mask(r#"{"password":883726,"a":1}"#), r#"{"password":"[masked]","a":1}"#);
+    assert_eq!(
+        mask(r#"{"password":883726,"a":1}"#),
+        r#"{"password":"[masked]","a":1}"#
+    );
 }
 
 #[test]
@@ -153,7 +167,10 @@ fn a_field_is_masked_by_its_name() {
 
 /// Pieces of the texts above, in any order.
 fn jumble() -> impl Strategy<Value = String> {
-    let pieces = CARRIERS.iter().chain(KEPT).flat_map(|text| text.split_inclusive(|it: char| !it.is_alphanumeric()));
+    let pieces = CARRIERS
+        .iter()
+        .chain(KEPT)
+        .flat_map(|text| text.split_inclusive(|it: char| !it.is_alphanumeric()));
     prop::collection::vec(prop::sample::select(pieces.collect::<Vec<_>>()), 0..12)
         .prop_map(|pieces| pieces.concat().replace('§', "Abcd3fghijklmnopqrstu"))
 }

@@ -3,13 +3,19 @@
 use super::scan::{Cue, Secrets, is_word_byte, skip};
 use super::values::{is_placeholder, is_random};
 
-pub const WEBHOOKS: &[&str] =
-    &["hooks.slack.com/services/", "hooks.slack.com/workflows/", "hooks.slack.com/triggers/", "/api/webhooks/"];
+pub const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/services/",
+    "hooks.slack.com/workflows/",
+    "hooks.slack.com/triggers/",
+    "/api/webhooks/",
+];
 
 const MIN_TOKEN: usize = 16;
 
 pub fn find_webhook(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
-    let path = cue.end()..skip(cue.text, cue.end(), |byte| is_word_byte(byte) || byte == b'/');
+    let path = cue.end()..skip(cue.text, cue.end(), |byte| {
+        is_word_byte(byte) || byte == b'/'
+    });
     secrets.extend((path.len() >= MIN_TOKEN).then(|| path.clone()));
     Some(path.end)
 }
@@ -17,16 +23,25 @@ pub fn find_webhook(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
 /// The password, and a token that stands for the user.
 pub fn find_credentials(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let (start, rest) = (cue.end(), &cue.text[cue.end()..]);
-    let is_end = |at: &usize| rest[*at] <= b' ' || b"\"'`\\".contains(&rest[*at]) || rest[*at..].starts_with(b"://");
+    let is_end = |at: &usize| {
+        rest[*at] <= b' ' || b"\"'`\\".contains(&rest[*at]) || rest[*at..].starts_with(b"://")
+    };
     let url = &rest[..(0..rest.len()).find(is_end).unwrap_or(rest.len())];
     let authority = &url[..skip(url, 0, |byte| byte != b'/')];
     let colon = skip(authority, 0, |byte| byte != b':');
-    let host = authority.iter().rposition(|byte| *byte == b'@').or_else(|| {
-        // What follows the colon is no port, so it is a password with a slash in it.
-        let after = authority.get(colon + 1..)?;
-        let is_port = after.iter().all(u8::is_ascii_digit) || authority[0] == b'[' || b"${".contains(&after[0]);
-        url.iter().position(|byte| *byte == b'@').filter(|_| !is_port)
-    })?;
+    let host = authority
+        .iter()
+        .rposition(|byte| *byte == b'@')
+        .or_else(|| {
+            // What follows the colon is no port, so it is a password with a slash in it.
+            let after = authority.get(colon + 1..)?;
+            let is_port = after.iter().all(u8::is_ascii_digit)
+                || authority[0] == b'['
+                || b"${".contains(&after[0]);
+            url.iter()
+                .position(|byte| *byte == b'@')
+                .filter(|_| !is_port)
+        })?;
     let user = &url[..colon.min(host)];
     if user.len() >= MIN_TOKEN && is_random(user) && !is_placeholder(user) {
         secrets.push(start..start + user.len());

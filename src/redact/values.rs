@@ -25,9 +25,15 @@ pub fn read(text: &[u8], at: usize) -> Option<Value> {
             if quote == b'"' && is_between_strings(&text[range.clone()]) {
                 return None;
             }
-            Value { range, is_quoted: true }
+            Value {
+                range,
+                is_quoted: true,
+            }
         }
-        _ => Value { range: at..bare_end(text, at), is_quoted: false },
+        _ => Value {
+            range: at..bare_end(text, at),
+            is_quoted: false,
+        },
     };
     (!value.range.is_empty()).then_some(value)
 }
@@ -44,7 +50,9 @@ fn quoted_end(text: &[u8], mut at: usize, quote: u8, depth: usize) -> usize {
         let is_end = match text.get(next) {
             None | Some(b'\n' | b'\r') => true,
             Some(b'"') if quote == b'"' => !(next - at + 1).is_multiple_of(2 * (depth + 1)),
-            Some(b'"') => text.get(next + 1).is_none_or(|byte| b",:}] \r\n".contains(byte)),
+            Some(b'"') => text
+                .get(next + 1)
+                .is_none_or(|byte| b",:}] \r\n".contains(byte)),
             Some(byte) => *byte == quote,
         };
         if is_end {
@@ -57,16 +65,22 @@ fn quoted_end(text: &[u8], mut at: usize, quote: u8, depth: usize) -> usize {
 /// What seemed to open a value closed a string of JSON, as in `{"a":"password=","b":1}`.
 fn is_between_strings(text: &[u8]) -> bool {
     let mut words = text.split(|byte| b",:{}[] \t.+-".contains(byte) || byte.is_ascii_digit());
-    text.trim_ascii_start().first().is_none_or(|byte| b",:}]".contains(byte))
+    text.trim_ascii_start()
+        .first()
+        .is_none_or(|byte| b",:}]".contains(byte))
         && words.all(|word| word.is_empty() || is_one_of(word, "true false null e"))
 }
 
 fn bare_end(text: &[u8], start: usize) -> usize {
     let mut at = start;
     loop {
-        at = skip(text, at, |byte| byte > b' ' && !b"\"'`\\;&|<>".contains(&byte));
+        at = skip(text, at, |byte| {
+            byte > b' ' && !b"\"'`\\;&|<>".contains(&byte)
+        });
         match text[at..] {
-            [b'\\', next, ..] if next.is_ascii_punctuation() && !b"\"'\\".contains(&next) => at += 2,
+            [b'\\', next, ..] if next.is_ascii_punctuation() && !b"\"'\\".contains(&next) => {
+                at += 2
+            }
             // In a query, the next parameter follows.
             [b'&', next, ..] if at > start && next.is_ascii_alphanumeric() => {
                 let end = skip(text, at + 1, is_word_byte);
@@ -78,7 +92,11 @@ fn bare_end(text: &[u8], start: usize) -> usize {
             _ => break,
         }
     }
-    at - text[start..at].iter().rev().take_while(|byte| b",)}".contains(byte)).count()
+    at - text[start..at]
+        .iter()
+        .rev()
+        .take_while(|byte| b",)}".contains(byte))
+        .count()
 }
 
 /// Only a comment, or the end of a string that holds the line, comes after `at`.
@@ -92,15 +110,24 @@ pub fn ends_line(text: &[u8], at: usize) -> bool {
 /// It names a secret, or stands where one was, and is none itself.
 pub fn is_placeholder(value: &[u8]) -> bool {
     match value {
-        [b'$', b'{' | b'(', ..] | [b'{', b'{', ..] | [b'-', b'-', ..] | [b'<', .., b'>'] | b"%s" => true,
+        [b'$', b'{' | b'(', ..]
+        | [b'{', b'{', ..]
+        | [b'-', b'-', ..]
+        | [b'<', .., b'>']
+        | b"%s" => true,
         [b'$', name @ ..] => {
             let is_in = |case: fn(&u8) -> bool| name.iter().all(|byte| case(byte) || *byte == b'_');
-            is_in(u8::is_ascii_uppercase) || is_in(u8::is_ascii_lowercase) || starts_with(name, "env:")
+            is_in(u8::is_ascii_uppercase)
+                || is_in(u8::is_ascii_lowercase)
+                || starts_with(name, "env:")
         }
         _ => {
             value.starts_with(MASK.as_bytes())
                 || value.iter().all(u8::is_ascii_punctuation)
-                || value.len() < 4 && value.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.')
+                || value.len() < 4
+                    && value
+                        .iter()
+                        .all(|byte| byte.is_ascii_digit() || *byte == b'.')
                 || is_one_of(value, "true false null none nil undefined")
         }
     }
@@ -108,12 +135,18 @@ pub fn is_placeholder(value: &[u8]) -> bool {
 
 /// A call, an index, a member or a type.
 pub fn is_code(value: &[u8]) -> bool {
-    const OWNERS: &str = "self this os process env config settings args options opts req request var local data";
-    const TYPES: &str = "str string bytes int bool boolean number any secretstr token required optional read write";
-    let end = skip(value, 0, |byte| byte.is_ascii_alphabetic() || b"_.:$".contains(&byte));
+    const OWNERS: &str =
+        "self this os process env config settings args options opts req request var local data";
+    const TYPES: &str =
+        "str string bytes int bool boolean number any secretstr token required optional read write";
+    let end = skip(value, 0, |byte| {
+        byte.is_ascii_alphabetic() || b"_.:$".contains(&byte)
+    });
     let owner = &value[..skip(value, 0, |byte| byte != b'.')];
-    let is_jumbled =
-        || value.iter().any(|byte| b"@#%^".contains(byte)) || runs(&value[end..]).any(has_digit_and_letter);
+    let is_jumbled = || {
+        value.iter().any(|byte| b"@#%^".contains(byte))
+            || runs(&value[end..]).any(has_digit_and_letter)
+    };
     end > 2 && !is_jumbled() && matches!(value[end..], [b'(' | b'[', ..] | [b'!', b'(', ..])
         || owner.len() < value.len() && is_one_of(owner, OWNERS)
         || is_one_of(value, TYPES)
@@ -145,6 +178,8 @@ fn has_digit_and_letter(run: &[u8]) -> bool {
 pub fn is_odd(value: &[u8]) -> bool {
     let value = value.strip_suffix(b".").unwrap_or(value);
     let has = |wanted: &[u8]| value.iter().any(|byte| wanted.contains(byte));
-    let is_mixed = has(b"0123456789!@#$%^") && value.iter().any(u8::is_ascii_alphabetic) && !(has(b"/") && has(b"."));
+    let is_mixed = has(b"0123456789!@#$%^")
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !(has(b"/") && has(b"."));
     value.len() >= 6 && (is_mixed || is_number(value) || is_random(value))
 }

@@ -26,11 +26,19 @@ pub struct Context {
 impl Context {
     /// What is known before the first line: the file's name, and a subagent's type from the file beside it.
     pub fn of(file: &Path) -> Self {
-        let about: Option<Value> =
-            fs::read(file.with_extension("meta.json")).ok().and_then(|about| serde_json::from_slice(&about).ok());
-        let agent_type = about.as_ref().and_then(|about| about["agentType"].as_str()).unwrap_or("general-purpose");
+        let about: Option<Value> = fs::read(file.with_extension("meta.json"))
+            .ok()
+            .and_then(|about| serde_json::from_slice(&about).ok());
+        let agent_type = about
+            .as_ref()
+            .and_then(|about| about["agentType"].as_str())
+            .unwrap_or("general-purpose");
         Self {
-            session: file.file_stem().unwrap_or_default().to_string_lossy().into(),
+            session: file
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
             transcript: file.to_string_lossy().into(),
             agent_type: agent_type.into(),
             ..Self::default()
@@ -56,7 +64,11 @@ impl Context {
         }
     }
 
-    pub fn event(&self, kind: EventKind, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Event {
+    pub fn event(
+        &self,
+        kind: EventKind,
+        fields: impl IntoIterator<Item = (&'static str, Value)>,
+    ) -> Event {
         let common = [
             ("session_id", Some(&*self.session)),
             ("transcript_path", Some(&self.transcript)),
@@ -65,11 +77,22 @@ impl Context {
             ("prompt_id", self.prompt_id.as_deref()),
             ("permission_mode", self.permission_mode.as_deref()),
             ("agent_id", self.agent_id.as_deref()),
-            ("agent_type", self.agent_id.as_ref().and(Some(&self.agent_type))),
+            (
+                "agent_type",
+                self.agent_id.as_ref().and(Some(&self.agent_type)),
+            ),
         ];
         let mut payload = Map::with_capacity(14);
-        payload.extend(common.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?.into()))));
-        payload.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        payload.extend(
+            common
+                .into_iter()
+                .filter_map(|(name, text)| Some((name.to_owned(), text?.into()))),
+        );
+        payload.extend(
+            fields
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value)),
+        );
         Event::new(kind, payload.into())
     }
 }

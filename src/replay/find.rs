@@ -21,15 +21,36 @@ pub struct Transcripts {
 impl Transcripts {
     /// Those last written before `since` are left out.
     pub fn at(roots: Vec<PathBuf>, since: Option<Seconds>) -> Self {
-        Self { roots, project: None, since }
+        Self {
+            roots,
+            project: None,
+            since,
+        }
     }
 
     /// Of the sessions that were launched in `project` or under it. `kept` is the folder of all projects' transcripts.
     pub fn of_project(kept: &Path, project: &str, since: Option<Seconds>) -> Self {
-        let letter = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-        let name: String = project.encode_utf16().map(letter).take(MAX_NAME_LENGTH).collect();
-        let is_named = |folder: &PathBuf| folder.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&name));
-        Self { roots: entries(kept).into_iter().filter(is_named).collect(), project: Some(project.into()), since }
+        let letter = |unit| {
+            u8::try_from(unit)
+                .ok()
+                .filter(u8::is_ascii_alphanumeric)
+                .map_or('-', char::from)
+        };
+        let name: String = project
+            .encode_utf16()
+            .map(letter)
+            .take(MAX_NAME_LENGTH)
+            .collect();
+        let is_named = |folder: &PathBuf| {
+            folder
+                .file_name()
+                .is_some_and(|it| it.to_string_lossy().starts_with(&name))
+        };
+        Self {
+            roots: entries(kept).into_iter().filter(is_named).collect(),
+            project: Some(project.into()),
+            since,
+        }
     }
 
     /// A folder's name cannot tell `shop/2` from `shop-2`, so each session's own word must be checked against this.
@@ -40,8 +61,13 @@ impl Transcripts {
     /// The main transcript of each session.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> + Send {
         let is_stale = |file: &PathBuf| {
-            let written = fs::metadata(file).and_then(|file| file.modified()).ok().map(clock::seconds);
-            self.since.zip(written).is_some_and(|(since, written)| written < since)
+            let written = fs::metadata(file)
+                .and_then(|file| file.modified())
+                .ok()
+                .map(clock::seconds);
+            self.since
+                .zip(written)
+                .is_some_and(|(since, written)| written < since)
         };
         walk(self.roots.clone()).filter(move |file| !is_stale(file))
     }
@@ -49,7 +75,10 @@ impl Transcripts {
 
 pub(super) fn subagents_of(transcript: &Path) -> impl Iterator<Item = PathBuf> {
     let folder = transcript.with_extension("").join(SUBAGENTS);
-    let is_agents = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"));
+    let is_agents = |file: &PathBuf| {
+        file.file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("agent-"))
+    };
     walk(Vec::from_iter(folder.is_dir().then_some(folder))).filter(is_agents)
 }
 
@@ -57,12 +86,17 @@ pub(super) fn subagents_of(transcript: &Path) -> impl Iterator<Item = PathBuf> {
 fn walk(mut pending: Vec<PathBuf>) -> impl Iterator<Item = PathBuf> {
     let is_wanted = |entry: &PathBuf| match entry.extension() {
         Some(extension) if extension == "jsonl" => entry.is_file(),
-        _ => !entry.ends_with(SUBAGENTS) && entry.symlink_metadata().is_ok_and(|entry| entry.is_dir()),
+        _ => {
+            !entry.ends_with(SUBAGENTS)
+                && entry.symlink_metadata().is_ok_and(|entry| entry.is_dir())
+        }
     };
     std::iter::from_fn(move || {
         loop {
             match pending.pop()? {
-                folder if folder.is_dir() => pending.extend(entries(&folder).into_iter().filter(is_wanted)),
+                folder if folder.is_dir() => {
+                    pending.extend(entries(&folder).into_iter().filter(is_wanted))
+                }
                 file => return Some(file),
             }
         }
@@ -70,5 +104,10 @@ fn walk(mut pending: Vec<PathBuf>) -> impl Iterator<Item = PathBuf> {
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect()
 }

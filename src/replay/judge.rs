@@ -49,11 +49,16 @@ struct Side {
 
 impl Side {
     fn new(policy: &Arc<Policy>) -> Self {
-        Self { policy: policy.clone(), store: Arc::new(MemoryStore::default()) }
+        Self {
+            policy: policy.clone(),
+            store: Arc::new(MemoryStore::default()),
+        }
     }
 
     fn commit(&self, outcome: &Outcome) {
-        outcome.commit(&self.store).expect("memory can be written, and nothing else uses it");
+        outcome
+            .commit(&self.store)
+            .expect("memory can be written, and nothing else uses it");
     }
 }
 
@@ -67,21 +72,33 @@ struct Judged<'a> {
 
 impl Judged<'_> {
     fn sample(&self, hits: &[&Hit], rests_on_today: bool) -> Sample {
-        let message = hits.iter().map(|hit| &*hit.message).collect::<Vec<_>>().join("\n");
+        let message = hits
+            .iter()
+            .map(|hit| &*hit.message)
+            .collect::<Vec<_>>()
+            .join("\n");
         Sample::new(self.time, self.event, self.project, message, rests_on_today)
     }
 }
 
 impl<'a> Worker<'a> {
     pub fn new(options: &'a Options, within: Option<&'a str>) -> Self {
-        Self { report: Report::default(), options, within, policies: BTreeMap::new(), latest: None }
+        Self {
+            report: Report::default(),
+            options,
+            within,
+            policies: BTreeMap::new(),
+            latest: None,
+        }
     }
 
     pub fn replay(&mut self, file: &Path) {
         let why = match panic::catch_unwind(AssertUnwindSafe(|| self.try_replay(file))) {
             Ok(Ok(())) => return,
             Ok(Err(error)) => format!("it cannot be read: {error}"),
-            Err(_) => "hookrules has a bug, so the rest of this session was not replayed".to_owned(),
+            Err(_) => {
+                "hookrules has a bug, so the rest of this session was not replayed".to_owned()
+            }
         };
         self.report.add_fault(&file.to_string_lossy(), &why);
     }
@@ -93,11 +110,17 @@ impl<'a> Worker<'a> {
             self.report.torn_lines += session.torn;
             return Ok(());
         };
-        if self.within.is_some_and(|folder| !path::is_within(launched_in, folder)) {
+        if self
+            .within
+            .is_some_and(|folder| !path::is_within(launched_in, folder))
+        {
             return Ok(());
         }
         let project = self.project(launched_in);
-        let (side, baseline) = (Side::new(&project.policy), project.baseline.as_ref().map(Side::new));
+        let (side, baseline) = (
+            Side::new(&project.policy),
+            project.baseline.as_ref().map(Side::new),
+        );
         let counted = self.report.events;
         while let Some(step) = next {
             self.judge(&project, &side, baseline.as_ref(), step);
@@ -115,7 +138,8 @@ impl<'a> Worker<'a> {
         if let Some(latest) = self.latest.as_ref().filter(|latest| &*latest.root == root) {
             return latest.clone();
         }
-        let (folders, Options { rules, against, .. }) = (Folders::new(Some(root), None), self.options);
+        let (folders, Options { rules, against, .. }) =
+            (Folders::new(Some(root), None), self.options);
         let mut own = (layers::rule_folders(&folders, rules), rules.clone());
         let baseline = against.as_ref().map(|against| {
             // A fresh checkout is not trusted, and that alone must not make a difference.
@@ -123,21 +147,32 @@ impl<'a> Worker<'a> {
             let replaced = if rules.is_empty() { &own.1 } else { rules };
             let (mut kept, mut trusted) = own.clone();
             kept.retain(|(_, folder)| !replaced.contains(folder) && folder != against);
-            kept.insert(kept.partition_point(|(rank, _)| *rank > Rank::Project), (Rank::Project, against.clone()));
+            kept.insert(
+                kept.partition_point(|(rank, _)| *rank > Rank::Project),
+                (Rank::Project, against.clone()),
+            );
             trusted.push(against.clone());
             self.policy(&folders, (kept, trusted))
         });
         let policy = self.policy(&folders, own);
         self.list_rules(&policy);
-        let project =
-            Project { root: root.into(), places: folders.places.into(), today: Arc::default(), policy, baseline };
+        let project = Project {
+            root: root.into(),
+            places: folders.places.into(),
+            today: Arc::default(),
+            policy,
+            baseline,
+        };
         self.latest.insert(project.into()).clone()
     }
 
     fn policy(&mut self, folders: &Folders, layers: Layers) -> Arc<Policy> {
         let load = |(list, trusted): &Layers| {
             let policy = Policy::new(layers::from_folders(folders, list.clone(), trusted));
-            policy.faults().iter().for_each(|fault| self.report.add_fault(&fault.source, &fault.message));
+            policy
+                .faults()
+                .iter()
+                .for_each(|fault| self.report.add_fault(&fault.source, &fault.message));
             policy.into()
         };
         self.policies.entry(layers).or_insert_with_key(load).clone()
@@ -150,7 +185,9 @@ impl<'a> Worker<'a> {
             if is_reported(self.options, &id) {
                 self.report.rules.entry(id).or_insert_with(|| RuleReport {
                     layer: candidate.pack.origin.rank.name(),
-                    replayable: EVENTS.iter().any(|kind| candidate.row.events.contains(*kind)),
+                    replayable: EVENTS
+                        .iter()
+                        .any(|kind| candidate.row.events.contains(*kind)),
                     reads_disk: policy.rule(&candidate).is_ok_and(|rule| rule.reads_disk()),
                     ..RuleReport::default()
                 });
@@ -159,22 +196,53 @@ impl<'a> Worker<'a> {
     }
 
     fn judge(&mut self, project: &Project, side: &Side, baseline: Option<&Side>, mut step: Step) {
-        let places = match step.event.text("cwd").filter(|cwd| *cwd != project.places.cwd) {
-            Some(cwd) => Places { cwd: cwd.to_owned(), ..Places::clone(&project.places) }.into(),
+        let places = match step
+            .event
+            .text("cwd")
+            .filter(|cwd| *cwd != project.places.cwd)
+        {
+            Some(cwd) => Places {
+                cwd: cwd.to_owned(),
+                ..Places::clone(&project.places)
+            }
+            .into(),
             None => project.places.clone(),
         };
-        let world = Arc::new(PastWorld::new(&project.today, &project.root, &places.cwd, &mut step));
+        let world = Arc::new(PastWorld::new(
+            &project.today,
+            &project.root,
+            &places.cwd,
+            &mut step,
+        ));
         let (time, event) = (step.time, Arc::new(step.event));
         let evaluate = |side: &Side, world: &Arc<PastWorld>| {
             let (policy, store) = (side.policy.clone(), Some(side.store.clone()));
             let (event, places, world) = (event.clone(), places.clone(), world.clone());
-            engine::evaluate(&Request { policy, event, places, world, store, explain: false })
+            engine::evaluate(&Request {
+                policy,
+                event,
+                places,
+                world,
+                store,
+                explain: false,
+            })
         };
-        let (outcome, before) = (evaluate(side, &world), baseline.map(|baseline| evaluate(baseline, &world)));
+        let (outcome, before) = (
+            evaluate(side, &world),
+            baseline.map(|baseline| evaluate(baseline, &world)),
+        );
         if self.options.since.is_none_or(|since| time >= since) {
-            let judged = Judged { time, event: &event, project: &project.root, world: &world };
+            let judged = Judged {
+                time,
+                event: &event,
+                project: &project.root,
+                world: &world,
+            };
             self.count(&judged, &outcome, || evaluate(side, &world.blind().into()));
-            if let Some(before) = before.as_ref().filter(|before| verdict(before) != verdict(&outcome)) {
+            if let Some(before) = before
+                .as_ref()
+                .filter(|before| verdict(before) != verdict(&outcome))
+            {
                 self.count_difference(&judged, before, &outcome);
             }
         }
@@ -185,14 +253,28 @@ impl<'a> Worker<'a> {
     }
 
     /// `without_today` evaluates the event again, blind to today's disk.
-    fn count(&mut self, judged: &Judged, outcome: &Outcome, without_today: impl FnOnce() -> Outcome) {
-        self.report.count(judged.time, judged.event.kind == EventKind::PreToolUse);
+    fn count(
+        &mut self,
+        judged: &Judged,
+        outcome: &Outcome,
+        without_today: impl FnOnce() -> Outcome,
+    ) {
+        self.report
+            .count(judged.time, judged.event.kind == EventKind::PreToolUse);
         let blind = LazyCell::new(without_today);
-        for hit in outcome.hits.iter().filter(|hit| is_reported(self.options, &hit.rule)) {
+        for hit in outcome
+            .hits
+            .iter()
+            .filter(|hit| is_reported(self.options, &hit.rule))
+        {
             let rule = self.report.rules.entry(hit.rule.clone()).or_default();
-            let rests_on_today =
-                judged.world.has_seen_today() && (rule.reads_disk || blind.hits.iter().all(|it| it.rule != hit.rule));
-            rule.add_hit(hit.level, judged.sample(&[hit], rests_on_today), self.options.samples);
+            let rests_on_today = judged.world.has_seen_today()
+                && (rule.reads_disk || blind.hits.iter().all(|it| it.rule != hit.rule));
+            rule.add_hit(
+                hit.level,
+                judged.sample(&[hit], rests_on_today),
+                self.options.samples,
+            );
         }
         for miss in outcome.misses.iter().filter(|miss| miss.awaits_check) {
             if let Some(rule) = self.report.rules.get_mut(&miss.rule) {
@@ -206,10 +288,27 @@ impl<'a> Worker<'a> {
 
     fn count_difference(&mut self, judged: &Judged, before: &Outcome, after: &Outcome) {
         let changed = changed_hits(before, after);
-        if changed.iter().any(|hit| is_reported(self.options, &hit.rule)) || self.options.only.is_empty() {
-            let reads_disk = |hit: &&Hit| self.report.rules.get(&hit.rule).is_some_and(|it| it.reads_disk);
-            let sample = judged.sample(&changed, judged.world.has_seen_today() && changed.iter().any(reads_disk));
-            self.report.add_difference((verdict(before), verdict(after)), &changed, sample, self.options.samples);
+        if changed
+            .iter()
+            .any(|hit| is_reported(self.options, &hit.rule))
+            || self.options.only.is_empty()
+        {
+            let reads_disk = |hit: &&Hit| {
+                self.report
+                    .rules
+                    .get(&hit.rule)
+                    .is_some_and(|it| it.reads_disk)
+            };
+            let sample = judged.sample(
+                &changed,
+                judged.world.has_seen_today() && changed.iter().any(reads_disk),
+            );
+            self.report.add_difference(
+                (verdict(before), verdict(after)),
+                &changed,
+                sample,
+                self.options.samples,
+            );
         }
     }
 }
@@ -226,7 +325,17 @@ fn verdict(outcome: &Outcome) -> &'static str {
 
 /// One for each rule that fired on one side only, or at another level.
 fn changed_hits<'o>(before: &'o Outcome, after: &'o Outcome) -> Vec<&'o Hit> {
-    let is_new = |hit: &&Hit| before.hits.iter().all(|old| (&old.rule, old.level) != (&hit.rule, hit.level));
+    let is_new = |hit: &&Hit| {
+        before
+            .hits
+            .iter()
+            .all(|old| (&old.rule, old.level) != (&hit.rule, hit.level))
+    };
     let is_gone = |old: &&Hit| after.hits.iter().all(|hit| hit.rule != old.rule);
-    after.hits.iter().filter(is_new).chain(before.hits.iter().filter(is_gone)).collect()
+    after
+        .hits
+        .iter()
+        .filter(is_new)
+        .chain(before.hits.iter().filter(is_gone))
+        .collect()
 }

@@ -61,7 +61,9 @@ pub struct Block<'a> {
 /// Whether a line's start shows that it is no part of the conversation. Most of a transcript's bytes are in such lines.
 pub fn is_bookkeeping(line: &[u8]) -> bool {
     match line.strip_prefix(br#"{"type":""#) {
-        Some(kind) => !["user\"", "assistant\"", "system\""].iter().any(|wanted| kind.starts_with(wanted.as_bytes())),
+        Some(kind) => !["user\"", "assistant\"", "system\""]
+            .iter()
+            .any(|wanted| kind.starts_with(wanted.as_bytes())),
         None => {
             let head = &line[..line.len().min(HEAD_BYTES)];
             // Only while no other object has opened is it the line's own key.
@@ -85,14 +87,21 @@ impl<'a> Line<'a> {
 /// Content is a list of blocks, or a string that stands for one block of text.
 pub fn blocks(content: Option<&RawValue>) -> serde_json::Result<Vec<Block<'_>>> {
     match content.map(RawValue::get) {
-        Some(text) if text.starts_with('"') => {
-            Ok(vec![Block { kind: "text", text: serde_json::from_str(text)?, ..Block::default() }])
-        }
+        Some(text) if text.starts_with('"') => Ok(vec![Block {
+            kind: "text",
+            text: serde_json::from_str(text)?,
+            ..Block::default()
+        }]),
         Some(list) => serde_json::from_str(list),
         None => Ok(Vec::new()),
     }
 }
 
 pub fn text_of(blocks: &[Block]) -> String {
-    blocks.iter().filter(|block| block.kind == "text").map(|block| &*block.text).collect::<Vec<_>>().join("\n")
+    blocks
+        .iter()
+        .filter(|block| block.kind == "text")
+        .map(|block| &*block.text)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -52,13 +52,25 @@ pub fn run(transcripts: &Transcripts, options: &Options, advance: impl Fn() + Sy
         }
         worker.report
     };
-    let workers = thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
+    let workers = thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MAX_WORKERS);
     thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
+        let spawn = |_| {
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, work)
+                .ok()
+        };
         let others: Vec<_> = (1..workers).filter_map(spawn).collect();
         let mut report = work();
         for other in others {
-            report.merge(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), options.samples);
+            report.merge(
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                options.samples,
+            );
         }
         report
     })

@@ -88,9 +88,19 @@ pub(super) fn is_reported(options: &Options, id: &str) -> bool {
 }
 
 impl Sample {
-    pub(super) fn new(time: Seconds, event: &Event, project: &str, message: String, rests_on_today: bool) -> Self {
+    pub(super) fn new(
+        time: Seconds,
+        event: &Event,
+        project: &str,
+        message: String,
+        rests_on_today: bool,
+    ) -> Self {
         let text = |field| event.text(field).unwrap_or_default().to_owned();
-        let (session, tool, subject) = (text("session_id"), text("tool_name"), subject_of(event).to_owned());
+        let (session, tool, subject) = (
+            text("session_id"),
+            text("tool_name"),
+            subject_of(event).to_owned(),
+        );
         Self {
             time,
             project: project.into(),
@@ -111,7 +121,8 @@ impl Sample {
 impl Samples {
     fn add(&mut self, sample: Sample, most: usize) {
         let is_later = |other: &Sample| {
-            (other.time, &other.session, &other.subject) >= (sample.time, &sample.session, &sample.subject)
+            (other.time, &other.session, &other.subject)
+                >= (sample.time, &sample.session, &sample.subject)
         };
         let (later, earlier) = self.0.split_at(self.0.partition_point(is_later));
         let is_same = |other: &Sample| other.subject == sample.subject;
@@ -126,7 +137,10 @@ impl Samples {
     }
 
     fn merge(&mut self, other: Self, most: usize) {
-        other.0.into_iter().for_each(|sample| self.add(sample, most));
+        other
+            .0
+            .into_iter()
+            .for_each(|sample| self.add(sample, most));
     }
 }
 
@@ -178,13 +192,22 @@ impl Report {
         samples: usize,
     ) {
         let rules = changed.iter().map(|hit| hit.rule.clone()).collect();
-        self.merge_difference(Difference { before, after, rules, count: 1, samples: Samples(vec![sample]) }, samples);
+        self.merge_difference(
+            Difference {
+                before,
+                after,
+                rules,
+                count: 1,
+                samples: Samples(vec![sample]),
+            },
+            samples,
+        );
     }
 
     fn merge_difference(&mut self, mut new: Difference, samples: usize) {
-        let place = self
-            .differences
-            .binary_search_by(|it| (it.before, it.after, &it.rules).cmp(&(new.before, new.after, &new.rules)));
+        let place = self.differences.binary_search_by(|it| {
+            (it.before, it.after, &it.rules).cmp(&(new.before, new.after, &new.rules))
+        });
         match place {
             Ok(at) => {
                 self.differences[at].count += new.count;
@@ -213,7 +236,9 @@ impl Report {
             self.merge_difference(difference, samples);
         }
         for (source, messages) in other.faults {
-            messages.iter().for_each(|message| self.add_fault(&source, message));
+            messages
+                .iter()
+                .for_each(|message| self.add_fault(&source, message));
         }
     }
 }

@@ -36,8 +36,12 @@ pub const EVENTS: [EventKind; 11] = [
 const NOT_PROMPTS: [&str; 4] = ["<command-name>", "<local-command-", "<bash-", INTERRUPTION];
 const INTERRUPTION: &str = "[Request interrupted";
 /// How the errors begin of calls that never ran, for versions that have no field to say so.
-const REFUSALS: [&str; 4] =
-    ["The user doesn't want", "PreToolUse:", "Claude requested permissions", "Permission to use"];
+const REFUSALS: [&str; 4] = [
+    "The user doesn't want",
+    "PreToolUse:",
+    "Claude requested permissions",
+    "Permission to use",
+];
 /// No hook is shown a call that fails the client's own validation.
 const INVALID: &str = "<tool_use_error>";
 /// A longer line counts as torn. It may hold a call's result twice over.
@@ -107,9 +111,16 @@ impl Transcript {
     fn read_line(&mut self) {
         let mut bytes = std::mem::take(&mut self.line);
         bytes.clear();
-        match self.file.as_mut().map(|file| file.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)) {
+        match self
+            .file
+            .as_mut()
+            .map(|file| file.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes))
+        {
             Some(Ok(1..)) => {
-                let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+                let text = bytes
+                    .strip_prefix("\u{feff}".as_bytes())
+                    .unwrap_or(&bytes)
+                    .trim_ascii();
                 if !text.is_empty() && !line::is_bookkeeping(text) {
                     self.torn += u64::from(self.take_line(text).is_none());
                 }
@@ -128,12 +139,19 @@ impl Transcript {
 
     fn take_line(&mut self, text: &[u8]) -> Option<()> {
         let line: Line = serde_json::from_str(str::from_utf8(text).ok()?).ok()?;
-        if !matches!((line.kind, line.subtype), ("user" | "assistant", _) | ("system", Some("compact_boundary"))) {
+        if !matches!(
+            (line.kind, line.subtype),
+            ("user" | "assistant", _) | ("system", Some("compact_boundary"))
+        ) {
             return Some(());
         }
         let (time, blocks) = (line.time()?, line.blocks().ok()?);
         let has_results = blocks.iter().any(|block| block.kind == "tool_result");
-        if line.kind == "assistant" && line.request_session_id.is_some_and(|origin| Some(origin) != line.session_id) {
+        if line.kind == "assistant"
+            && line
+                .request_session_id
+                .is_some_and(|origin| Some(origin) != line.session_id)
+        {
             self.steps.clear();
             (self.has_started, self.is_unconfirmed) = (false, true);
         } else if line.kind == "assistant" {
@@ -141,7 +159,10 @@ impl Transcript {
             self.take_answer(blocks);
         } else if has_results {
             // The line's folder and branch are those after the call.
-            blocks.iter().filter(|block| block.kind == "tool_result").for_each(|it| self.take_result(&line, it, time));
+            blocks
+                .iter()
+                .filter(|block| block.kind == "tool_result")
+                .for_each(|it| self.take_result(&line, it, time));
             self.enter(&line, time);
         } else {
             self.take_message(&line, &line::text_of(&blocks), time);
@@ -168,7 +189,13 @@ impl Transcript {
         if blocks.iter().any(|block| block.kind == "text") {
             self.last_words = Some(line::text_of(&blocks));
         }
-        for Block { id, name, mut input, .. } in blocks.into_iter().filter(|block| block.kind == "tool_use") {
+        for Block {
+            id,
+            name,
+            mut input,
+            ..
+        } in blocks.into_iter().filter(|block| block.kind == "tool_use")
+        {
             for field in ["file_path", "notebook_path"] {
                 if let Some(Value::String(file)) = input.get_mut(field)
                     && !file.starts_with('~')
@@ -176,17 +203,31 @@ impl Transcript {
                     *file = path::join(&self.context.cwd, &path::from_native(file));
                 }
             }
-            self.calls.push(Call { id, name, input, time: self.context.time });
+            self.calls.push(Call {
+                id,
+                name,
+                input,
+                time: self.context.time,
+            });
             self.last_words = None;
         }
     }
 
     fn take_result(&mut self, line: &Line, result: &Block, time: Seconds) {
-        let Some(at) = self.calls.iter().position(|call| call.id == result.tool_use_id) else { return };
+        let Some(at) = self
+            .calls
+            .iter()
+            .position(|call| call.id == result.tool_use_id)
+        else {
+            return;
+        };
         let call = self.calls.remove(at);
         let text = || line::text_of(&line::blocks(result.content).unwrap_or_default());
         let error = (result.is_error == Some(true)).then(text);
-        if error.as_ref().is_some_and(|error| error.starts_with(INVALID)) {
+        if error
+            .as_ref()
+            .is_some_and(|error| error.starts_with(INVALID))
+        {
             return;
         }
         let is_refusal = |error: &String| REFUSALS.iter().any(|start| error.starts_with(start));
@@ -194,7 +235,10 @@ impl Transcript {
             return self.push(PreToolUse, call.fields());
         }
         self.push(PreToolUse, call.fields());
-        let duration = ("duration_ms", json!(((time - call.time).max(0.0) * 1000.0).round() as u64));
+        let duration = (
+            "duration_ms",
+            json!(((time - call.time).max(0.0) * 1000.0).round() as u64),
+        );
         self.context.time = self.context.time.max(time);
         if let Some(error) = error {
             let interrupt = ("is_interrupt", error.contains(INTERRUPTION).into());
@@ -202,17 +246,30 @@ impl Transcript {
             return self.push(PostToolUseFailure, call.fields().into_iter().chain(own));
         }
         // A subagent's transcript keeps only what the model was shown.
-        let response = line.tool_use_result.and_then(|json| serde_json::from_str(json.get()).ok());
+        let response = line
+            .tool_use_result
+            .and_then(|json| serde_json::from_str(json.get()).ok());
         let response = response.unwrap_or_else(|| match &*call.name {
             "Bash" | "PowerShell" => json!({ "stdout": text(), "stderr": "" }),
             "Write" if text().starts_with("File created") => json!({ "type": "create" }),
             _ => text().into(),
         });
         if let Some(before) = self.steps.back_mut() {
-            let original = response["originalFile"].as_str().map(|text| Some(text.to_owned()));
-            before.original = if response["type"] == "create" { Some(None) } else { original };
+            let original = response["originalFile"]
+                .as_str()
+                .map(|text| Some(text.to_owned()));
+            before.original = if response["type"] == "create" {
+                Some(None)
+            } else {
+                original
+            };
         }
-        self.push(PostToolUse, call.fields().into_iter().chain([("tool_response", response), duration]));
+        self.push(
+            PostToolUse,
+            call.fields()
+                .into_iter()
+                .chain([("tool_response", response), duration]),
+        );
     }
 
     /// Any line that is neither an answer nor a result.
@@ -249,7 +306,11 @@ impl Transcript {
             self.push(PreToolUse, unanswered.fields());
         }
         if let Some(words) = self.last_words.take() {
-            let kind = if self.context.agent_id.is_some() { SubagentStop } else { Stop };
+            let kind = if self.context.agent_id.is_some() {
+                SubagentStop
+            } else {
+                Stop
+            };
             let active = ("stop_hook_active", self.follows_blocked_stop.into());
             self.push(kind, [active, ("last_assistant_message", words.into())]);
         }
@@ -258,7 +319,12 @@ impl Transcript {
     fn push(&mut self, kind: EventKind, fields: impl IntoIterator<Item = (&'static str, Value)>) {
         let context = &self.context;
         let event = context.event(kind, fields);
-        self.steps.push_back(Step { time: context.time, event, branch: context.branch.clone(), original: None });
+        self.steps.push_back(Step {
+            time: context.time,
+            event,
+            branch: context.branch.clone(),
+            original: None,
+        });
     }
 }
 
@@ -274,9 +340,19 @@ impl Call {
 
 /// A slash command is kept as tags.
 fn as_typed(prompt: &str) -> String {
-    let tag = |name: &str| Some(prompt.split_once(&format!("<{name}>"))?.1.split_once(&format!("</{name}>"))?.0);
+    let tag = |name: &str| {
+        Some(
+            prompt
+                .split_once(&format!("<{name}>"))?
+                .1
+                .split_once(&format!("</{name}>"))?
+                .0,
+        )
+    };
     match tag("command-name").filter(|_| prompt.starts_with("<command-message>")) {
-        Some(command) => format!("{command} {}", tag("command-args").unwrap_or_default()).trim_end().to_owned(),
+        Some(command) => format!("{command} {}", tag("command-args").unwrap_or_default())
+            .trim_end()
+            .to_owned(),
         None => prompt.to_owned(),
     }
 }

@@ -27,7 +27,10 @@ impl Today {
         if stats.len() == MAX_STATS {
             stats.clear();
         }
-        stats.entry(path.to_owned()).or_insert(self.real.stat(path)).clone()
+        stats
+            .entry(path.to_owned())
+            .or_insert(self.real.stat(path))
+            .clone()
     }
 }
 
@@ -53,7 +56,10 @@ impl PastWorld {
             cwd: cwd.to_owned(),
             project: project.clone(),
             branch: step.branch.take().filter(|branch| !branch.is_empty()),
-            original: step.original.take().and_then(|text| Some((file?.to_owned(), text))),
+            original: step
+                .original
+                .take()
+                .and_then(|text| Some((file?.to_owned(), text))),
             is_blind: false,
             has_seen_today: AtomicBool::new(false),
         }
@@ -79,11 +85,18 @@ impl PastWorld {
 
     fn look<T>(&self, blank: T, look: impl FnOnce(&Today) -> T) -> T {
         self.has_seen_today.store(true, Ordering::Relaxed);
-        if self.is_blind { blank } else { look(&self.today) }
+        if self.is_blind {
+            blank
+        } else {
+            look(&self.today)
+        }
     }
 
     fn original(&self, path: &str) -> Option<&Option<String>> {
-        self.original.as_ref().filter(|(file, _)| file == path).map(|(_, text)| text)
+        self.original
+            .as_ref()
+            .filter(|(file, _)| file == path)
+            .map(|(_, text)| text)
     }
 
     fn is_checkout_today(&self, folder: &str) -> bool {
@@ -92,8 +105,13 @@ impl PastWorld {
 
     /// The checkout that the transcript's branch belongs to. One that is gone is taken to have been the project.
     fn own_checkout(&self) -> Option<&str> {
-        let was_project = self.branch.as_deref().is_some_and(|branch| branch != "HEAD");
-        path::ancestors(&self.cwd).find(|it| self.is_checkout_today(it)).or(was_project.then_some(&self.project))
+        let was_project = self
+            .branch
+            .as_deref()
+            .is_some_and(|branch| branch != "HEAD");
+        path::ancestors(&self.cwd)
+            .find(|it| self.is_checkout_today(it))
+            .or(was_project.then_some(&self.project))
     }
 
     fn ask_git<T>(
@@ -101,7 +119,13 @@ impl PastWorld {
         root: &str,
         ask: impl FnOnce(&RealWorld) -> Result<Vec<T>, Failure>,
     ) -> Result<Vec<T>, Failure> {
-        self.look(Ok(Vec::new()), |today| if self.is_checkout_today(root) { ask(&today.real) } else { Ok(Vec::new()) })
+        self.look(Ok(Vec::new()), |today| {
+            if self.is_checkout_today(root) {
+                ask(&today.real)
+            } else {
+                Ok(Vec::new())
+            }
+        })
     }
 }
 
@@ -115,11 +139,20 @@ impl World for PastWorld {
     }
 
     fn stat(&self, path: &str) -> Option<Stat> {
-        let stat = |kind, size| Stat { kind, size, modified: 0.0, born: None };
+        let stat = |kind, size| Stat {
+            kind,
+            size,
+            modified: 0.0,
+            born: None,
+        };
         match self.original(path) {
-            Some(text) => text.as_ref().map(|text| stat(StatKind::File, text.len() as u64)),
+            Some(text) => text
+                .as_ref()
+                .map(|text| stat(StatKind::File, text.len() as u64)),
             // The agent stood there, so these were folders.
-            None if path::is_within(&self.cwd, path) => self.today.stat(path).or(Some(stat(StatKind::Dir, 0))),
+            None if path::is_within(&self.cwd, path) => {
+                self.today.stat(path).or(Some(stat(StatKind::Dir, 0)))
+            }
             None => self.look(None, |today| today.stat(path)),
         }
     }
@@ -129,16 +162,27 @@ impl World for PastWorld {
     }
 
     fn read(&self, path: &str) -> Result<Option<String>, Failure> {
-        self.original(path).cloned().map_or_else(|| self.look(Ok(None), |today| today.real.read(path)), Ok)
+        self.original(path)
+            .cloned()
+            .map_or_else(|| self.look(Ok(None), |today| today.real.read(path)), Ok)
     }
 
     fn git_root(&self, path: &str) -> Option<String> {
         let today = path::ancestors(path).find(|folder| self.is_checkout_today(folder));
-        today.or_else(|| self.own_checkout().filter(|root| path::is_within(path, root))).map(str::to_owned)
+        today
+            .or_else(|| {
+                self.own_checkout()
+                    .filter(|root| path::is_within(path, root))
+            })
+            .map(str::to_owned)
     }
 
     fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
-        match self.branch.as_deref().filter(|_| self.own_checkout() == Some(root)) {
+        match self
+            .branch
+            .as_deref()
+            .filter(|_| self.own_checkout() == Some(root))
+        {
             Some(branch) => Ok((branch != "HEAD").then(|| branch.to_owned())),
             None => self.look(Ok(None), |today| today.real.git_branch(root)),
         }
@@ -153,7 +197,13 @@ impl World for PastWorld {
         self.ask_git(root, |_| Ok(Vec::new()))
     }
 
-    fn check(&self, _: &[String], _: &str, _: &str, _: Seconds) -> Result<Option<CheckResult>, Failure> {
+    fn check(
+        &self,
+        _: &[String],
+        _: &str,
+        _: &str,
+        _: Seconds,
+    ) -> Result<Option<CheckResult>, Failure> {
         Ok(None)
     }
 }

@@ -76,7 +76,10 @@ impl Axis {
         let exact = (to - first) / BARS as Seconds;
         let unit = if exact > DAY / 2.0 { DAY } else { HOUR };
         let step = (exact / unit).ceil().max(1.0) * unit;
-        Self { from: to - step * BARS as Seconds, step }
+        Self {
+            from: to - step * BARS as Seconds,
+            step,
+        }
     }
 
     fn bar(self, time: Seconds) -> usize {
@@ -98,7 +101,10 @@ impl Tally {
             chart: [0; BARS],
             latest: Vec::new(),
         };
-        Self { stats, latest: Latest::new(LATEST_ROWS) }
+        Self {
+            stats,
+            latest: Latest::new(LATEST_ROWS),
+        }
     }
 
     fn add(&mut self, head: &Head, line: &[u8], axis: Axis) {
@@ -118,12 +124,22 @@ impl Tally {
         // An approval's ask may lie before the period.
         let (asked, approved) = (self.stats.asked, self.stats.approved.min(self.stats.asked));
         let could_relax = asked >= RELAX_ASKS && approved as f64 >= RELAX_SHARE * asked as f64;
-        RuleStats { approved, could_relax, latest: self.latest.rows().into_iter().rev().collect(), ..self.stats }
+        RuleStats {
+            approved,
+            could_relax,
+            latest: self.latest.rows().into_iter().rev().collect(),
+            ..self.stats
+        }
     }
 }
 
 impl Stats {
-    pub fn gather(log: &mut Reader, filter: &Filter, policy: &Policy, now: Seconds) -> io::Result<Self> {
+    pub fn gather(
+        log: &mut Reader,
+        filter: &Filter,
+        policy: &Policy,
+        now: Seconds,
+    ) -> io::Result<Self> {
         let to = filter.until.unwrap_or(now).min(now);
         let mut axis = filter.since.map(|since| Axis::new(since, to));
         let (mut tallies, mut totals) = (HashMap::<String, Tally>::new(), BTreeMap::new());
@@ -132,24 +148,52 @@ impl Stats {
             *totals.entry(head.verdict).or_default() += 1;
             match tallies.get_mut(&*head.rule) {
                 Some(tally) => tally.add(head, line, axis),
-                None => tallies.entry(head.rule.to_string()).or_insert(Tally::new(head)).add(head, line, axis),
+                None => tallies
+                    .entry(head.rule.to_string())
+                    .or_insert(Tally::new(head))
+                    .add(head, line, axis),
             }
             Ok(())
         })?;
-        let guards = policy.rules().filter(|rule| policy.standing(rule).level > Some(Level::Off));
+        let guards = policy
+            .rules()
+            .filter(|rule| policy.standing(rule).level > Some(Level::Off));
         let never_fired = guards
-            .map(|rule| Idle { rule: rule.id(), built_in: rule.pack.origin.rank == Rank::BuiltIn })
-            .filter(|it| filter.admits_rule(&it.rule) && tallies.get(&it.rule).is_none_or(|it| it.stats.hits == 0))
+            .map(|rule| Idle {
+                rule: rule.id(),
+                built_in: rule.pack.origin.rank == Rank::BuiltIn,
+            })
+            .filter(|it| {
+                filter.admits_rule(&it.rule)
+                    && tallies.get(&it.rule).is_none_or(|it| it.stats.hits == 0)
+            })
             .collect();
-        let mut rules: Vec<_> = tallies.into_values().map(Tally::finish).filter(|it| it.hits + it.faults > 0).collect();
-        rules.sort_by(|one, other| (other.hits, other.faults, &one.rule).cmp(&(one.hits, one.faults, &other.rule)));
+        let mut rules: Vec<_> = tallies
+            .into_values()
+            .map(Tally::finish)
+            .filter(|it| it.hits + it.faults > 0)
+            .collect();
+        rules.sort_by(|one, other| {
+            (other.hits, other.faults, &one.rule).cmp(&(one.hits, one.faults, &other.rule))
+        });
         let Axis { from, step } = axis.unwrap_or(Axis::new(to, to));
-        Ok(Self { from, to, step, totals, rules, never_fired })
+        Ok(Self {
+            from,
+            to,
+            step,
+            totals,
+            rules,
+            never_fired,
+        })
     }
 
     /// How long a bar is, such as `6 hours`.
     pub fn bar_length(&self) -> String {
-        let (count, unit) = if self.step >= DAY { (self.step / DAY, "day") } else { (self.step / HOUR, "hour") };
+        let (count, unit) = if self.step >= DAY {
+            (self.step / DAY, "day")
+        } else {
+            (self.step / HOUR, "hour")
+        };
         format!("{count} {unit}{}", if count == 1.0 { "" } else { "s" })
     }
 }

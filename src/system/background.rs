@@ -32,14 +32,18 @@ struct Queue {
 
 impl Queue {
     fn open(folders: &Folders, job: &Job) -> Result<Self, Failure> {
-        let marker = folders.state(&format!("jobs/{}", name_for(&format!("{}\0{}", job.cwd, job.argv.join("\0")))))?;
+        let marker = folders.state(&format!(
+            "jobs/{}",
+            name_for(&format!("{}\0{}", job.cwd, job.argv.join("\0")))
+        ))?;
         let lock = touch(&format!("{marker}.lock"))?;
         Ok(Self { marker, lock })
     }
 }
 
 fn touch(path: &str) -> Result<File, Failure> {
-    files::open(path, OpenOptions::new().write(true), Readers::Owner).map_err(failure("write", path))
+    files::open(path, OpenOptions::new().write(true), Readers::Owner)
+        .map_err(failure("write", path))
 }
 
 pub fn request(folders: &Folders, job: &Job) -> Result<(), Failure> {
@@ -66,18 +70,27 @@ pub fn request(folders: &Folders, job: &Job) -> Result<(), Failure> {
 
 /// Nobody is listening by now, so a failure goes to the log, where `doctor` finds it.
 pub fn work(job: &str) {
-    let Ok(job) = serde_json::from_str::<Job>(job) else { return };
+    let Ok(job) = serde_json::from_str::<Job>(job) else {
+        return;
+    };
     let folders = Folders::new(Some(&job.cwd), None);
-    let Ok(queue) = Queue::open(&folders, &job) else { return };
+    let Ok(queue) = Queue::open(&folders, &job) else {
+        return;
+    };
     // The marker is looked for again after the lock is let go, since a request may have come in between.
     while fs::exists(&queue.marker).unwrap_or(false)
         && queue.lock.try_lock().is_ok()
         && fs::remove_file(&queue.marker).is_ok()
     {
-        let run =
-            || process::run(process::command(&job.argv, &job.cwd)?, "", job.timeout)?.checked(&job.argv.join(" "));
+        let run = || {
+            process::run(process::command(&job.argv, &job.cwd)?, "", job.timeout)?
+                .checked(&job.argv.join(" "))
+        };
         if let Err(Failure(why)) = run() {
-            drop(decisions::append(&folders, &[Row::new(&folders, None, Kind::Fault, &job.rule, &why)]));
+            drop(decisions::append(
+                &folders,
+                &[Row::new(&folders, None, Kind::Fault, &job.rule, &why)],
+            ));
         }
         drop(queue.lock.unlock());
     }

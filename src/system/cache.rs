@@ -41,11 +41,19 @@ impl Stamp {
         #[cfg(unix)]
         let (changed, inode) = {
             use std::os::unix::fs::MetadataExt;
-            (file.ctime() as Seconds + file.ctime_nsec() as Seconds / 1e9, file.ino())
+            (
+                file.ctime() as Seconds + file.ctime_nsec() as Seconds / 1e9,
+                file.ino(),
+            )
         };
         #[cfg(not(unix))]
         let (changed, inode) = (modified, 0);
-        Self { size: file.len(), modified, changed, inode }
+        Self {
+            size: file.len(),
+            modified,
+            changed,
+            inode,
+        }
     }
 
     fn has_settled(&self) -> bool {
@@ -58,24 +66,51 @@ pub fn packs(folders: &Folders, folder: &str) -> Vec<Pack<'static>> {
     let names = match pack_names(folder) {
         Ok(names) if names.is_empty() => return Vec::new(),
         Ok(names) => names,
-        Err(error) => return Vec::from_iter(Pack::open(compile("*", &Source::unreadable(error.to_string()))).ok()),
+        Err(error) => {
+            return Vec::from_iter(
+                Pack::open(compile("*", &Source::unreadable(error.to_string()))).ok(),
+            );
+        }
     };
-    let cache_file = folders.cache.as_ref().map(|cache| path::join(cache, &name_for(folder)));
-    let cached = cache_file.as_deref().and_then(read_cache).unwrap_or_default();
+    let cache_file = folders
+        .cache
+        .as_ref()
+        .map(|cache| path::join(cache, &name_for(folder)));
+    let cached = cache_file
+        .as_deref()
+        .and_then(read_cache)
+        .unwrap_or_default();
     let entry = |name| {
-        refresh(folders, folder, name, cached.binary_search_by_key(&name, |it| it.name).ok().map(|at| cached[at]))
+        refresh(
+            folders,
+            folder,
+            name,
+            cached
+                .binary_search_by_key(&name, |it| it.name)
+                .ok()
+                .map(|at| cached[at]),
+        )
     };
     let entries: Vec<_> = names.iter().map(|name| entry(name.as_str())).collect();
-    let is_same =
-        |(new, old): (&Entry, &Entry)| (new.name, new.stamp, new.text_hash) == (old.name, old.stamp, old.text_hash);
+    let is_same = |(new, old): (&Entry, &Entry)| {
+        (new.name, new.stamp, new.text_hash) == (old.name, old.stamp, old.text_hash)
+    };
     let is_current = entries.len() == cached.len() && entries.iter().zip(&cached).all(is_same);
     if !is_current && let Some(cache_file) = cache_file {
         write_cache(&cache_file, &entries);
     }
-    entries.iter().filter_map(|entry| Pack::open(entry.compiled).ok()).collect()
+    entries
+        .iter()
+        .filter_map(|entry| Pack::open(entry.compiled).ok())
+        .collect()
 }
 
-fn refresh(folders: &Folders, folder: &str, name: &str, cached: Option<Entry<'static>>) -> Entry<'static> {
+fn refresh(
+    folders: &Folders,
+    folder: &str,
+    name: &str,
+    cached: Option<Entry<'static>>,
+) -> Entry<'static> {
     let file = format!("{folder}/{name}.toml");
     let stamp = fs::metadata(&file).ok().map(|found| Stamp::of(&found));
     if let Some(cached) = cached.filter(|cached| stamp.is_some() && cached.stamp == stamp) {
@@ -83,7 +118,9 @@ fn refresh(folders: &Folders, folder: &str, name: &str, cached: Option<Entry<'st
     }
     let (text, mut last_good) = (read_text(&file), LastGood::of(folders, &file));
     let (compiled, text_hash) = match cached {
-        Some(cached) if cached.text_hash == hash_of(&text, &last_good) => (cached.compiled, cached.text_hash),
+        Some(cached) if cached.text_hash == hash_of(&text, &last_good) => {
+            (cached.compiled, cached.text_hash)
+        }
         _ => {
             let source = last_good.read_newer(&text);
             (compile(name, &source), hash_of(&text, &last_good))
@@ -91,16 +128,29 @@ fn refresh(folders: &Folders, folder: &str, name: &str, cached: Option<Entry<'st
     };
     let is_whole = Pack::open(compiled).is_ok_and(|pack| pack.breakage.is_none());
     let stamp = stamp.filter(|stamp| is_whole && stamp.has_settled());
-    Entry { name: name.to_owned().leak(), stamp, text_hash, compiled }
+    Entry {
+        name: name.to_owned().leak(),
+        stamp,
+        text_hash,
+        compiled,
+    }
 }
 
 fn hash_of(text: &Result<String, String>, last_good: &LastGood) -> u64 {
     let (Ok(text) | Err(text)) = text;
-    xxh3_64_with_seed(text.as_bytes(), last_good.text.as_ref().map_or(0, |good| xxh3_64(good.as_bytes())))
+    xxh3_64_with_seed(
+        text.as_bytes(),
+        last_good
+            .text
+            .as_ref()
+            .map_or(0, |good| xxh3_64(good.as_bytes())),
+    )
 }
 
 pub fn compile(name: &str, source: &Source) -> &'static [u8] {
-    language::compile(name, source).expect("rules are plain data").leak()
+    language::compile(name, source)
+        .expect("rules are plain data")
+        .leak()
 }
 
 /// Covers the build's identity too, so that a cache from another version reads as damaged.
@@ -110,7 +160,9 @@ fn checksum(body: &[u8]) -> [u8; 8] {
 
 fn read_cache(file: &str) -> Option<Vec<Entry<'static>>> {
     let (body, sum) = fs::read(file).ok()?.leak().split_last_chunk()?;
-    postcard::from_bytes(body).ok().filter(|_| *sum == checksum(body))
+    postcard::from_bytes(body)
+        .ok()
+        .filter(|_| *sum == checksum(body))
 }
 
 fn write_cache(file: &str, entries: &[Entry]) {

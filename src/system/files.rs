@@ -18,7 +18,11 @@ pub enum Readers {
 #[cfg(unix)]
 impl Readers {
     fn mode(self, full: u32) -> u32 {
-        if self == Self::Owner { full & 0o700 } else { full }
+        if self == Self::Owner {
+            full & 0o700
+        } else {
+            full
+        }
     }
 }
 
@@ -40,11 +44,17 @@ pub fn make_folder(folder: &Path, readers: Readers) -> io::Result<()> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Creates the file, and the folders above it, if they are missing.
-pub fn open(path: impl AsRef<Path>, options: &mut OpenOptions, readers: Readers) -> io::Result<File> {
+pub fn open(
+    path: impl AsRef<Path>,
+    options: &mut OpenOptions,
+    readers: Readers,
+) -> io::Result<File> {
     let path = path.as_ref();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, readers.mode(0o666));
@@ -62,13 +72,20 @@ pub fn replace(path: impl AsRef<Path>, content: &[u8], readers: Readers) -> io::
     make_folder(folder_of(&path), readers)?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(readers.mode(0o666)));
-    let mut draft = builder.prefix(".hookrules-").tempfile_in(folder_of(&path))?;
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(
+        readers.mode(0o666),
+    ));
+    let mut draft = builder
+        .prefix(".hookrules-")
+        .tempfile_in(folder_of(&path))?;
     if let Ok(existing) = fs::metadata(&path) {
         draft.as_file().set_permissions(existing.permissions())?;
     }
     draft.write_all(content)?;
-    draft.persist(&path).map(drop).map_err(|failed| failed.error)
+    draft
+        .persist(&path)
+        .map(drop)
+        .map_err(|failed| failed.error)
 }
 
 /// An open file that no other hook appends to meanwhile.
@@ -81,7 +98,10 @@ impl Appender {
     pub fn open(path: &str, readers: Readers) -> io::Result<Self> {
         let file = open(path, OpenOptions::new().read(true).append(true), readers)?;
         file.lock()?;
-        Ok(Self { length: file.metadata()?.len(), file })
+        Ok(Self {
+            length: file.metadata()?.len(),
+            file,
+        })
     }
 
     /// Like [`Self::open`], but first calls `rotate` to move the file away if `more` bytes would take it past `max_size`.
@@ -106,12 +126,18 @@ impl Appender {
 
     /// All of the text is added, or none of it.
     pub fn add_text(mut self, text: &str) -> io::Result<()> {
-        self.file.write_all(text.as_bytes()).inspect_err(|_| drop(self.file.set_len(self.length)))
+        self.file
+            .write_all(text.as_bytes())
+            .inspect_err(|_| drop(self.file.set_len(self.length)))
     }
 
     /// Starts a new line first, if the file does not end with one.
     pub fn add_lines(mut self, lines: &str) -> io::Result<()> {
-        if self.ends_line()? { self.add_text(lines) } else { self.add_text(&format!("\n{lines}")) }
+        if self.ends_line()? {
+            self.add_text(lines)
+        } else {
+            self.add_text(&format!("\n{lines}"))
+        }
     }
 
     /// Like [`Self::add_lines`], but first drops the half of a JSON row that a killed hook left, at which `jq` would stop.
@@ -120,8 +146,12 @@ impl Appender {
             return self.add_text(rows);
         }
         self.file.rewind()?;
-        let last = BufReader::new(&self.file).split(b'\n').try_fold(Vec::new(), |_, line| line)?;
-        if last.starts_with(b"{\"") && serde_json::from_slice::<IgnoredAny>(&last).is_err_and(|error| error.is_eof()) {
+        let last = BufReader::new(&self.file)
+            .split(b'\n')
+            .try_fold(Vec::new(), |_, line| line)?;
+        if last.starts_with(b"{\"")
+            && serde_json::from_slice::<IgnoredAny>(&last).is_err_and(|error| error.is_eof())
+        {
             self.length -= last.len() as u64;
             self.file.set_len(self.length)?;
         }

@@ -38,15 +38,26 @@ impl Folders {
         let home = home();
         let under_home = |folder| home.as_ref().map(|home| path::join(home, folder));
         // A project's settings can set our environment, and must not supply their own trust or cache that way.
-        let holds_home = home.as_ref().is_some_and(|home| path::is_within(home, &project));
-        let chosen = |name| variable(name).filter(|folder| holds_home || !path::is_within(folder, &project));
-        let own =
-            |name, usual| chosen(name).or_else(|| under_home(usual)).map(|folder| path::join(&folder, "hookrules"));
+        let holds_home = home
+            .as_ref()
+            .is_some_and(|home| path::is_within(home, &project));
+        let chosen =
+            |name| variable(name).filter(|folder| holds_home || !path::is_within(folder, &project));
+        let own = |name, usual| {
+            chosen(name)
+                .or_else(|| under_home(usual))
+                .map(|folder| path::join(&folder, "hookrules"))
+        };
         Self {
             config: variable("CLAUDE_CONFIG_DIR").or_else(|| under_home(".claude")),
             state: own("XDG_STATE_HOME", ".local/state"),
             cache: own("XDG_CACHE_HOME", ".cache"),
-            places: Places { project, cwd, home, ignore_case: cfg!(any(target_os = "macos", windows)) },
+            places: Places {
+                project,
+                cwd,
+                home,
+                ignore_case: cfg!(any(target_os = "macos", windows)),
+            },
         }
     }
 
@@ -55,26 +66,41 @@ impl Folders {
     /// Unless the agent says, it was most likely launched in the nearest folder that has a `.claude` or a `.git`.
     pub fn here() -> Self {
         let (cwd, home) = (current(), home());
-        let is_project = |folder: &&str| [".claude", ".git"].iter().any(|mark| Path::new(folder).join(mark).exists());
-        let nearest = || path::ancestors(&cwd).take_while(|folder| Some(*folder) != home.as_deref()).find(is_project);
+        let is_project = |folder: &&str| {
+            [".claude", ".git"]
+                .iter()
+                .any(|mark| Path::new(folder).join(mark).exists())
+        };
+        let nearest = || {
+            path::ancestors(&cwd)
+                .take_while(|folder| Some(*folder) != home.as_deref())
+                .find(is_project)
+        };
         let told = variable("CLAUDE_PROJECT_DIR").filter(|project| path::is_within(&cwd, project));
         Self::new(told.as_deref().or_else(nearest), Some(&cwd))
     }
 
     /// A path in the folder of what must outlive the cache: history, trust, the log.
     pub fn state(&self, name: &str) -> Result<String, Failure> {
-        let state =
-            self.state.as_ref().ok_or_else(|| Failure("there is nowhere to keep state: HOME is not set".into()))?;
+        let state = self
+            .state
+            .as_ref()
+            .ok_or_else(|| Failure("there is nowhere to keep state: HOME is not set".into()))?;
         Ok(path::join(state, name))
     }
 
     pub fn user_rules(&self) -> Option<String> {
-        self.config.as_ref().map(|config| path::join(config, "rules"))
+        self.config
+            .as_ref()
+            .map(|config| path::join(config, "rules"))
     }
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|folder| path::from_native(&folder)).filter(|folder| path::is_absolute(folder))
+    std::env::var(name)
+        .ok()
+        .map(|folder| path::from_native(&folder))
+        .filter(|folder| path::is_absolute(folder))
 }
 
 fn home() -> Option<String> {

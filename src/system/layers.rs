@@ -17,23 +17,41 @@ pub fn all(folders: &Folders, extra: &[String]) -> Vec<Layer> {
 }
 
 /// The built-in layer and just these, of which those in `extra` are trusted.
-pub fn from_folders(folders: &Folders, rule_folders: Vec<(Rank, String)>, extra: &[String]) -> Vec<Layer> {
+pub fn from_folders(
+    folders: &Folders,
+    rule_folders: Vec<(Rank, String)>,
+    extra: &[String],
+) -> Vec<Layer> {
     let mut layers = vec![Layer::built_in()];
     for (rank, folder) in rule_folders {
         let packs = cache::packs(folders, &folder);
         if !packs.is_empty() {
-            layers.push(Layer { origin: origin(folders, rank, folder, extra), packs });
+            layers.push(Layer {
+                origin: origin(folders, rank, folder, extra),
+                packs,
+            });
         }
     }
     layers
 }
 
 pub fn origin(folders: &Folders, rank: Rank, folder: String, extra: &[String]) -> Origin {
-    let base = folder.strip_suffix(PROJECT_RULES).filter(|_| rank == Rank::Project).map(path::from_native);
+    let base = folder
+        .strip_suffix(PROJECT_RULES)
+        .filter(|_| rank == Rank::Project)
+        .map(path::from_native);
     if rank != Rank::Project || extra.contains(&folder) {
-        return Origin { base, ..Origin::trusted(rank, folder) };
+        return Origin {
+            base,
+            ..Origin::trusted(rank, folder)
+        };
     }
-    Origin { rank, trust: trust::of(folders, &folder), folder, base }
+    Origin {
+        rank,
+        trust: trust::of(folders, &folder),
+        folder,
+        base,
+    }
 }
 
 /// Highest first. The managed and the user's folder need not exist.

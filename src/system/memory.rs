@@ -5,7 +5,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::model::{CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World, path};
+use crate::model::{
+    CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World, path,
+};
 
 /// Starts as an empty disk. Paths are absolute and normalised, and adding one adds the folders above it.
 #[derive(Debug)]
@@ -37,7 +39,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Default for MemoryWorld {
     fn default() -> Self {
-        Self(Mutex::new(State { now: Self::START, ..State::default() }))
+        Self(Mutex::new(State {
+            now: Self::START,
+            ..State::default()
+        }))
     }
 }
 
@@ -92,10 +97,11 @@ impl MemoryWorld {
 
     /// Makes `root` a checkout, or switches its branch. `None` is a detached HEAD.
     pub fn set_branch(&self, root: &str, branch: Option<&str>) -> &Self {
-        self.add_folder(&path::join(root, ".git")).edit(|state| match branch {
-            Some(branch) => drop(state.branches.insert(root.to_owned(), branch.to_owned())),
-            None => drop(state.branches.remove(root)),
-        })
+        self.add_folder(&path::join(root, ".git"))
+            .edit(|state| match branch {
+                Some(branch) => drop(state.branches.insert(root.to_owned(), branch.to_owned())),
+                None => drop(state.branches.remove(root)),
+            })
     }
 
     pub fn set_git_state(&self, path: &str, git: GitState) -> &Self {
@@ -114,22 +120,35 @@ impl MemoryWorld {
     pub fn remove(&self, path: &str) -> &Self {
         self.edit(|state| {
             let gone = |node: &String| path::is_within(node, path);
-            let files = state.nodes.iter().filter(|(node, found)| gone(node) && found.stat.kind != StatKind::Dir);
+            let files = state
+                .nodes
+                .iter()
+                .filter(|(node, found)| gone(node) && found.stat.kind != StatKind::Dir);
             for file in files.map(|(file, _)| file.clone()).collect::<Vec<_>>() {
                 state.note_change(&file);
             }
             state.nodes.retain(|node, _| !gone(node));
-            state.differences.retain(|node, git| !gone(node) || matches!(git, GitState::Tracked { .. }));
+            state
+                .differences
+                .retain(|node, git| !gone(node) || matches!(git, GitState::Tracked { .. }));
         })
     }
 
     /// Commits everything under `root` that is not ignored.
     pub fn commit(&self, root: &str) -> &Self {
-        self.edit(|State { differences, committed, now, .. }| {
-            let taken =
-                differences.extract_if(.., |file, git| path::is_within(file, root) && *git != GitState::Ignored);
-            committed.extend(taken.map(|(file, _)| (*now, file)));
-        })
+        self.edit(
+            |State {
+                 differences,
+                 committed,
+                 now,
+                 ..
+             }| {
+                let taken = differences.extract_if(.., |file, git| {
+                    path::is_within(file, root) && *git != GitState::Ignored
+                });
+                committed.extend(taken.map(|(file, _)| (*now, file)));
+            },
+        )
     }
 }
 
@@ -137,31 +156,51 @@ impl State {
     fn put(&mut self, path: &str, kind: StatKind, text: &str) {
         let now = self.now;
         let node = |kind, text: &str, born| Node {
-            stat: Stat { kind, size: text.len() as u64, modified: now, born: Some(born) },
+            stat: Stat {
+                kind,
+                size: text.len() as u64,
+                modified: now,
+                born: Some(born),
+            },
             text: text.to_owned(),
         };
         for folder in path::ancestors(path).skip(1) {
-            self.nodes.entry(folder.to_owned()).or_insert_with(|| node(StatKind::Dir, "", now));
+            self.nodes
+                .entry(folder.to_owned())
+                .or_insert_with(|| node(StatKind::Dir, "", now));
         }
-        let born = self.nodes.get(path).and_then(|old| old.stat.born).unwrap_or(now);
+        let born = self
+            .nodes
+            .get(path)
+            .and_then(|old| old.stat.born)
+            .unwrap_or(now);
         self.nodes.insert(path.to_owned(), node(kind, text, born));
     }
 
     fn note_change(&mut self, file: &str) {
-        if path::ancestors(file).any(|path| self.differences.get(path) == Some(&GitState::Ignored)) {
+        if path::ancestors(file).any(|path| self.differences.get(path) == Some(&GitState::Ignored))
+        {
             return;
         }
         let git = match self.differences.get(file) {
-            Some(&GitState::Tracked { staged, .. }) => GitState::Tracked { staged, unstaged: true },
+            Some(&GitState::Tracked { staged, .. }) => GitState::Tracked {
+                staged,
+                unstaged: true,
+            },
             Some(&git) => git,
-            None if self.nodes.contains_key(file) => GitState::Tracked { staged: false, unstaged: true },
+            None if self.nodes.contains_key(file) => GitState::Tracked {
+                staged: false,
+                unstaged: true,
+            },
             None => GitState::Untracked,
         };
         self.differences.insert(file.to_owned(), git);
     }
 
     fn real(&self, path: &str) -> String {
-        path::follow(path, |path| self.nodes.get(path).map(|node| node.stat.kind.clone()))
+        path::follow(path, |path| {
+            self.nodes.get(path).map(|node| node.stat.kind.clone())
+        })
     }
 }
 
@@ -176,21 +215,32 @@ impl World for MemoryWorld {
 
     fn stat(&self, path: &str) -> Option<Stat> {
         let state = lock(&self.0);
-        let place = path::parent(path).map(|folder| path::join(&state.real(folder), path::file_name(path)));
-        state.nodes.get(place.as_deref().unwrap_or(path)).map(|node| node.stat.clone())
+        let place =
+            path::parent(path).map(|folder| path::join(&state.real(folder), path::file_name(path)));
+        state
+            .nodes
+            .get(place.as_deref().unwrap_or(path))
+            .map(|node| node.stat.clone())
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>, Failure> {
         let state = lock(&self.0);
         let folder = state.real(folder);
-        let children = state.nodes.keys().filter(|node| path::parent(node) == Some(&folder));
-        Ok(children.map(|node| path::file_name(node).to_owned()).collect())
+        let children = state
+            .nodes
+            .keys()
+            .filter(|node| path::parent(node) == Some(&folder));
+        Ok(children
+            .map(|node| path::file_name(node).to_owned())
+            .collect())
     }
 
     fn read(&self, path: &str) -> Result<Option<String>, Failure> {
         let state = lock(&self.0);
         match state.nodes.get(&state.real(path)) {
-            Some(node) if node.stat.kind != StatKind::File => Err(Failure(format!("{path} is not a regular file"))),
+            Some(node) if node.stat.kind != StatKind::File => {
+                Err(Failure(format!("{path} is not a regular file")))
+            }
             node => Ok(node.map(|node| node.text.clone())),
         }
     }
@@ -200,17 +250,30 @@ impl World for MemoryWorld {
     }
 
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {
-        let entry = |(file, &state): (&String, _)| Some(GitEntry { path: path::relative(file, root)?.into(), state });
+        let entry = |(file, &state): (&String, _)| {
+            Some(GitEntry {
+                path: path::relative(file, root)?.into(),
+                state,
+            })
+        };
         Ok(lock(&self.0).differences.iter().filter_map(entry).collect())
     }
 
     fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
         let state = lock(&self.0);
         let recent = state.committed.iter().filter(|(time, _)| *time >= since);
-        Ok(recent.filter_map(|(_, file)| Some(path::relative(file, root)?.to_owned())).collect())
+        Ok(recent
+            .filter_map(|(_, file)| Some(path::relative(file, root)?.to_owned()))
+            .collect())
     }
 
-    fn check(&self, _: &[String], _: &str, _: &str, _: Seconds) -> Result<Option<CheckResult>, Failure> {
+    fn check(
+        &self,
+        _: &[String],
+        _: &str,
+        _: &str,
+        _: Seconds,
+    ) -> Result<Option<CheckResult>, Failure> {
         Ok(lock(&self.0).check.clone())
     }
 }
@@ -225,7 +288,9 @@ pub struct MemoryStore {
 impl Store for MemoryStore {
     fn read_from(&self, name: &str, offset: u64) -> Result<Option<Vec<u8>>, Failure> {
         let documents = lock(&self.documents);
-        Ok(documents.get(name).map(|bytes| bytes.get(offset as usize..).unwrap_or_default().to_vec()))
+        Ok(documents
+            .get(name)
+            .map(|bytes| bytes.get(offset as usize..).unwrap_or_default().to_vec()))
     }
 
     fn write(&self, name: &str, json: &[u8]) -> Result<(), Failure> {
@@ -254,8 +319,13 @@ mod tests {
     #[test]
     fn links_are_followed_except_in_the_last_part_of_a_stat() {
         let world = MemoryWorld::default();
-        world.add_file("/a/real/x", "text").add_link("/a/link", "real");
-        assert_eq!(world.stat("/a/link").unwrap().kind, StatKind::Link("real".into()));
+        world
+            .add_file("/a/real/x", "text")
+            .add_link("/a/link", "real");
+        assert_eq!(
+            world.stat("/a/link").unwrap().kind,
+            StatKind::Link("real".into())
+        );
         assert_eq!(world.stat("/a/link/x").unwrap().size, 4);
         assert_eq!(world.read("/a/link/x").unwrap().as_deref(), Some("text"));
         assert_eq!(world.list("/a").unwrap(), ["link", "real"]);
@@ -264,14 +334,43 @@ mod tests {
     #[test]
     fn git_sees_what_programs_change_until_it_is_committed() {
         let world = MemoryWorld::default();
-        world.set_branch("/p", Some("main")).add_file("/p/old", "").add_file("/p/gone", "");
-        world.write("/p/old", "x").write("/p/new", "x").write("/p/brief", "x").remove("/p/gone").remove("/p/brief");
-        let edited = GitState::Tracked { staged: false, unstaged: true };
-        let status: Vec<_> = world.git_status("/p").unwrap().into_iter().map(|it| (it.path, it.state)).collect();
-        assert_eq!(status, [("gone".into(), edited), ("new".into(), GitState::Untracked), ("old".into(), edited)]);
+        world
+            .set_branch("/p", Some("main"))
+            .add_file("/p/old", "")
+            .add_file("/p/gone", "");
+        world
+            .write("/p/old", "x")
+            .write("/p/new", "x")
+            .write("/p/brief", "x")
+            .remove("/p/gone")
+            .remove("/p/brief");
+        let edited = GitState::Tracked {
+            staged: false,
+            unstaged: true,
+        };
+        let status: Vec<_> = world
+            .git_status("/p")
+            .unwrap()
+            .into_iter()
+            .map(|it| (it.path, it.state))
+            .collect();
+        assert_eq!(
+            status,
+            [
+                ("gone".into(), edited),
+                ("new".into(), GitState::Untracked),
+                ("old".into(), edited)
+            ]
+        );
 
         world.wait(5.0).commit("/p");
         assert_eq!(world.git_status("/p").unwrap(), []);
-        assert_eq!(world.git_committed("/p", MemoryWorld::START + 1.0).unwrap().len(), 3);
+        assert_eq!(
+            world
+                .git_committed("/p", MemoryWorld::START + 1.0)
+                .unwrap()
+                .len(),
+            3
+        );
     }
 }

@@ -43,15 +43,28 @@ impl Finished {
         if self.ok {
             return Ok(self.stdout);
         }
-        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
-        Err(Failure(format!("`{what}` failed: {}", mask_and_cut(said.trim(), 500, "…"))))
+        let said = if self.stderr.trim().is_empty() {
+            &self.stdout
+        } else {
+            &self.stderr
+        };
+        Err(Failure(format!(
+            "`{what}` failed: {}",
+            mask_and_cut(said.trim(), 500, "…")
+        )))
     }
 }
 
 /// A program with a relative path, such as `./check.sh`, is looked for under `cwd`.
 pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
-    let (program, arguments) = argv.split_first().ok_or_else(|| Failure("`argv` came out empty".into()))?;
-    let program = if program.contains('/') { path::join(cwd, program) } else { program.clone() };
+    let (program, arguments) = argv
+        .split_first()
+        .ok_or_else(|| Failure("`argv` came out empty".into()))?;
+    let program = if program.contains('/') {
+        path::join(cwd, program)
+    } else {
+        program.clone()
+    };
     // Windows by itself finds only `.exe` files, and `npm` and its like are `.cmd` files.
     let found = cfg!(windows).then(|| which::which(&program).ok()).flatten();
     let mut command = Command::new(found.unwrap_or_else(|| program.into()));
@@ -63,9 +76,18 @@ pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
 pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finished, Error> {
     let name = command.get_program().to_string_lossy().into_owned();
     let io_error = |error| Error::Io(name.clone(), error);
-    let (mut stdout, mut stderr) = (scratch("").map_err(io_error)?, scratch("").map_err(io_error)?);
-    command.stdin(if input.is_empty() { Stdio::null() } else { scratch(input).map_err(io_error)?.into() });
-    command.stdout(stdout.try_clone().map_err(io_error)?).stderr(stderr.try_clone().map_err(io_error)?);
+    let (mut stdout, mut stderr) = (
+        scratch("").map_err(io_error)?,
+        scratch("").map_err(io_error)?,
+    );
+    command.stdin(if input.is_empty() {
+        Stdio::null()
+    } else {
+        scratch(input).map_err(io_error)?.into()
+    });
+    command
+        .stdout(stdout.try_clone().map_err(io_error)?)
+        .stderr(stderr.try_clone().map_err(io_error)?);
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::std::ProcessGroup::leader());
@@ -75,11 +97,18 @@ pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finish
         io::ErrorKind::NotFound => Error::Missing(name.clone()),
         _ => io_error(error),
     })?;
-    let Some(ok) =
-        wait(&mut *child, Duration::try_from_secs_f64(timeout).unwrap_or(Duration::MAX)).map_err(io_error)?
+    let Some(ok) = wait(
+        &mut *child,
+        Duration::try_from_secs_f64(timeout).unwrap_or(Duration::MAX),
+    )
+    .map_err(io_error)?
     else {
         #[cfg(unix)]
-        drop(child.signal(libc::SIGTERM).and_then(|()| wait(&mut *child, GRACE)));
+        drop(
+            child
+                .signal(libc::SIGTERM)
+                .and_then(|()| wait(&mut *child, GRACE)),
+        );
         drop(child.kill());
         return Err(Error::TimedOut(name, timeout));
     };
@@ -93,7 +122,9 @@ pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finish
 fn wait(child: &mut dyn ChildWrapper, timeout: Duration) -> io::Result<Option<bool>> {
     let start = Instant::now();
     loop {
-        std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_micros(300), Duration::from_millis(20)));
+        std::thread::sleep(
+            (start.elapsed() / 8).clamp(Duration::from_micros(300), Duration::from_millis(20)),
+        );
         match child.try_wait()? {
             None if start.elapsed() < timeout => {}
             status => return Ok(status.map(|status| status.success())),
@@ -112,7 +143,10 @@ fn written(file: &mut File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     if file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)? as u64 == MAX_OUTPUT_BYTES {
-        return Err(io::Error::other(format!("it printed more than {} MB", MAX_OUTPUT_BYTES >> 20)));
+        return Err(io::Error::other(format!(
+            "it printed more than {} MB",
+            MAX_OUTPUT_BYTES >> 20
+        )));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -27,11 +27,17 @@ struct Claim {
 }
 
 pub fn user_file(host: Host, folders: &Folders) -> Option<String> {
-    Some(registration::user_file(host, folders.places.home.as_ref()?, &|name| std::env::var(name).ok()))
+    Some(registration::user_file(
+        host,
+        folders.places.home.as_ref()?,
+        &|name| std::env::var(name).ok(),
+    ))
 }
 
 pub fn project_file(host: Host, folders: &Folders) -> String {
-    let root = matches!(host, Host::Codex | Host::Copilot).then(|| git_root(folders)).flatten();
+    let root = matches!(host, Host::Codex | Host::Copilot)
+        .then(|| git_root(folders))
+        .flatten();
     registration::project_file(host, root.as_ref().unwrap_or(&folders.places.project))
 }
 
@@ -41,14 +47,24 @@ fn git_root(folders: &Folders) -> Option<String> {
 
 /// Every file of this host's own that could register us, whether or not it exists. A later one overrides an earlier.
 pub fn files(host: Host, folders: &Folders) -> Vec<String> {
-    let mut files: Vec<_> = user_file(host, folders).into_iter().chain([project_file(host, folders)]).collect();
+    let mut files: Vec<_> = user_file(host, folders)
+        .into_iter()
+        .chain([project_file(host, folders)])
+        .collect();
     if host == Host::Claude {
-        let local_roots = [folders.places.project.clone()].into_iter().chain(git_root(folders));
+        let local_roots = [folders.places.project.clone()]
+            .into_iter()
+            .chain(git_root(folders));
         files.extend(local_roots.map(|root| path::join(&root, ".claude/settings.local.json")));
         files.push(path::join(MANAGED, "managed-settings.json"));
         let parts = path::join(MANAGED, "managed-settings.d");
         let names = RealWorld::default().list(&parts).unwrap_or_default();
-        files.extend(names.iter().filter(|name| name.ends_with(".json")).map(|name| path::join(&parts, name)));
+        files.extend(
+            names
+                .iter()
+                .filter(|name| name.ends_with(".json"))
+                .map(|name| path::join(&parts, name)),
+        );
     }
     files.dedup();
     files
@@ -60,31 +76,52 @@ pub fn is_our_turn(folders: &Folders, event: &Event, hint: &Hint) -> bool {
     if role != Role::Main && steps_aside(folders, event, role) {
         return false;
     }
-    if let (EventKind::SessionStart | EventKind::SessionEnd, Some(session)) = (event.kind, event.session_id()) {
-        let claim = Claim { version: CLAIM_VERSION, role, ended: event.kind == EventKind::SessionEnd };
+    if let (EventKind::SessionStart | EventKind::SessionEnd, Some(session)) =
+        (event.kind, event.session_id())
+    {
+        let claim = Claim {
+            version: CLAIM_VERSION,
+            role,
+            ended: event.kind == EventKind::SessionEnd,
+        };
         // Without it an event may be handled twice, never not at all; the runner reports a store that fails.
-        drop(DiskStore::open(folders, session).write(CLAIM, &serde_json::to_vec(&claim).unwrap_or_default()));
+        drop(
+            DiskStore::open(folders, session)
+                .write(CLAIM, &serde_json::to_vec(&claim).unwrap_or_default()),
+        );
     }
     true
 }
 
 fn steps_aside(folders: &Folders, event: &Event, role: Role) -> bool {
-    let stored = event.session_id().and_then(|session| DiskStore::open(folders, session).read_from(CLAIM, 0).ok()?);
+    let stored = event
+        .session_id()
+        .and_then(|session| DiskStore::open(folders, session).read_from(CLAIM, 0).ok()?);
     let claim = stored.and_then(|json| serde_json::from_slice::<Claim>(&json).ok());
     let has_shown_up = claim.is_some_and(|claim| {
-        claim.version == CLAIM_VERSION && claim.role < role && (!claim.ended || event.kind == EventKind::SessionEnd)
+        claim.version == CLAIM_VERSION
+            && claim.role < role
+            && (!claim.ended || event.kind == EventKind::SessionEnd)
     });
-    let opens_session =
-        matches!(event.kind, EventKind::SessionStart | EventKind::Setup | EventKind::InstructionsLoaded);
+    let opens_session = matches!(
+        event.kind,
+        EventKind::SessionStart | EventKind::Setup | EventKind::InstructionsLoaded
+    );
     if !has_shown_up && !opens_session {
         return false;
     }
 
-    let read = |file: &String| registration::parse(event.host, &fs::read_to_string(file).ok()?).ok();
+    let read =
+        |file: &String| registration::parse(event.host, &fs::read_to_string(file).ok()?).ok();
     let sent_as = host::source_of(event.host, event.kind).map(|(_, kind)| kind);
     let betters: Vec<Handler> = (files(event.host, folders).iter().filter_map(read))
         .flat_map(|settings| registration::handlers(&settings))
-        .filter(|handler| host::kind_of(event.host, &handler.event) == sent_as && handler.role() < role)
+        .filter(|handler| {
+            host::kind_of(event.host, &handler.event) == sent_as && handler.role() < role
+        })
         .collect();
-    !betters.is_empty() && betters.iter().all(|handler| handler.is_plain() && handler.restriction().is_none())
+    !betters.is_empty()
+        && betters
+            .iter()
+            .all(|handler| handler.is_plain() && handler.restriction().is_none())
 }

@@ -16,7 +16,10 @@ pub fn pack_names(folder: &str) -> io::Result<Vec<String>> {
     for entry in entries {
         let name = entry?.file_name();
         names.extend(
-            name.to_string_lossy().strip_suffix(".toml").filter(|name| !name.starts_with('.')).map(str::to_owned),
+            name.to_string_lossy()
+                .strip_suffix(".toml")
+                .filter(|name| !name.starts_with('.'))
+                .map(str::to_owned),
         );
     }
     names.sort();
@@ -56,8 +59,13 @@ pub(super) struct LastGood {
 
 impl LastGood {
     pub fn of(folders: &Folders, file: &str) -> Self {
-        let path = folders.state(&format!("last-good/{}.toml", name_for(file))).ok();
-        Self { text: path.as_ref().and_then(|path| fs::read_to_string(path).ok()), path }
+        let path = folders
+            .state(&format!("last-good/{}.toml", name_for(file)))
+            .ok();
+        Self {
+            text: path.as_ref().and_then(|path| fs::read_to_string(path).ok()),
+            path,
+        }
     }
 
     /// Reads what [`read_text`] gave. A broken version is filled in from this one, and a sound one takes its place.
@@ -68,7 +76,12 @@ impl LastGood {
         };
         if let (Ok(text), None) = (text, &source.breakage) {
             self.keep(text);
-        } else if let Some(good) = self.text.as_deref().map(language::read).filter(|good| good.breakage.is_none()) {
+        } else if let Some(good) = self
+            .text
+            .as_deref()
+            .map(language::read)
+            .filter(|good| good.breakage.is_none())
+        {
             source.fall_back_on(good);
         }
         source

@@ -19,12 +19,16 @@ pub struct DiskStore {
 
 impl DiskStore {
     pub fn open(folders: &Folders, session: &str) -> Arc<dyn Store> {
-        Arc::new(Self { folder: folder_of(folders, session) })
+        Arc::new(Self {
+            folder: folder_of(folders, session),
+        })
     }
 
     /// For a command that only looks, and must not leave a folder behind for a session that has none.
     pub fn existing(folders: &Folders, session: &str) -> Option<Arc<dyn Store>> {
-        fs::exists(folder_of(folders, session).ok()?).ok()?.then(|| Self::open(folders, session))
+        fs::exists(folder_of(folders, session).ok()?)
+            .ok()?
+            .then(|| Self::open(folders, session))
     }
 
     fn path(&self, name: &str) -> Result<String, Failure> {
@@ -71,7 +75,10 @@ impl Store for DiskStore {
             file.write_all(lines)?;
             // Linux stamps files by a clock that lags up to a tick, which would date a quick call's files before its mark.
             // Changing a file whose time was just read moves that clock on to the present, since Linux 6.13.
-            drop(file.metadata().and_then(|written| file.set_modified(written.modified()?)));
+            drop(
+                file.metadata()
+                    .and_then(|written| file.set_modified(written.modified()?)),
+            );
             Ok(file.stream_position()?.saturating_sub(lines.len() as u64))
         };
         files::open(&path, OpenOptions::new().append(true), Readers::Owner)
@@ -81,8 +88,8 @@ impl Store for DiskStore {
 
     fn exclusively(&self, work: &mut dyn FnMut() -> Result<(), Failure>) -> Result<(), Failure> {
         let path = self.path("lock")?;
-        let lock =
-            files::open(&path, OpenOptions::new().write(true), Readers::Owner).map_err(failure("write", &path))?;
+        let lock = files::open(&path, OpenOptions::new().write(true), Readers::Owner)
+            .map_err(failure("write", &path))?;
         lock.lock().map_err(failure("lock", &path))?;
         work()
     }
@@ -91,10 +98,14 @@ impl Store for DiskStore {
 /// Removes the sessions in which nothing has happened for a week. Whatever fails is tried again next time.
 pub fn prune(folders: &Folders) {
     let entries = |folder: &std::path::Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let Ok(sessions) = folders.state(SESSIONS) else { return };
+    let Ok(sessions) = folders.state(SESSIONS) else {
+        return;
+    };
     let oldest = clock::now() - MAX_IDLE;
     let is_recent = |file: &fs::DirEntry| {
-        file.metadata().and_then(|it| it.modified()).map_or(true, |at| clock::seconds(at) > oldest)
+        file.metadata()
+            .and_then(|it| it.modified())
+            .map_or(true, |at| clock::seconds(at) > oldest)
     };
     for session in entries(sessions.as_ref()) {
         if !is_recent(&session) && !entries(&session.path()).any(|file| is_recent(&file)) {

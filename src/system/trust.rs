@@ -28,34 +28,51 @@ fn file(folders: &Folders, rules: &str) -> Result<String, Failure> {
 /// trusts nothing.
 pub fn of(folders: &Folders, rules: &str) -> Trust {
     let read = |rules: &str| {
-        let record: Record = serde_json::from_slice(&fs::read(file(folders, rules).ok()?).ok()?).ok()?;
+        let record: Record =
+            serde_json::from_slice(&fs::read(file(folders, rules).ok()?).ok()?).ok()?;
         (record.version == VERSION && record.folder == rules).then_some(Trust::Parts(record.parts))
     };
-    read(rules).or_else(|| read(&usual_name(rules))).or_else(|| read(&in_main_checkout(rules)?)).unwrap_or(Trust::None)
+    read(rules)
+        .or_else(|| read(&usual_name(rules)))
+        .or_else(|| read(&in_main_checkout(rules)?))
+        .unwrap_or(Trust::None)
 }
 
 /// A host may reach the project through a link.
 fn usual_name(rules: &str) -> String {
-    let project = path::ancestors(rules).nth(2).and_then(|project| fs::canonicalize(project).ok());
-    project.map_or_else(|| rules.to_owned(), |project| path::join(&to_text(&project), PROJECT_RULES))
+    let project = path::ancestors(rules)
+        .nth(2)
+        .and_then(|project| fs::canonicalize(project).ok());
+    project.map_or_else(
+        || rules.to_owned(),
+        |project| path::join(&to_text(&project), PROJECT_RULES),
+    )
 }
 
 /// The same parts are as trusted in a worktree as in the checkout that it was added to.
 fn in_main_checkout(rules: &str) -> Option<String> {
-    let root = path::ancestors(rules).find(|folder| fs::exists(path::join(folder, ".git")).unwrap_or(false))?;
+    let root = path::ancestors(rules)
+        .find(|folder| fs::exists(path::join(folder, ".git")).unwrap_or(false))?;
     // Only the repository's own word counts, since any folder can claim to be its worktree.
     let claimed = fs::read_to_string(path::join(&git::own_folder(root), "gitdir")).ok()?;
     let shared = git::shared_folder(root);
     let is_registered = path::parent(&path::from_native(claimed.trim())) == Some(root)
         && path::is_within(&git::own_folder(root), &path::join(&shared, "worktrees"));
-    Some(path::join(path::parent(&shared).filter(|_| is_registered)?, path::relative(rules, root)?))
+    Some(path::join(
+        path::parent(&shared).filter(|_| is_registered)?,
+        path::relative(rules, root)?,
+    ))
 }
 
 /// Replaces what is trusted in this folder with the parts that have these hashes.
 pub fn record(folders: &Folders, rules: &str, parts: BTreeSet<String>) -> Result<(), Failure> {
     let folder = usual_name(rules);
     let path = file(folders, &folder)?;
-    let json = serde_json::to_vec_pretty(&Record { version: VERSION, folder, parts })
-        .map_err(|why| Failure(why.to_string()))?;
+    let json = serde_json::to_vec_pretty(&Record {
+        version: VERSION,
+        folder,
+        parts,
+    })
+    .map_err(|why| Failure(why.to_string()))?;
     files::replace(&path, &json, Readers::Owner).map_err(failure("write", &path))
 }

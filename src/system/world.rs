@@ -27,13 +27,20 @@ pub struct RealWorld {
 impl RealWorld {
     /// The default one runs none.
     pub fn running_checks() -> Self {
-        Self { runs_checks: true, ..Self::default() }
+        Self {
+            runs_checks: true,
+            ..Self::default()
+        }
     }
 }
 
 /// [`Request::idle`] on this machine.
 pub fn idle_request(folders: &Folders, policy: Arc<Policy>) -> Request {
-    Request::idle(policy, folders.places.clone().into(), Arc::new(RealWorld::default()))
+    Request::idle(
+        policy,
+        folders.places.clone().into(),
+        Arc::new(RealWorld::default()),
+    )
 }
 
 fn remember<Key: Ord, Value: Clone>(
@@ -41,7 +48,11 @@ fn remember<Key: Ord, Value: Clone>(
     key: Key,
     ask: impl FnOnce() -> Result<Value, Failure>,
 ) -> Result<Value, Failure> {
-    memo.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(ask).clone()
+    memo.lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(key)
+        .or_insert_with(ask)
+        .clone()
 }
 
 impl World for RealWorld {
@@ -69,13 +80,23 @@ impl World for RealWorld {
             }
             _ => StatKind::Other,
         };
-        let (modified, born) = (found.modified().map_or(0.0, clock::seconds), found.created().ok().map(clock::seconds));
-        Some(Stat { kind, size: found.len(), modified, born })
+        let (modified, born) = (
+            found.modified().map_or(0.0, clock::seconds),
+            found.created().ok().map(clock::seconds),
+        );
+        Some(Stat {
+            kind,
+            size: found.len(),
+            modified,
+            born,
+        })
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>, Failure> {
         let names = fs::read_dir(folder).and_then(|entries| {
-            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect::<Result<Vec<_>, _>>()
+            entries
+                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+                .collect::<Result<Vec<_>, _>>()
         });
         let mut names = match names {
             Err(error) if is_missing(&error) => Vec::new(),
@@ -88,13 +109,16 @@ impl World for RealWorld {
     fn read(&self, path: &str) -> Result<Option<String>, Failure> {
         match fs::metadata(path) {
             Err(error) if is_missing(&error) => Ok(None),
-            Ok(found) if !found.is_file() => Err(Failure(format!("cannot read {path}: it is not a regular file"))),
-            Ok(found) if found.len() > MAX_READ_BYTES => {
-                Err(Failure(format!("cannot read {path}: it is larger than {} MB", MAX_READ_BYTES >> 20)))
-            }
-            _ => {
-                fs::read(path).map(|bytes| Some(String::from_utf8_lossy(&bytes).into())).map_err(failure("read", path))
-            }
+            Ok(found) if !found.is_file() => Err(Failure(format!(
+                "cannot read {path}: it is not a regular file"
+            ))),
+            Ok(found) if found.len() > MAX_READ_BYTES => Err(Failure(format!(
+                "cannot read {path}: it is larger than {} MB",
+                MAX_READ_BYTES >> 20
+            ))),
+            _ => fs::read(path)
+                .map(|bytes| Some(String::from_utf8_lossy(&bytes).into()))
+                .map_err(failure("read", path)),
         }
     }
 
@@ -107,15 +131,28 @@ impl World for RealWorld {
     }
 
     fn git_committed(&self, root: &str, since: Seconds) -> Result<Vec<String>, Failure> {
-        remember(&self.commits, (root.to_owned(), since.to_bits()), || git::committed(root, since))
+        remember(&self.commits, (root.to_owned(), since.to_bits()), || {
+            git::committed(root, since)
+        })
     }
 
-    fn check(&self, argv: &[String], cwd: &str, input: &str, timeout: Seconds) -> Result<Option<CheckResult>, Failure> {
+    fn check(
+        &self,
+        argv: &[String],
+        cwd: &str,
+        input: &str,
+        timeout: Seconds,
+    ) -> Result<Option<CheckResult>, Failure> {
         let run = || {
             let finished = process::run(process::command(argv, cwd)?, input, timeout)?;
-            Ok(CheckResult { ok: finished.ok, output: (finished.stdout + &finished.stderr).trim_end().to_owned() })
+            Ok(CheckResult {
+                ok: finished.ok,
+                output: (finished.stdout + &finished.stderr).trim_end().to_owned(),
+            })
         };
         let key = || [argv, &[cwd.to_owned(), name_for(input)]].concat();
-        self.runs_checks.then(|| remember(&self.checks, key(), run)).transpose()
+        self.runs_checks
+            .then(|| remember(&self.checks, key(), run))
+            .transpose()
     }
 }

@@ -61,40 +61,73 @@ impl Access {
     /// The latest time of the path, and of all under it that is not hidden.
     pub(super) fn last_change(&self, written: &str) -> Result<Seconds, Failure> {
         let top = self.resolve(written)?;
-        let mut walk = Walk { world: &*self.world, found: vec![top.clone()], visits: 0 };
+        let mut walk = Walk {
+            world: &*self.world,
+            found: vec![top.clone()],
+            visits: 0,
+        };
         walk.visit(top, &["**"])?;
-        Ok(walk.found.iter().filter_map(|path| self.world.stat(path)).map(|stat| stat.modified).fold(0.0, f64::max))
+        Ok(walk
+            .found
+            .iter()
+            .filter_map(|path| self.world.stat(path))
+            .map(|stat| stat.modified)
+            .fold(0.0, f64::max))
     }
 
     /// Without a byte-order mark, and with `\n` for `\r\n`.
     pub fn read(&self, written: &str) -> Result<Option<String>, Failure> {
         let resolved = self.resolve(written)?;
-        let Some(text) = self.world.read(&resolved)? else { return Ok(None) };
+        let Some(text) = self.world.read(&resolved)? else {
+            return Ok(None);
+        };
         if !self.trusted && self.is_hidden_from_git(&self.real(&resolved))? {
             return Err(needs_trust(written));
         }
-        Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+        Ok(Some(
+            text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+        ))
     }
 
     fn is_hidden_from_git(&self, file: &str) -> Result<bool, Failure> {
-        let Some(root) = self.world.git_root(&self.real(&self.base)) else { return Ok(false) };
+        let Some(root) = self.world.git_root(&self.real(&self.base)) else {
+            return Ok(false);
+        };
         let relative = path::relative(file, &root).unwrap_or_default();
         let is_ignored = || {
             let entries = self.world.git_status(&root)?;
-            Ok(entries.iter().any(|entry| entry.state == GitState::Ignored && path::is_within(relative, &entry.path)))
+            Ok(entries.iter().any(|entry| {
+                entry.state == GitState::Ignored && path::is_within(relative, &entry.path)
+            }))
         };
-        if relative.split('/').any(|part| part == ".git") { Ok(true) } else { is_ignored() }
+        if relative.split('/').any(|part| part == ".git") {
+            Ok(true)
+        } else {
+            is_ignored()
+        }
     }
 
     /// The matching paths, sorted, and relative if the pattern is. As in a shell, a wildcard skips hidden names.
     pub fn glob(&self, pattern: &str) -> Result<Vec<String>, Failure> {
         let is_relative = !path::is_absolute(pattern) && !pattern.starts_with('~');
-        let mut walk = Walk { world: &*self.world, found: Vec::new(), visits: 0 };
+        let mut walk = Walk {
+            world: &*self.world,
+            found: Vec::new(),
+            visits: 0,
+        };
         for pattern in expand_braces(pattern) {
-            let anchored = if is_relative { format!("./{pattern}") } else { pattern.into_owned() };
+            let anchored = if is_relative {
+                format!("./{pattern}")
+            } else {
+                pattern.into_owned()
+            };
             let glob = PathGlob::new(&anchored, &self.base, &self.places);
             let folder = self.resolve(glob.folder.as_deref().unwrap_or("."))?;
-            let parts: Vec<&str> = glob.rest().split('/').filter(|part| !part.is_empty()).collect();
+            let parts: Vec<&str> = glob
+                .rest()
+                .split('/')
+                .filter(|part| !part.is_empty())
+                .collect();
             if self.world.stat(&folder).is_some() {
                 walk.visit(folder, &parts)?;
             }
@@ -104,7 +137,11 @@ impl Access {
         found.sort();
         found.dedup();
         if is_relative {
-            let relative = |found: String| path::relative(&found, &self.base).map(str::to_owned).unwrap_or(found);
+            let relative = |found: String| {
+                path::relative(&found, &self.base)
+                    .map(str::to_owned)
+                    .unwrap_or(found)
+            };
             found = found.into_iter().map(relative).collect();
         }
         Ok(found)
@@ -112,7 +149,9 @@ impl Access {
 }
 
 fn needs_trust(path: &str) -> Failure {
-    Failure(format!("`{path}` is ignored or outside the project, so looking at it waits for `hookrules trust`"))
+    Failure(format!(
+        "`{path}` is ignored or outside the project, so looking at it waits for `hookrules trust`"
+    ))
 }
 
 struct Walk<'a> {
@@ -130,18 +169,31 @@ impl Walk<'_> {
         let entries = self.world.list(&at)?;
         self.visits += entries.len();
         if self.visits > MAX_GLOB_VISITS {
-            return Err(Failure(format!("`glob` gave up after {MAX_GLOB_VISITS} files")));
+            return Err(Failure(format!(
+                "`glob` gave up after {MAX_GLOB_VISITS} files"
+            )));
         }
         let is_deep = part == "**";
         // What the entries of this folder must match, and what is left after that.
-        let (wanted, after) =
-            if is_deep { rest.split_first().map_or(("*", rest), |(next, after)| (next, after)) } else { (part, rest) };
+        let (wanted, after) = if is_deep {
+            rest.split_first()
+                .map_or(("*", rest), |(next, after)| (next, after))
+        } else {
+            (part, rest)
+        };
         for name in entries {
             let is_hidden = name.starts_with('.');
-            let matches = (!is_hidden || wanted.starts_with('.')) && glob_matches(wanted, &name, false);
+            let matches =
+                (!is_hidden || wanted.starts_with('.')) && glob_matches(wanted, &name, false);
             let entry = path::join(&at, &name);
             // `**` follows no link, which could lead in a circle.
-            if is_deep && !is_hidden && self.world.stat(&entry).is_some_and(|stat| stat.kind == StatKind::Dir) {
+            if is_deep
+                && !is_hidden
+                && self
+                    .world
+                    .stat(&entry)
+                    .is_some_and(|stat| stat.kind == StatKind::Dir)
+            {
                 self.visit(entry.clone(), parts)?;
             }
             if matches {

@@ -40,10 +40,16 @@ impl Exposure {
             Self::Masked | Self::Line => redact::mask_field(name, text),
             Self::PathPart => {
                 let text = redact::mask_field(name, text);
-                let is_unsafe = |letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter);
-                let part =
-                    text[..text.floor_char_boundary(MAX_PATH_PART_BYTES)].replace(is_unsafe, "_").replace("..", "__");
-                if matches!(part.as_str(), "." | "~") { "_".into() } else { part.into() }
+                let is_unsafe =
+                    |letter: char| letter.is_control() || r#"/\:*?"<>|"#.contains(letter);
+                let part = text[..text.floor_char_boundary(MAX_PATH_PART_BYTES)]
+                    .replace(is_unsafe, "_")
+                    .replace("..", "__");
+                if matches!(part.as_str(), "." | "~") {
+                    "_".into()
+                } else {
+                    part.into()
+                }
             }
             Self::Wildcard => ANY_TEXT.to_string().into(),
         }
@@ -52,7 +58,10 @@ impl Exposure {
     /// A date or time, as the template sees it.
     pub fn time(self, text: String) -> String {
         if self == Self::Wildcard {
-            text.replace(|letter: char| letter.is_ascii_digit(), &ANY_DIGIT.to_string())
+            text.replace(
+                |letter: char| letter.is_ascii_digit(),
+                &ANY_DIGIT.to_string(),
+            )
         } else {
             text
         }
@@ -60,7 +69,9 @@ impl Exposure {
 
     pub(super) fn printed(self, text: &str) -> String {
         match self {
-            Self::Masked => redact::escape_controls(&redact::mask(text), &['\n', '\r', '\t']).into_owned(),
+            Self::Masked => {
+                redact::escape_controls(&redact::mask(text), &['\n', '\r', '\t']).into_owned()
+            }
             Self::Line => redact::escape_controls(&redact::mask(text), &[]).into_owned(),
             Self::Raw | Self::PathPart | Self::Wildcard => text.to_owned(),
         }
@@ -83,11 +94,21 @@ enum Root {
 
 impl JsonView {
     pub fn event(event: Arc<Event>, exposure: Exposure) -> Value {
-        Self { root: Root::Event(event), path: Vec::new(), exposure }.into_value()
+        Self {
+            root: Root::Event(event),
+            path: Vec::new(),
+            exposure,
+        }
+        .into_value()
     }
 
     pub fn of(json: Json, exposure: Exposure) -> Value {
-        Self { root: Root::Other(Arc::new(json)), path: Vec::new(), exposure }.into_value()
+        Self {
+            root: Root::Other(Arc::new(json)),
+            path: Vec::new(),
+            exposure,
+        }
+        .into_value()
     }
 
     fn json(&self) -> &Json {
@@ -111,11 +132,15 @@ impl JsonView {
         match self.json() {
             Json::Null => Value::UNDEFINED,
             Json::Object(_) => Value::from_object(self),
-            Json::Array(items) => {
-                (0..items.len()).map(|index| self.child(index.to_string())).collect::<Vec<_>>().into()
-            }
+            Json::Array(items) => (0..items.len())
+                .map(|index| self.child(index.to_string()))
+                .collect::<Vec<_>>()
+                .into(),
             Json::String(folder) if self.is_working_folder() => folder.into(),
-            Json::String(text) => self.exposure.entering(self.path.last().map_or("", String::as_str), text).into(),
+            Json::String(text) => self
+                .exposure
+                .entering(self.path.last().map_or("", String::as_str), text)
+                .into(),
             scalar => Serde(scalar).into(),
         }
     }
@@ -141,6 +166,13 @@ impl Object for JsonView {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(self.json().as_object().into_iter().flatten().map(|(key, _)| key.into()).collect())
+        Enumerator::Values(
+            self.json()
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, _)| key.into())
+                .collect(),
+        )
     }
 }

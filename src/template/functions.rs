@@ -32,8 +32,8 @@ macro_rules! functions {
 }
 
 functions!(
-    exists, modified, read, load, glob, duration, date, matching, capture, snake, kebab, truncate, quote, brief,
-    absolute, relative, is_dir, git_root, newest, code, blockquote, prose
+    exists, modified, read, load, glob, duration, date, matching, capture, snake, kebab, truncate,
+    quote, brief, absolute, relative, is_dir, git_root, newest, code, blockquote, prose
 );
 
 const BRIEF_ITEMS: usize = 5;
@@ -55,35 +55,58 @@ fn modified(state: &State, path: Option<&str>) -> Result<Seconds, Error> {
 }
 
 fn modified_at(state: &State, path: Option<&str>) -> Result<Option<Seconds>, Error> {
-    let Some(path) = path.filter(|path| !path.is_empty()) else { return Ok(None) };
-    Ok(access(state)?.stat(path).map_err(error)?.map(|stat| stat.modified))
+    let Some(path) = path.filter(|path| !path.is_empty()) else {
+        return Ok(None);
+    };
+    Ok(access(state)?
+        .stat(path)
+        .map_err(error)?
+        .map(|stat| stat.modified))
 }
 
 fn read(state: &State, path: &str) -> Result<String, Error> {
-    Ok(access(state)?.read(path).map_err(error)?.unwrap_or_default())
+    Ok(access(state)?
+        .read(path)
+        .map_err(error)?
+        .unwrap_or_default())
 }
 
 /// Undefined if the file is missing. As in an event, a null is a missing value.
 fn load(state: &State, path: &str) -> Result<Value, Error> {
-    let Some(text) = access(state)?.read(path).map_err(error)? else { return Ok(Value::UNDEFINED) };
+    let Some(text) = access(state)?.read(path).map_err(error)? else {
+        return Ok(Value::UNDEFINED);
+    };
     let parsed: Result<serde_json::Value, String> = match path.rsplit('.').next() {
         Some("json") => serde_json::from_str(&text).map_err(|error| error.to_string()),
         Some("toml") => toml::from_str(&text).map_err(|error| error.message().to_owned()),
         Some("yaml" | "yml") => parse_yaml(&text),
         _ => front_matter(&text).and_then(parse_yaml),
     };
-    parsed.map(|data| JsonView::of(data, Exposure::Raw)).map_err(|why| fail(format!("cannot load `{path}`: {why}")))
+    parsed
+        .map(|data| JsonView::of(data, Exposure::Raw))
+        .map_err(|why| fail(format!("cannot load `{path}`: {why}")))
 }
 
 fn parse_yaml(text: &str) -> Result<serde_json::Value, String> {
     // The rest of the message quotes the file, which may hold secrets.
-    serde_saphyr::from_str(text).map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned())
+    serde_saphyr::from_str(text).map_err(|error| {
+        error
+            .to_string()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    })
 }
 
 fn front_matter(text: &str) -> Result<&str, String> {
     let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text.split_inclusive('\n');
-    let start = lines.next().filter(|line| is_fence(line)).ok_or("its first line is not `---`")?.len();
+    let start = lines
+        .next()
+        .filter(|line| is_fence(line))
+        .ok_or("its first line is not `---`")?
+        .len();
     let length: usize = lines.take_while(|line| !is_fence(line)).map(str::len).sum();
     if start + length == text.len() {
         Err("its front matter has no closing `---`".into())
@@ -104,42 +127,67 @@ fn duration(text: Value) -> Result<Seconds, Error> {
 fn date(state: &State, arguments: Rest<Value>) -> Result<Value, Error> {
     let access = access(state)?;
     let (time, rest) = match arguments.split_first() {
-        Some((first, rest)) if !first.as_str().is_some_and(|format| format.contains('%')) => (parse_time(first), rest),
+        Some((first, rest)) if !first.as_str().is_some_and(|format| format.contains('%')) => {
+            (parse_time(first), rest)
+        }
         _ => (Some(access.world.now()), &arguments[..]),
     };
     let text = |index: usize| rest.get(index).and_then(Value::as_str);
-    let Some(time) = time else { return Ok(Value::UNDEFINED) };
-    let formatted = format_time(time, text(0).unwrap_or("%Y-%m-%d"), text(1).unwrap_or("local")).map_err(error)?;
+    let Some(time) = time else {
+        return Ok(Value::UNDEFINED);
+    };
+    let formatted = format_time(
+        time,
+        text(0).unwrap_or("%Y-%m-%d"),
+        text(1).unwrap_or("local"),
+    )
+    .map_err(error)?;
     Ok(access.exposure.time(formatted).into())
 }
 
 fn parse_time(value: &Value) -> Option<Seconds> {
-    let Some(text) = value.as_str() else { return Seconds::try_from(value.clone()).ok() };
-    let noon = || text.parse::<NaiveDate>().ok()?.and_hms_opt(12, 0, 0)?.and_local_timezone(Local).earliest();
-    let time = DateTime::parse_from_rfc3339(text).ok().or_else(|| Some(noon()?.fixed_offset()))?;
+    let Some(text) = value.as_str() else {
+        return Seconds::try_from(value.clone()).ok();
+    };
+    let noon = || {
+        text.parse::<NaiveDate>()
+            .ok()?
+            .and_hms_opt(12, 0, 0)?
+            .and_local_timezone(Local)
+            .earliest()
+    };
+    let time = DateTime::parse_from_rfc3339(text)
+        .ok()
+        .or_else(|| Some(noon()?.fixed_offset()))?;
     Some(time.timestamp_millis() as Seconds / 1000.0)
 }
 
 /// `zone` is `local`, `utc` or an offset such as `+09:00`.
 pub fn format_time(time: Seconds, format: &str, zone: &str) -> Result<String, Failure> {
-    let time = DateTime::<Utc>::from_timestamp_micros((time * 1e6).round() as i64).unwrap_or_default();
     let time =
-        match zone.to_ascii_lowercase().as_str() {
-            "local" => time.with_timezone(&Local).fixed_offset(),
-            "utc" => time.fixed_offset(),
-            offset => time.with_timezone(&offset.parse::<FixedOffset>().map_err(|_| {
-                Failure(format!("the zone `{zone}` is not `local`, `utc` or an offset such as `+09:00`"))
-            })?),
-        };
+        DateTime::<Utc>::from_timestamp_micros((time * 1e6).round() as i64).unwrap_or_default();
+    let time = match zone.to_ascii_lowercase().as_str() {
+        "local" => time.with_timezone(&Local).fixed_offset(),
+        "utc" => time.fixed_offset(),
+        offset => time.with_timezone(&offset.parse::<FixedOffset>().map_err(|_| {
+            Failure(format!(
+                "the zone `{zone}` is not `local`, `utc` or an offset such as `+09:00`"
+            ))
+        })?),
+    };
     let mut text = String::new();
-    write!(text, "{}", time.format(format)).map_err(|_| Failure(format!("`{format}` is not a date format")))?;
+    write!(text, "{}", time.format(format))
+        .map_err(|_| Failure(format!("`{format}` is not a date format")))?;
     Ok(text)
 }
 
 fn find(regex: &str, text: &str) -> Result<Option<Found>, Error> {
     static SEEN: Mutex<BTreeMap<String, Arc<Regex>>> = Mutex::new(BTreeMap::new());
     let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
-    let regex = seen.entry(regex.to_owned()).or_insert_with(|| Regex::unparsed(regex).into()).clone();
+    let regex = seen
+        .entry(regex.to_owned())
+        .or_insert_with(|| Regex::unparsed(regex).into())
+        .clone();
     drop(seen);
     regex.find_at(text, 0).map_err(error)
 }
@@ -154,19 +202,33 @@ fn matching(value: Value, regex: &str) -> Result<Value, Error> {
             kept.push(item);
         }
     }
-    Ok(if is_list(&value) { kept.into() } else { (!kept.is_empty()).into() })
+    Ok(if is_list(&value) {
+        kept.into()
+    } else {
+        (!kept.is_empty()).into()
+    })
 }
 
 /// Whether a text matches a glob, or one of a list of them.
 fn like(text: Option<&str>, globs: Value) -> bool {
-    let matches = |glob: &Value| text.zip(glob.as_str()).is_some_and(|(text, glob)| glob_matches(glob, text, false));
+    let matches = |glob: &Value| {
+        text.zip(glob.as_str())
+            .is_some_and(|(text, glob)| glob_matches(glob, text, false))
+    };
     items(&globs).iter().any(matches)
 }
 
 /// The first group of the first match, or all of it. Undefined if there is none.
 fn capture(text: Option<&str>, regex: &str) -> Result<Value, Error> {
-    let Some(text) = text else { return Ok(Value::UNDEFINED) };
-    let range = find(regex, text)?.map(|found| found.groups.first().map_or(found.range, |(_, group)| group.clone()));
+    let Some(text) = text else {
+        return Ok(Value::UNDEFINED);
+    };
+    let range = find(regex, text)?.map(|found| {
+        found
+            .groups
+            .first()
+            .map_or(found.range, |(_, group)| group.clone())
+    });
     Ok(range.map_or(Value::UNDEFINED, |range| text[range].into()))
 }
 
@@ -178,10 +240,19 @@ fn kebab(text: &str) -> String {
     text.to_kebab_case()
 }
 
-fn truncate(text: &str, length: Option<usize>, end: Option<&str>, named: Kwargs) -> Result<String, Error> {
+fn truncate(
+    text: &str,
+    length: Option<usize>,
+    end: Option<&str>,
+    named: Kwargs,
+) -> Result<String, Error> {
     let (length, end) = (length.or(named.get("length")?), end.or(named.get("end")?));
     named.assert_all_used()?;
-    Ok(redact::mask_and_cut(text, length.unwrap_or(200), end.unwrap_or("…")))
+    Ok(redact::mask_and_cut(
+        text,
+        length.unwrap_or(200),
+        end.unwrap_or("…"),
+    ))
 }
 
 /// As one word for a POSIX shell; a list as one word for each item.
@@ -196,6 +267,15 @@ fn quote(value: Value) -> Result<String, Error> {
 /// A list as `a, b, c and 4 more`.
 fn brief(list: Value, most: Option<usize>) -> String {
     let (items, most) = (items(&list), most.unwrap_or(BRIEF_ITEMS));
-    let shown = items.iter().take(most).map(Value::to_string).collect::<Vec<_>>().join(", ");
-    if items.len() > most { format!("{shown} and {} more", items.len() - most) } else { shown }
+    let shown = items
+        .iter()
+        .take(most)
+        .map(Value::to_string)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if items.len() > most {
+        format!("{shown} and {} more", items.len() - most)
+    } else {
+        shown
+    }
 }

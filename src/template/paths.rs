@@ -13,27 +13,40 @@ pub(super) fn absolute(state: &State, path: &str) -> Result<String, Error> {
 /// From `folder`, or from where relative paths start. A path outside it comes back as it was.
 pub(super) fn relative(state: &State, path: &str, folder: Option<&str>) -> Result<String, Error> {
     let access = access(state)?;
-    Ok(match path::relative(&access.absolute(path), &access.absolute(folder.unwrap_or("."))) {
-        Some("") => ".".to_owned(),
-        Some(inside) => inside.to_owned(),
-        None => path.to_owned(),
-    })
+    Ok(
+        match path::relative(
+            &access.absolute(path),
+            &access.absolute(folder.unwrap_or(".")),
+        ) {
+            Some("") => ".".to_owned(),
+            Some(inside) => inside.to_owned(),
+            None => path.to_owned(),
+        },
+    )
 }
 
 pub(super) fn is_dir(state: &State, path: &str) -> Result<bool, Error> {
-    Ok(access(state)?.stat(path).map_err(error)?.is_some_and(|stat| stat.kind == StatKind::Dir))
+    Ok(access(state)?
+        .stat(path)
+        .map_err(error)?
+        .is_some_and(|stat| stat.kind == StatKind::Dir))
 }
 
 /// Undefined outside a repository.
 pub(super) fn git_root(state: &State, path: &str) -> Result<Value, Error> {
     let access = access(state)?;
-    Ok(access.world.git_root(&access.resolve(path).map_err(error)?).map_or(Value::UNDEFINED, Value::from))
+    Ok(access
+        .world
+        .git_root(&access.resolve(path).map_err(error)?)
+        .map_or(Value::UNDEFINED, Value::from))
 }
 
 /// The paths, with the one that changed last first. A folder changes with anything under it.
 pub(super) fn newest(state: &State, paths: Value) -> Result<Vec<Value>, Error> {
     let access = access(state)?;
-    let timed = items(&paths).into_iter().map(|path| Ok((access.last_change(&path.to_string())?, path)));
+    let timed = items(&paths)
+        .into_iter()
+        .map(|path| Ok((access.last_change(&path.to_string())?, path)));
     let mut timed = timed.collect::<Result<Vec<_>, _>>().map_err(error)?;
     timed.sort_by(|(one, _), (other, _)| other.total_cmp(one));
     Ok(timed.into_iter().map(|(_, path)| path).collect())

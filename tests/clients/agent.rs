@@ -36,8 +36,14 @@ impl Agent {
     /// `hookrules` and the client are on the path, and nothing is registered yet.
     pub fn new(host: Host) -> Self {
         let interfaces = fs::read_to_string("/proc/net/dev").unwrap();
-        let is_isolated = interfaces.lines().skip(2).all(|line| line.trim_start().starts_with("lo:"));
-        assert!(is_isolated, "run these through tests/clients/run, which cuts them off from the network");
+        let is_isolated = interfaces
+            .lines()
+            .skip(2)
+            .all(|line| line.trim_start().starts_with("lo:"));
+        assert!(
+            is_isolated,
+            "run these through tests/clients/run, which cuts them off from the network"
+        );
 
         let mut sandbox = Sandbox::with_repository(&[("README.md", "hello\n")]);
         let (bin, temp) = (sandbox.path("~/bin"), sandbox.path("~/tmp"));
@@ -49,7 +55,12 @@ impl Agent {
         sandbox.set("PATH", format!("{}:/usr/bin:/bin", bin.display()));
         sandbox.set("TMPDIR", temp.display().to_string());
 
-        let mut agent = Self { host, sandbox, options: Vec::new(), model: Model::start() };
+        let mut agent = Self {
+            host,
+            sandbox,
+            options: Vec::new(),
+            model: Model::start(),
+        };
         agent.configure();
         agent
     }
@@ -71,11 +82,19 @@ impl Agent {
 
     fn configure(&mut self) {
         let (url, sandbox) = (self.model.url.as_str(), &mut self.sandbox);
-        let (temp, api) = (sandbox.path("~/tmp").display().to_string(), format!("{url}/v1"));
+        let (temp, api) = (
+            sandbox.path("~/tmp").display().to_string(),
+            format!("{url}/v1"),
+        );
         let cache = format!("{}/copilot", env!("CARGO_TARGET_TMPDIR"));
         let variables: &[(&str, &str)] = match self.host {
             Host::Claude => {
-                self.options = vec!["--permission-mode", "default", "--allowedTools", "Bash,Write,Edit"];
+                self.options = vec![
+                    "--permission-mode",
+                    "default",
+                    "--allowedTools",
+                    "Bash,Write,Edit",
+                ];
                 &[
                     ("ANTHROPIC_BASE_URL", url),
                     ("ANTHROPIC_API_KEY", "dummy"),
@@ -143,11 +162,19 @@ impl Agent {
     }
 
     fn run_with(&self, extra: &[&str], prompt: &str, steps: &[Step]) -> Outcome {
-        self.model.play(steps.iter().map(|step| self.turn(step)).collect());
-        let headless = if self.host == Host::Codex { "exec" } else { "-p" };
+        self.model
+            .play(steps.iter().map(|step| self.turn(step)).collect());
+        let headless = if self.host == Host::Codex {
+            "exec"
+        } else {
+            "-p"
+        };
         // The exit status tells nothing: one client fails for a blocked prompt, and the others do not.
         let (_, printed) = self.try_client(&[&[headless, prompt], extra, &self.options].concat());
-        Outcome { requests: self.model.take_requests(), printed }
+        Outcome {
+            requests: self.model.take_requests(),
+            printed,
+        }
     }
 
     /// Runs a command of the client, which must succeed, and returns all that it printed.
@@ -160,9 +187,18 @@ impl Agent {
 
     fn try_client(&self, args: &[&str]) -> (bool, String) {
         let mut command = self.sandbox.command("timeout");
-        command.args(["--kill-after=5", "180", self.host.name()]).args(args);
-        let output = command.env_remove("CLAUDE_PROJECT_DIR").stdin(Stdio::null()).output().unwrap();
-        (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+        command
+            .args(["--kill-after=5", "180", self.host.name()])
+            .args(args);
+        let output = command
+            .env_remove("CLAUDE_PROJECT_DIR")
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        (
+            output.status.success(),
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+        )
     }
 
     fn turn(&self, step: &Step) -> Turn {
@@ -178,8 +214,14 @@ impl Agent {
             Step::Write(path, text) => match self.host {
                 Host::Codex => ("apply_patch", patch(path, text).into()),
                 Host::Gemini => ("write_file", json!({ "file_path": path, "content": text })),
-                Host::Copilot => ("create", json!({ "path": self.sandbox.path(path), "file_text": text })),
-                _ => ("Write", json!({ "file_path": self.sandbox.path(path), "content": text })),
+                Host::Copilot => (
+                    "create",
+                    json!({ "path": self.sandbox.path(path), "file_text": text }),
+                ),
+                _ => (
+                    "Write",
+                    json!({ "file_path": self.sandbox.path(path), "content": text }),
+                ),
             },
         };
         Turn::Call(tool.to_owned(), input)
@@ -192,7 +234,10 @@ impl Agent {
     /// The transcripts that Claude Code wrote, those of subagents included.
     pub fn transcripts(&self) -> Vec<PathBuf> {
         let pattern = self.sandbox.path("~/.claude/projects/**/*.jsonl");
-        glob::glob(pattern.to_str().unwrap()).unwrap().flatten().collect()
+        glob::glob(pattern.to_str().unwrap())
+            .unwrap()
+            .flatten()
+            .collect()
     }
 }
 
@@ -204,13 +249,22 @@ pub fn patch(path: &str, text: &str) -> String {
 
 /// The native programs are taken from their platform packages, since no install script has run to link them.
 fn program(host: Host) -> PathBuf {
-    let platform = format!("linux-{}", if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" });
+    let platform = format!(
+        "linux-{}",
+        if env::consts::ARCH == "aarch64" {
+            "arm64"
+        } else {
+            "x64"
+        }
+    );
     let inside = match host {
         Host::Claude => format!("@anthropic-ai/claude-code-{platform}/claude"),
         Host::Copilot => format!("@github/copilot-{platform}/copilot"),
         _ => format!(".bin/{}", host.name()),
     };
-    Path::new(&env::var("HOOKRULES_CLIENTS").unwrap()).join("node_modules").join(inside)
+    Path::new(&env::var("HOOKRULES_CLIENTS").unwrap())
+        .join("node_modules")
+        .join(inside)
 }
 
 pub struct Outcome {
@@ -222,7 +276,9 @@ pub struct Outcome {
 impl Outcome {
     /// How often the last request holds this text.
     pub fn times_read(&self, text: &str) -> usize {
-        self.requests.last().map_or(0, |request| request.to_string().matches(text).count())
+        self.requests
+            .last()
+            .map_or(0, |request| request.to_string().matches(text).count())
     }
 
     /// Lists every one of these texts that no request holds.
@@ -230,6 +286,10 @@ impl Outcome {
     pub fn assert_model_read(&self, texts: &[&str]) {
         let all: String = self.requests.iter().map(Value::to_string).collect();
         let missing: Vec<_> = texts.iter().filter(|text| !all.contains(**text)).collect();
-        assert!(missing.is_empty(), "the model never read {missing:?}; the client printed:\n{}", self.printed);
+        assert!(
+            missing.is_empty(),
+            "the model never read {missing:?}; the client printed:\n{}",
+            self.printed
+        );
     }
 }

@@ -16,7 +16,10 @@ fn no_match_leaves_the_permission_prompt_in_place() {
     let rule = "[[rule]]\nid = 'a'\ncommand = { name = 'git tag', arg = 'approved' }\napprove = 'Harmless.'";
     let mut agent = Agent::installed(Host::Claude, rule);
     agent.options = vec!["--permission-mode", "default"];
-    agent.run("Go.", &[Shell("git tag unmatched"), Shell("git tag approved")]);
+    agent.run(
+        "Go.",
+        &[Shell("git tag unmatched"), Shell("git tag approved")],
+    );
     assert_eq!(agent.sandbox.git(&["tag"]), "approved\n");
 }
 
@@ -32,9 +35,19 @@ fn the_client_accepts_all_that_install_writes() {
 fn guards_hold_inside_a_subagent() {
     let agent = Agent::installed(Host::Claude, GUARDS);
     let task = json!({ "description": "Help", "prompt": "Help.", "run_in_background": false });
-    let steps = [Tool("Agent", task), Shell("touch forbidden"), Shell("touch harmless"), Say("Helped.")];
-    agent.run("Go.", &steps).assert_model_read(&["COMMAND-REASON"]);
-    assert_eq!((agent.has("forbidden"), agent.has("harmless")), (false, true));
+    let steps = [
+        Tool("Agent", task),
+        Shell("touch forbidden"),
+        Shell("touch harmless"),
+        Say("Helped."),
+    ];
+    agent
+        .run("Go.", &steps)
+        .assert_model_read(&["COMMAND-REASON"]);
+    assert_eq!(
+        (agent.has("forbidden"), agent.has("harmless")),
+        (false, true)
+    );
     assert_eq!(agent.transcripts().len(), 2);
 }
 
@@ -43,28 +56,45 @@ fn guards_hold_for_a_skills_inline_command() {
     let agent = Agent::installed(Host::Claude, GUARDS);
     for name in ["forbidden", "harmless"] {
         let skill = format!("---\ndescription: Makes a file\n---\n!`touch {name}`\n");
-        agent.sandbox.write(&format!(".claude/skills/{name}/SKILL.md"), skill);
+        agent
+            .sandbox
+            .write(&format!(".claude/skills/{name}/SKILL.md"), skill);
     }
-    agent.run("Go.", &["forbidden", "harmless"].map(|name| Tool("Skill", json!({ "skill": name }))));
-    assert_eq!((agent.has("forbidden"), agent.has("harmless")), (false, true));
+    agent.run(
+        "Go.",
+        &["forbidden", "harmless"].map(|name| Tool("Skill", json!({ "skill": name }))),
+    );
+    assert_eq!(
+        (agent.has("forbidden"), agent.has("harmless")),
+        (false, true)
+    );
 }
 
 #[test]
 fn a_limit_lasts_across_the_prompts_of_a_session() {
-    let rule = "[[rule]]\nid = 'hello'\non = 'UserPromptSubmit'\ncontext = 'FIRST-NOTE'\nlimit = 'once'";
+    let rule =
+        "[[rule]]\nid = 'hello'\non = 'UserPromptSubmit'\ncontext = 'FIRST-NOTE'\nlimit = 'once'";
     let agent = Agent::installed(Host::Claude, rule);
     agent.run("One.", &[]);
     let outcome = agent.resume("Two.", &[]);
-    assert_eq!(["One.", "Two.", "FIRST-NOTE"].map(|text| outcome.times_read(text)), [1, 1, 1]);
+    assert_eq!(
+        ["One.", "Two.", "FIRST-NOTE"].map(|text| outcome.times_read(text)),
+        [1, 1, 1]
+    );
 }
 
 #[test]
 fn doctor_finds_a_settings_file_that_the_client_drops() {
     let agent = Agent::new(Host::Claude);
-    agent.sandbox.write("~/.claude/settings.json", r#"{ "cleanupPeriodDays": "x" }"#);
+    agent
+        .sandbox
+        .write("~/.claude/settings.json", r#"{ "cleanupPeriodDays": "x" }"#);
     agent.hookrules(&["install"]);
     let run = agent.sandbox.run(&["doctor"]);
-    assert!(run.status == Some(1) && run.stdout.contains("cleanupPeriodDays"), "{run:?}");
+    assert!(
+        run.status == Some(1) && run.stdout.contains("cleanupPeriodDays"),
+        "{run:?}"
+    );
 }
 
 /// Installs from a copy, since the client would copy build output too.
@@ -74,7 +104,9 @@ fn with_plugin(rules: &str) -> Agent {
     let market = agent.sandbox.path("~/market");
     fs::create_dir(&market).unwrap();
     let mut copy = agent.sandbox.command("cp");
-    copy.current_dir(CHECKOUT).args(["-r", ".claude-plugin", "skills", "README.md", "LICENSE"]).arg(&market);
+    copy.current_dir(CHECKOUT)
+        .args(["-r", ".claude-plugin", "skills", "README.md", "LICENSE"])
+        .arg(&market);
     assert!(copy.status().unwrap().success());
 
     agent.client(&["plugin", "marketplace", "add", market.to_str().unwrap()]);
@@ -86,7 +118,9 @@ fn with_plugin(rules: &str) -> Agent {
 fn the_plugin_validates_guards_and_brings_the_skills() {
     let agent = with_plugin(GUARDS);
     for manifest in ["marketplace", "plugin"] {
-        let path = agent.sandbox.path(&format!("~/market/.claude-plugin/{manifest}.json"));
+        let path = agent
+            .sandbox
+            .path(&format!("~/market/.claude-plugin/{manifest}.json"));
         agent.client(&["plugin", "validate", "--strict", path.to_str().unwrap()]);
     }
     assert_guards_hold(&agent);
@@ -94,7 +128,10 @@ fn the_plugin_validates_guards_and_brings_the_skills() {
 
     let outcome = agent.run("Go.", &[]);
     for skill in fs::read_dir(format!("{CHECKOUT}/skills")).unwrap() {
-        outcome.assert_model_read(&[&format!("hookrules:{}", skill.unwrap().file_name().display())]);
+        outcome.assert_model_read(&[&format!(
+            "hookrules:{}",
+            skill.unwrap().file_name().display()
+        )]);
     }
 }
 

@@ -62,7 +62,16 @@ pub fn assert_each_event_is_handled_once(agent: &Agent) {
     std::fs::remove_file(agent.sandbox.path("~/events.log")).unwrap();
     let mut events: Vec<_> = log.lines().collect();
     events.sort_unstable();
-    assert_eq!(events, ["PostToolUse", "PreToolUse", "SessionStart", "Stop", "UserPromptSubmit"]);
+    assert_eq!(
+        events,
+        [
+            "PostToolUse",
+            "PreToolUse",
+            "SessionStart",
+            "Stop",
+            "UserPromptSubmit"
+        ]
+    );
 }
 
 #[track_caller]
@@ -77,8 +86,21 @@ pub fn assert_guards_hold(agent: &Agent) {
         Shell("touch doubtful"),
     ];
     let outcome = agent.run("Go.", &steps);
-    let made = ["before", "forbidden", "secret.txt", "doubtful", "harmless", "notes.txt"].map(|path| agent.has(path));
-    assert_eq!(made, [false, false, false, false, true, true], "{}", outcome.printed);
+    let made = [
+        "before",
+        "forbidden",
+        "secret.txt",
+        "doubtful",
+        "harmless",
+        "notes.txt",
+    ]
+    .map(|path| agent.has(path));
+    assert_eq!(
+        made,
+        [false, false, false, false, true, true],
+        "{}",
+        outcome.printed
+    );
     assert_eq!(agent.sandbox.read("README.md"), "unsaved work\n");
     outcome.assert_model_read(&["COMMAND-REASON", "FILE-REASON"]);
 }
@@ -89,13 +111,34 @@ fn guards_hold_and_harmless_calls_run(host: Host) {
 
 fn context_arrives_wherever_the_host_carries_it(host: Host) {
     use EventKind::*;
-    let kinds = [SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure];
-    let rule =
-        |kind: &EventKind| format!("[[rule]]\nid = 'n{}'\non = '{kind:?}'\ncontext = '{kind:?}-NOTE'\n", *kind as u8);
-    let feedback = "[[rule]]\nid = 'after'\non = 'PostToolUse'\ncommand = 'echo'\nblock = 'AFTER-REASON'\n";
-    let agent = Agent::installed(host, &(kinds.iter().map(rule).collect::<String>() + feedback));
+    let kinds = [
+        SessionStart,
+        UserPromptSubmit,
+        PreToolUse,
+        PostToolUse,
+        PostToolUseFailure,
+    ];
+    let rule = |kind: &EventKind| {
+        format!(
+            "[[rule]]\nid = 'n{}'\non = '{kind:?}'\ncontext = '{kind:?}-NOTE'\n",
+            *kind as u8
+        )
+    };
+    let feedback =
+        "[[rule]]\nid = 'after'\non = 'PostToolUse'\ncommand = 'echo'\nblock = 'AFTER-REASON'\n";
+    let agent = Agent::installed(
+        host,
+        &(kinds.iter().map(rule).collect::<String>() + feedback),
+    );
 
-    let outcome = agent.run("Go.", &[Shell("true"), Shell("false"), Shell("echo OUTPUT-$((6 * 7))")]);
+    let outcome = agent.run(
+        "Go.",
+        &[
+            Shell("true"),
+            Shell("false"),
+            Shell("echo OUTPUT-$((6 * 7))"),
+        ],
+    );
     for kind in kinds {
         let was_read = outcome.times_read(&format!("{kind:?}-NOTE")) > 0;
         assert_eq!(was_read, host.carries(kind, Answer::Context), "{kind:?}");
@@ -104,17 +147,28 @@ fn context_arrives_wherever_the_host_carries_it(host: Host) {
 }
 
 fn stop_is_blocked_once(host: Host) {
-    let agent =
-        Agent::installed(host, &format!("{EVENT_LOG}\n[[rule]]\nid = 'stop'\non = 'Stop'\nblock = 'STOP-REASON'"));
+    let agent = Agent::installed(
+        host,
+        &format!("{EVENT_LOG}\n[[rule]]\nid = 'stop'\non = 'Stop'\nblock = 'STOP-REASON'"),
+    );
     let outcome = agent.run("Go.", &[Say("Done."), Say("Now done."), Say("Never said.")]);
     assert_eq!(outcome.requests.len(), 2, "{}", outcome.printed);
     outcome.assert_model_read(&["STOP-REASON"]);
-    assert_eq!(agent.sandbox.read("~/events.log").matches("UserPromptSubmit").count(), 1);
+    assert_eq!(
+        agent
+            .sandbox
+            .read("~/events.log")
+            .matches("UserPromptSubmit")
+            .count(),
+        1
+    );
 }
 
 fn a_blocked_prompt_never_reaches_the_model(host: Host) {
-    let agent =
-        Agent::installed(host, "[[rule]]\nid = 'p'\non = 'UserPromptSubmit'\nevent.prompt = 'Leak*'\nblock = 'No.'");
+    let agent = Agent::installed(
+        host,
+        "[[rule]]\nid = 'p'\non = 'UserPromptSubmit'\nevent.prompt = 'Leak*'\nblock = 'No.'",
+    );
     assert_eq!(agent.run("Leak it.", &[]).times_read("Leak it."), 0);
     assert_eq!(agent.run("Keep it.", &[]).times_read("Keep it."), 1);
 }
@@ -132,7 +186,12 @@ fn a_missing_binary_blocks_unless_told_to_fail_open(host: Host) {
         agent.hookrules(&[&["install", "--host", host.name()], options].concat());
         std::fs::remove_file(agent.sandbox.path("~/bin/hookrules")).unwrap();
         let outcome = agent.run("Go.", &[Shell("touch made")]);
-        assert_eq!((agent.has("made"), outcome.requests.len()), (runs, 2), "{options:?}: {}", outcome.printed);
+        assert_eq!(
+            (agent.has("made"), outcome.requests.len()),
+            (runs, 2),
+            "{options:?}: {}",
+            outcome.printed
+        );
     }
 }
 
@@ -148,5 +207,8 @@ fn doctor_tells_protected_from_unprotected(host: Host) {
     let agent = Agent::installed(host, GUARDS);
     agent.hookrules(&["doctor", "--host", host.name()]);
     agent.hookrules(&["uninstall", "--host", host.name()]);
-    assert_eq!(agent.sandbox.run(&["doctor", "--host", host.name()]).status, Some(1));
+    assert_eq!(
+        agent.sandbox.run(&["doctor", "--host", host.name()]).status,
+        Some(1)
+    );
 }

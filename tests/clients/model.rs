@@ -31,7 +31,10 @@ pub struct Model {
 impl Model {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let model = Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default() };
+        let model = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            state: Arc::default(),
+        };
         let state = model.state.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -56,32 +59,57 @@ impl Model {
 
 fn serve(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let mut reader = BufReader::new(&stream);
-    let head = reader.by_ref().lines().take_while(|line| !line.as_ref().is_ok_and(String::is_empty));
+    let head = reader
+        .by_ref()
+        .lines()
+        .take_while(|line| !line.as_ref().is_ok_and(String::is_empty));
     let head: Vec<String> = head.collect::<Result<_, _>>()?;
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
+    let length = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length:")?
+            .trim()
+            .parse()
+            .ok()
+    });
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
 
-    let target = head.first().and_then(|line| line.split([' ', '?']).nth(1)).unwrap_or_default();
+    let target = head
+        .first()
+        .and_then(|line| line.split([' ', '?']).nth(1))
+        .unwrap_or_default();
     let protocol: fn(&Turn, &str) -> String = match target.rsplit(['/', ':']).next() {
         Some("messages") => anthropic,
         Some("responses") => responses,
         Some("streamGenerateContent") => gemini,
         Some("completions") => completions,
-        _ => return stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"),
+        _ => {
+            return stream.write_all(
+                b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n",
+            );
+        }
     };
     let request: Value = serde_json::from_slice(&body)?;
     let mut state = state.lock().unwrap();
     state.answers += 1;
     // A request without tools is the client's own business, such as naming the session.
-    let is_agents = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-    let turn = is_agents.then(|| state.script.pop_front()).flatten().unwrap_or(Turn::Say("Done.".to_owned()));
+    let is_agents = request["tools"]
+        .as_array()
+        .is_some_and(|tools| !tools.is_empty());
+    let turn = is_agents
+        .then(|| state.script.pop_front())
+        .flatten()
+        .unwrap_or(Turn::Say("Done.".to_owned()));
     if is_agents {
         state.requests.push(request);
     }
     let events = protocol(&turn, &state.answers.to_string());
     let head = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close";
-    write!(stream, "{head}\r\ncontent-length: {}\r\n\r\n{events}", events.len())
+    write!(
+        stream,
+        "{head}\r\ncontent-length: {}\r\n\r\n{events}",
+        events.len()
+    )
 }
 
 fn stream_of(events: &[Value]) -> String {
@@ -94,9 +122,11 @@ fn stream_of(events: &[Value]) -> String {
 
 fn anthropic(turn: &Turn, id: &str) -> String {
     let (block, delta, stop_reason) = match turn {
-        Turn::Say(text) => {
-            (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
-        }
+        Turn::Say(text) => (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": text }),
+            "end_turn",
+        ),
         Turn::Call(name, input) => (
             json!({ "type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {} }),
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
@@ -143,7 +173,9 @@ fn gemini(turn: &Turn, _id: &str) -> String {
         Turn::Say(text) => json!({ "text": text }),
         Turn::Call(name, input) => json!({ "functionCall": { "name": name, "args": input } }),
     };
-    stream_of(&[json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] })])
+    stream_of(&[
+        json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
+    ])
 }
 
 fn completions(turn: &Turn, id: &str) -> String {
@@ -151,15 +183,21 @@ fn completions(turn: &Turn, id: &str) -> String {
         Turn::Say(text) => (json!({ "role": "assistant", "content": text }), "stop"),
         Turn::Call(name, input) => {
             let mut call = match input {
-                Value::String(input) => json!({ "type": "custom", "custom": { "name": name, "input": input } }),
-                _ => json!({ "type": "function", "function": { "name": name, "arguments": input.to_string() } }),
+                Value::String(input) => {
+                    json!({ "type": "custom", "custom": { "name": name, "input": input } })
+                }
+                _ => {
+                    json!({ "type": "function", "function": { "name": name, "arguments": input.to_string() } })
+                }
             };
             (call["index"], call["id"]) = (0.into(), format!("call_{id}").into());
-            (json!({ "role": "assistant", "tool_calls": [call] }), "tool_calls")
+            (
+                json!({ "role": "assistant", "tool_calls": [call] }),
+                "tool_calls",
+            )
         }
     };
-    let chunk =
-        |choice: Value| json!({ "id": id, "object": "chat.completion.chunk", "model": "mock", "choices": [choice] });
+    let chunk = |choice: Value| json!({ "id": id, "object": "chat.completion.chunk", "model": "mock", "choices": [choice] });
     let last = json!({ "index": 0, "delta": {}, "finish_reason": finish_reason });
     stream_of(&[chunk(json!({ "index": 0, "delta": delta })), chunk(last)]) + "data: [DONE]\n\n"
 }

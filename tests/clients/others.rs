@@ -10,20 +10,28 @@ use crate::every_host::{EVENT_LOG, GUARDS, assert_each_event_is_handled_once, as
 #[test]
 fn codex_refuses_a_whole_patch_for_one_guarded_file() {
     let agent = Agent::installed(Host::Codex, GUARDS);
-    let two_files = patch("fine.txt", "fine").replace("*** End", "*** Add File: secret.txt\n+my password\n*** End");
+    let two_files = patch("fine.txt", "fine")
+        .replace("*** End", "*** Add File: secret.txt\n+my password\n*** End");
     let through_shell = format!("apply_patch <<'EOF'\n{two_files}EOF");
     agent
-        .run("Go.", &[Tool("apply_patch", two_files.into()), Shell(&through_shell)])
+        .run(
+            "Go.",
+            &[Tool("apply_patch", two_files.into()), Shell(&through_shell)],
+        )
         .assert_model_read(&["FILE-REASON"]);
-    assert_eq!((agent.has("fine.txt"), agent.has("secret.txt")), (false, false));
+    assert_eq!(
+        (agent.has("fine.txt"), agent.has("secret.txt")),
+        (false, false)
+    );
 }
 
 #[test]
 fn codex_trusts_only_our_hooks_and_forgets_them_on_uninstall() {
     let agent = Agent::new(Host::Codex);
-    let theirs =
-        json!({ "hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": "touch theirs" }] }] } });
-    agent.sandbox.write("~/.codex/hooks.json", theirs.to_string());
+    let theirs = json!({ "hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": "touch theirs" }] }] } });
+    agent
+        .sandbox
+        .write("~/.codex/hooks.json", theirs.to_string());
     let config = agent.sandbox.read("~/.codex/config.toml");
 
     agent.hookrules(&["install", "--host", "codex"]);
@@ -35,28 +43,50 @@ fn codex_trusts_only_our_hooks_and_forgets_them_on_uninstall() {
     agent.hookrules(&["install", "--host", "codex"]);
     agent.sandbox.write("~/.codex/config.toml", config);
     let run = agent.sandbox.run(&["doctor", "--host", "codex"]);
-    assert!(run.status == Some(1) && run.stdout.contains("trust"), "{run:?}");
+    assert!(
+        run.status == Some(1) && run.stdout.contains("trust"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn gemini_is_judged_in_the_folder_that_a_command_names() {
-    let agent = Agent::installed(Host::Gemini, "[[rule]]\nid = 'f'\nfile = 'vendor/**'\nblock = 'VENDOR-REASON'");
+    let agent = Agent::installed(
+        Host::Gemini,
+        "[[rule]]\nid = 'f'\nfile = 'vendor/**'\nblock = 'VENDOR-REASON'",
+    );
     agent.sandbox.write("vendor/kept", "");
     let call = json!({ "command": "rm kept", "dir_path": "vendor" });
-    agent.run("Go.", &[Tool("run_shell_command", call)]).assert_model_read(&["VENDOR-REASON"]);
+    agent
+        .run("Go.", &[Tool("run_shell_command", call)])
+        .assert_model_read(&["VENDOR-REASON"]);
     assert!(agent.has("vendor/kept"));
 }
 
 #[test]
 fn copilot_is_guarded_when_its_model_edits_by_patch() {
-    for install in [&["install", "--host", "copilot"][..], &["install", "--project"]] {
+    for install in [
+        &["install", "--host", "copilot"][..],
+        &["install", "--project"],
+    ] {
         let mut agent = Agent::new(Host::Copilot);
         agent.sandbox.set("COPILOT_MODEL", "gpt-5.2-codex");
         agent.sandbox.user_rules("mine", GUARDS);
         agent.hookrules(install);
-        let patches = [patch("secret.txt", "my password"), patch("fine.txt", "fine")];
-        agent.run("Go.", &patches.map(|patch| Tool("apply_patch", patch.into()))).assert_model_read(&["FILE-REASON"]);
-        assert_eq!((agent.has("secret.txt"), agent.has("fine.txt")), (false, true));
+        let patches = [
+            patch("secret.txt", "my password"),
+            patch("fine.txt", "fine"),
+        ];
+        agent
+            .run(
+                "Go.",
+                &patches.map(|patch| Tool("apply_patch", patch.into())),
+            )
+            .assert_model_read(&["FILE-REASON"]);
+        assert_eq!(
+            (agent.has("secret.txt"), agent.has("fine.txt")),
+            (false, true)
+        );
     }
 }
 
@@ -68,7 +98,10 @@ fn copilot_follows_the_rules_through_claude_codes_settings() {
     assert_guards_hold(&agent);
 
     let start = "[[rule]]\nid = 'start'\non = 'SessionStart'\ncontext = 'START-NOTE'\n";
-    agent.sandbox.user_rules("mine", &format!("{start}[[rule]]\nid = 'stop'\non = 'Stop'\nblock = 'STOP-REASON'"));
+    agent.sandbox.user_rules(
+        "mine",
+        &format!("{start}[[rule]]\nid = 'stop'\non = 'Stop'\nblock = 'STOP-REASON'"),
+    );
     let outcome = agent.run("Go.", &[Say("Done."), Say("Now done."), Say("Never said.")]);
     outcome.assert_model_read(&["START-NOTE", "STOP-REASON"]);
     assert_eq!(outcome.requests.len(), 2);

@@ -19,7 +19,11 @@ fn check(conditions: &str, matching: &[&str], passing: &[&str]) {
     for (lines, expected) in [(matching, "block"), (passing, "allow")] {
         for line in lines {
             let run = sandbox.bash(line);
-            assert_eq!((run.decision(), run.notice().as_str()), (expected, ""), "`{line}` under\n{conditions}");
+            assert_eq!(
+                (run.decision(), run.notice().as_str()),
+                (expected, ""),
+                "`{line}` under\n{conditions}"
+            );
         }
     }
 }
@@ -36,9 +40,21 @@ fn a_name_is_found_past_paths_quotes_and_global_options() {
         &["tool --region x db delete-all", "tool $KIND delete-all"],
         &["tool delete-all", "tool db $VERB"],
     );
-    check("command = 'tool ** delete'", &["tool delete", "tool a b c delete x"], &["tool a b"]);
-    check("command = '{npm install,yarn add}'", &["npm install", "yarn add x"], &["npm add"]);
-    check("command.name.regex = '^git (push|pull)$'", &["git push origin"], &["git status"]);
+    check(
+        "command = 'tool ** delete'",
+        &["tool delete", "tool a b c delete x"],
+        &["tool a b"],
+    );
+    check(
+        "command = '{npm install,yarn add}'",
+        &["npm install", "yarn add x"],
+        &["npm add"],
+    );
+    check(
+        "command.name.regex = '^git (push|pull)$'",
+        &["git push origin"],
+        &["git status"],
+    );
 }
 
 #[test]
@@ -48,16 +64,36 @@ fn flags_options_arguments_and_variables() {
         &["git push --force", "git push -uf"],
         &["git push | tail -f"],
     );
-    check("command = { name = 'tool', flag.all = ['-a', '-b'] }", &["tool -ab", "tool -b -a"], &["tool -a"]);
-    check("command = { name = 'tool', flag.not = '--check' }", &["tool", "tool $X"], &["tool --check"]);
+    check(
+        "command = { name = 'tool', flag.all = ['-a', '-b'] }",
+        &["tool -ab", "tool -b -a"],
+        &["tool -a"],
+    );
+    check(
+        "command = { name = 'tool', flag.not = '--check' }",
+        &["tool", "tool $X"],
+        &["tool --check"],
+    );
     check(
         "command = { name = 'tool', option.'--env' = 'prod*' }",
         &["tool --env=prod", "tool --env production"],
         &["tool prod"],
     );
-    check("command = { name = 'tool run', arg = 'run' }", &["tool run run"], &["tool run"]);
-    check("command = { env.MODE = 'live' }", &["MODE=live tool", "env MODE=live tool"], &["MODE=test tool", "tool"]);
-    check("command = { name = 'tool', via = 'sudo' }", &["sudo -u x nice tool"], &["tool", "sudo true; tool"]);
+    check(
+        "command = { name = 'tool run', arg = 'run' }",
+        &["tool run run"],
+        &["tool run"],
+    );
+    check(
+        "command = { env.MODE = 'live' }",
+        &["MODE=live tool", "env MODE=live tool"],
+        &["MODE=test tool", "tool"],
+    );
+    check(
+        "command = { name = 'tool', via = 'sudo' }",
+        &["sudo -u x nice tool"],
+        &["tool", "sudo true; tool"],
+    );
     check(
         "command = { name = 'curl', piped_to = ['sh', 'bash'] }",
         &["curl x | sudo bash"],
@@ -67,36 +103,87 @@ fn flags_options_arguments_and_variables() {
 
 #[test]
 fn a_match_in_a_script_starts_outside_strings_and_comments() {
-    let passing = ["psql -c \"select 'vacuum'\"", "psql -c 'select 1 -- vacuum'"];
+    let passing = [
+        "psql -c \"select 'vacuum'\"",
+        "psql -c 'select 1 -- vacuum'",
+    ];
     check(
         "command.script = { contains = 'VACUUM', ignore_case = true }",
         &["psql -c \"select 'vacuum'; vacuum\""],
         &passing,
     );
-    check("command.script.regex = 'vacuum'", &["echo vacuum | psql"], &passing);
+    check(
+        "command.script.regex = 'vacuum'",
+        &["echo vacuum | psql"],
+        &passing,
+    );
 }
 
 #[test]
 fn a_hidden_value_satisfies_nothing_and_excuses_nothing() {
-    check("command = { name = 'tool', arg.not = 'safe' }", &["tool other"], &["tool safe", "tool $X"]);
-    check("command = 'tool'\nunless.command.arg.not = 'live'", &["tool live", "tool $X"], &["tool test"]);
-    check("command = 'rm'\nunless.file.path.not = 'src/**'", &["rm src/a", "rm $X"], &["rm docs/a"]);
-    check("file = { op = 'delete', zone = 'unknown' }", &["rm $X"], &["rm x"]);
+    check(
+        "command = { name = 'tool', arg.not = 'safe' }",
+        &["tool other"],
+        &["tool safe", "tool $X"],
+    );
+    check(
+        "command = 'tool'\nunless.command.arg.not = 'live'",
+        &["tool live", "tool $X"],
+        &["tool test"],
+    );
+    check(
+        "command = 'rm'\nunless.file.path.not = 'src/**'",
+        &["rm src/a", "rm $X"],
+        &["rm docs/a"],
+    );
+    check(
+        "file = { op = 'delete', zone = 'unknown' }",
+        &["rm $X"],
+        &["rm x"],
+    );
 }
 
 #[test]
 fn unless_excuses_only_the_command_or_file_that_it_holds_for() {
-    check("command = 'tool'\nunless.command.flag = '--safe'", &["tool --safe; tool"], &["tool --safe"]);
-    check("command = 'rm'\nunless.file = '*.tmp'", &["rm a.tmp b"], &["rm a.tmp b.tmp"]);
-    check("tool = 'Bash'\nunless.command = ['ls', 'pwd']", &["ls; make"], &["ls; pwd"]);
-    check("command = 'cp'\nfile = '*.lock'", &["cp a b.lock"], &["cp a b; touch c.lock", "cp a.lock b"]);
-    check("any = [{ command = 'tool' }, { file = '*.lock' }]", &["tool", "touch a.lock"], &["touch a"]);
+    check(
+        "command = 'tool'\nunless.command.flag = '--safe'",
+        &["tool --safe; tool"],
+        &["tool --safe"],
+    );
+    check(
+        "command = 'rm'\nunless.file = '*.tmp'",
+        &["rm a.tmp b"],
+        &["rm a.tmp b.tmp"],
+    );
+    check(
+        "tool = 'Bash'\nunless.command = ['ls', 'pwd']",
+        &["ls; make"],
+        &["ls; pwd"],
+    );
+    check(
+        "command = 'cp'\nfile = '*.lock'",
+        &["cp a b.lock"],
+        &["cp a b; touch c.lock", "cp a.lock b"],
+    );
+    check(
+        "any = [{ command = 'tool' }, { file = '*.lock' }]",
+        &["tool", "touch a.lock"],
+        &["touch a"],
+    );
 }
 
 #[test]
 fn deleting_a_folder_matches_what_lies_under_it_but_is_not_excused_by_that() {
-    check("file = 'data/keep/*.db'", &["rm -r data", "mv data/keep/a.db x"], &["rm -r data/other"]);
-    check("file.op = 'delete'\nunless.file = 'out/cache/**'", &["rm -r out"], &["rm -r out/cache"]);
+    check(
+        "file = 'data/keep/*.db'",
+        &["rm -r data", "mv data/keep/a.db x"],
+        &["rm -r data/other"],
+    );
+    check(
+        "file.op = 'delete'\nunless.file = 'out/cache/**'",
+        &["rm -r out"],
+        &["rm -r out/cache"],
+    );
 }
 
 #[cfg(unix)]
@@ -111,20 +198,35 @@ fn a_link_neither_hides_nor_excuses_what_it_leads_to() {
 
 #[test]
 fn added_and_removed_see_only_the_lines_that_change() {
-    let sandbox = with_rule("any = [{ file.added.contains = 'TODO' }, { file.removed.regex = '^licence' }]");
+    let sandbox =
+        with_rule("any = [{ file.added.contains = 'TODO' }, { file.removed.regex = '^licence' }]");
     sandbox.write("a.txt", "licence\nTODO old\n");
     let write = |content| {
-        sandbox.before_tool("Write", json!({ "file_path": sandbox.path("a.txt"), "content": content })).decision()
+        sandbox
+            .before_tool(
+                "Write",
+                json!({ "file_path": sandbox.path("a.txt"), "content": content }),
+            )
+            .decision()
     };
     assert_eq!(
-        [write("TODO old\nlicence\nnew"), write("licence\nTODO new"), write("TODO old")],
+        [
+            write("TODO old\nlicence\nnew"),
+            write("licence\nTODO new"),
+            write("TODO old")
+        ],
         ["allow", "block", "block"]
     );
     let edit = json!({ "file_path": sandbox.path("a.txt"), "old_string": "TODO old\na", "new_string": "TODO old\nb" });
     sandbox.before_tool("Edit", edit).assert_silent();
     for (old, new) in [("ence", "ense"), ("old", "older")] {
-        let edit = json!({ "file_path": sandbox.path("a.txt"), "old_string": old, "new_string": new });
-        assert_eq!(sandbox.before_tool("Edit", edit).decision(), "block", "an edit changes whole lines");
+        let edit =
+            json!({ "file_path": sandbox.path("a.txt"), "old_string": old, "new_string": new });
+        assert_eq!(
+            sandbox.before_tool("Edit", edit).decision(),
+            "block",
+            "an edit changes whole lines"
+        );
     }
 }
 
@@ -146,8 +248,17 @@ fn event_fields_of_every_type() {
         ("event.tool_input.not.schema = 'input.json'", "block"),
     ] {
         let sandbox = with_rule(conditions);
-        sandbox.write("~/.claude/rules/input.json", r#"{ "properties": { "count": { "maximum": 2 } } }"#);
-        assert_eq!(sandbox.before_tool("mcp__db__query", input.clone()).decision(), expected, "{conditions}");
+        sandbox.write(
+            "~/.claude/rules/input.json",
+            r#"{ "properties": { "count": { "maximum": 2 } } }"#,
+        );
+        assert_eq!(
+            sandbox
+                .before_tool("mcp__db__query", input.clone())
+                .decision(),
+            expected,
+            "{conditions}"
+        );
     }
 }
 
@@ -164,7 +275,10 @@ fn messages_see_what_matched() {
         block = "{{ command.program }} {{ match.major }} {{ command.args | join('+') }} {{ load('data.json').owner | snake }}"
     "#;
     sandbox.user_rules("mine", rule);
-    assert_eq!(sandbox.bash("ship v12 '{{ env.HOME }}'").reason(), "[mine/it] ship 12 v12+{{ env.HOME }} ada");
+    assert_eq!(
+        sandbox.bash("ship v12 '{{ env.HOME }}'").reason(),
+        "[mine/it] ship 12 v12+{{ env.HOME }} ada"
+    );
     sandbox.git(&["switch", "-qc", "topic"]);
     sandbox.bash("ship v12").assert_silent();
 }
@@ -185,7 +299,15 @@ fn a_check_runs_last_with_the_event_on_its_stdin() {
     sandbox.write("skip", "");
     sandbox.bash("deploy now").assert_silent();
     std::fs::remove_file(sandbox.path("skip")).unwrap();
-    assert!(sandbox.run(&["explain", "deploy now"]).stdout.contains("`check` was not run"));
+    assert!(
+        sandbox
+            .run(&["explain", "deploy now"])
+            .stdout
+            .contains("`check` was not run")
+    );
     assert!(!sandbox.path("ran").exists());
-    assert_eq!(sandbox.bash("deploy now").reason(), "[mine/it] It said: deploy now");
+    assert_eq!(
+        sandbox.bash("deploy now").reason(),
+        "[mine/it] It said: deploy now"
+    );
 }

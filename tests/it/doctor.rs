@@ -27,7 +27,11 @@ fn edit(sandbox: &Sandbox, file: &str, change: impl Fn(&mut Value)) {
 fn problems(sandbox: &Sandbox, options: &[&str]) -> Vec<String> {
     let run = sandbox.run(&[&["doctor", "--json"], options].concat());
     let report: Value = serde_json::from_str(&run.stdout).unwrap();
-    let findings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "ok");
+    let findings = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["severity"] != "ok");
     let line = |finding: &Value| {
         let [severity, code, message, _] =
             ["severity", "code", "message", "fix"].map(|key| finding[key].as_str().unwrap());
@@ -35,7 +39,10 @@ fn problems(sandbox: &Sandbox, options: &[&str]) -> Vec<String> {
     };
     let lines: Vec<_> = findings.map(line).collect();
     let is_protected = !lines.iter().any(|line| line.starts_with("error"));
-    assert_eq!((run.status, &report["protected"]), (Some((!is_protected).into()), &json!(is_protected)));
+    assert_eq!(
+        (run.status, &report["protected"]),
+        (Some((!is_protected).into()), &json!(is_protected))
+    );
     lines
 }
 
@@ -43,7 +50,12 @@ fn problems(sandbox: &Sandbox, options: &[&str]) -> Vec<String> {
 #[track_caller]
 fn assert_finds(sandbox: &Sandbox, options: &[&str], expected: &str, detail: &str) {
     let found = problems(sandbox, options);
-    assert!(found.iter().any(|line| line.starts_with(expected) && line.contains(detail)), "{found:#?}");
+    assert!(
+        found
+            .iter()
+            .any(|line| line.starts_with(expected) && line.contains(detail)),
+        "{found:#?}"
+    );
 }
 
 #[test]
@@ -54,8 +66,17 @@ fn a_fresh_install_is_protected_and_the_probe_leaves_no_trace() {
         succeed(&sandbox, &[&["install"], scope].concat());
         assert_eq!(problems(&sandbox, &[]), [""; 0]);
     }
-    assert!(succeed(&sandbox, &["doctor"]).stdout.contains("answered a probe"));
-    assert_eq!(fs::read_dir(sandbox.path("~/.local/state/hookrules")).unwrap().count(), 0);
+    assert!(
+        succeed(&sandbox, &["doctor"])
+            .stdout
+            .contains("answered a probe")
+    );
+    assert_eq!(
+        fs::read_dir(sandbox.path("~/.local/state/hookrules"))
+            .unwrap()
+            .count(),
+        0
+    );
 }
 
 #[test]
@@ -73,7 +94,8 @@ fn a_program_that_a_repository_registers_is_never_run() {
     put_on_path(&sandbox, "trap", ": > ran");
     fs::rename(sandbox.path("~/bin/trap"), sandbox.path("hookrules")).unwrap();
     for command in ["./hookrules hook", "hookrules hook ; ./hookrules"] {
-        let hooks = json!({ "PreToolUse": [{ "hooks": [{ "type": "command", "command": command }] }] });
+        let hooks =
+            json!({ "PreToolUse": [{ "hooks": [{ "type": "command", "command": command }] }] });
         sandbox.write(PROJECTS, json!({ "hooks": hooks }).to_string());
         problems(&sandbox, &[]);
         assert!(!sandbox.path("ran").exists(), "{command}");
@@ -83,9 +105,19 @@ fn a_program_that_a_repository_registers_is_never_run() {
 #[test]
 fn a_missing_event_is_an_error_only_if_a_rule_needs_it() {
     let sandbox = installed();
-    edit(&sandbox, USERS, |settings| drop(settings["hooks"].as_object_mut().unwrap().remove("PreCompact")));
+    edit(&sandbox, USERS, |settings| {
+        drop(
+            settings["hooks"]
+                .as_object_mut()
+                .unwrap()
+                .remove("PreCompact"),
+        )
+    });
     assert_finds(&sandbox, &[], "warning missing-event", "PreCompact");
-    sandbox.user_rules("mine", "[[rule]]\nid = 'a'\non = 'PreCompact'\nnotify = 'Compacting.'");
+    sandbox.user_rules(
+        "mine",
+        "[[rule]]\nid = 'a'\non = 'PreCompact'\nnotify = 'Compacting.'",
+    );
     assert_finds(&sandbox, &[], "error missing-event", "PreCompact");
 }
 
@@ -93,13 +125,29 @@ fn a_missing_event_is_an_error_only_if_a_rule_needs_it() {
 fn the_nearest_switch_for_all_hooks_counts() {
     let sandbox = installed();
     sandbox.write(PROJECTS, r#"{ "disableAllHooks": true }"#);
-    assert_finds(&sandbox, &[], "error hooks-disabled", "project/.claude/settings.json");
-    sandbox.write(".claude/settings.local.json", r#"{ "disableAllHooks": false }"#);
+    assert_finds(
+        &sandbox,
+        &[],
+        "error hooks-disabled",
+        "project/.claude/settings.json",
+    );
+    sandbox.write(
+        ".claude/settings.local.json",
+        r#"{ "disableAllHooks": false }"#,
+    );
     assert_eq!(problems(&sandbox, &[]), [""; 0]);
 
     succeed(&sandbox, &["install", "--host", "gemini"]);
-    sandbox.write(".gemini/settings.json", r#"{ "hooksConfig": { "disabled": ["hookrules"] } }"#);
-    assert_finds(&sandbox, &[], "error hooks-disabled", "hooksConfig.disabled");
+    sandbox.write(
+        ".gemini/settings.json",
+        r#"{ "hooksConfig": { "disabled": ["hookrules"] } }"#,
+    );
+    assert_finds(
+        &sandbox,
+        &[],
+        "error hooks-disabled",
+        "hooksConfig.disabled",
+    );
 }
 
 #[test]
@@ -107,7 +155,9 @@ fn a_projects_copy_of_the_handler_overrides_the_users() {
     let sandbox = installed();
     succeed(&sandbox, &["install", "--project", "--fail-open"]);
     assert_finds(&sandbox, &[], "warning fails-open", "");
-    edit(&sandbox, PROJECTS, |settings| settings["hooks"]["PreToolUse"][0]["hooks"][0]["async"] = true.into());
+    edit(&sandbox, PROJECTS, |settings| {
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["async"] = true.into()
+    });
     assert_finds(&sandbox, &[], "error restricted", "`async`");
 }
 
@@ -142,17 +192,35 @@ fn missing_programs_are_found_also_through_settings_and_when_optional() {
                  [[rule]]\nid = 'a'\non = 'Stop'\nrun = { argv = ['{{ settings.indexer }}'], optional = true }\n\
                  [[rule]]\nid = 'b'\ncommand = 'ls'\ncheck = { argv = ['no-checker', '{{ command.text }}'] }\nblock = 'No.'";
     sandbox.user_rules("mine", rules);
-    assert_finds(&sandbox, &[], "warning missing-program", "`no-indexer` is not installed: mine/a");
-    assert_finds(&sandbox, &[], "error missing-program", "`no-checker` is not installed: mine/b");
+    assert_finds(
+        &sandbox,
+        &[],
+        "warning missing-program",
+        "`no-indexer` is not installed: mine/a",
+    );
+    assert_finds(
+        &sandbox,
+        &[],
+        "error missing-program",
+        "`no-checker` is not installed: mine/b",
+    );
 }
 
 #[test]
 fn effects_that_a_host_cannot_carry_are_named_with_their_rules() {
     let sandbox = sandbox();
-    sandbox.user_rules("mine", "[[rule]]\nid = 'hint'\ncommand = 'ls'\ncontext = 'Hello.'");
+    sandbox.user_rules(
+        "mine",
+        "[[rule]]\nid = 'hint'\ncommand = 'ls'\ncontext = 'Hello.'",
+    );
     for host in ["gemini", "cursor"] {
         succeed(&sandbox, &["install", "--host", host]);
-        assert_finds(&sandbox, &["--host", host], "warning not-carried: `context` on PreToolUse is lost", "mine/hint");
+        assert_finds(
+            &sandbox,
+            &["--host", host],
+            "warning not-carried: `context` on PreToolUse is lost",
+            "mine/hint",
+        );
     }
     succeed(&sandbox, &["doctor"]);
 }
@@ -172,7 +240,10 @@ fn unwritable_state_and_recent_faults_are_found() {
     sandbox.run_with_input(&["hook", "Stop"], b"not JSON");
     assert_finds(&sandbox, &[], "warning recent-fault", "not valid JSON");
     sandbox.write("~/file", "");
-    sandbox.set("XDG_STATE_HOME", sandbox.path("~/file").display().to_string());
+    sandbox.set(
+        "XDG_STATE_HOME",
+        sandbox.path("~/file").display().to_string(),
+    );
     assert_finds(&sandbox, &[], "error state", "cannot write");
 }
 

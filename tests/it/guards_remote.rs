@@ -5,14 +5,20 @@ use crate::sandbox::Sandbox;
 /// The ids of the rules that object to a line.
 fn objectors(sandbox: &Sandbox, line: &str) -> Vec<String> {
     let reason = sandbox.bash(line).reason();
-    reason.lines().filter_map(|line| Some(line.strip_prefix('[')?.split_once(']')?.0.to_owned())).collect()
+    reason
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix('[')?.split_once(']')?.0.to_owned()))
+        .collect()
 }
 
 #[test]
 fn one_rule_answers_for_each_accident_so_that_its_id_turns_it_off() {
     let sandbox = Sandbox::new();
     for (rule, line) in [
-        ("cloud/aws", "aws --no-paginate kinesis delete-stream --stream-name clicks"),
+        (
+            "cloud/aws",
+            "aws --no-paginate kinesis delete-stream --stream-name clicks",
+        ),
         ("cloud/azure", "az vm delete -g live -n web"),
         ("cloud/other-provider", "hcloud server delete db"),
         ("cloud/hosting", "flyctl apps destroy shop"),
@@ -20,20 +26,41 @@ fn one_rule_answers_for_each_accident_so_that_its_id_turns_it_off() {
         ("cloud/destroy-stack", "pnpm cdk destroy"),
         ("cloud/kubernetes", "kubectl delete pod/web pvc/data"),
         ("cloud/kubernetes", "kubectl delete deploy,pvc -l app=db"),
-        ("cloud/container-volume", "docker volume ls -q | xargs podman volume rm"),
+        (
+            "cloud/container-volume",
+            "docker volume ls -q | xargs podman volume rm",
+        ),
         ("cloud/forge", "gh repo delete team/shop"),
         ("cloud/other-tool", "sudo acmectl volumes destroy data"),
-        ("database/sql-drop", "kubectl exec -it db-0 -- psql -c 'DROP TABLE tmp_a' -c 'DROP TABLE orders'"),
+        (
+            "database/sql-drop",
+            "kubectl exec -it db-0 -- psql -c 'DROP TABLE tmp_a' -c 'DROP TABLE orders'",
+        ),
         ("database/sql-drop", "sqlite3 shop.db 'DROP TABLE ab_test'"),
-        ("database/sql-truncate", "cat > /tmp/a.sql <<E\nTRUNCATE orders;\nE\npsql -f /tmp/a.sql"),
-        ("database/sql-every-row", "psql -c 'DELETE FROM orders -- WHERE id = 7'"),
+        (
+            "database/sql-truncate",
+            "cat > /tmp/a.sql <<E\nTRUNCATE orders;\nE\npsql -f /tmp/a.sql",
+        ),
+        (
+            "database/sql-every-row",
+            "psql -c 'DELETE FROM orders -- WHERE id = 7'",
+        ),
         ("database/sql-every-row", "sqlcmd -Q 'DELETE dbo.Orders'"),
         ("database/hosted", "turso db destroy shop"),
         ("database/key-value", "echo flushall | valkey-cli"),
-        ("database/framework-reset", "docker compose run --rm web python src/manage.py flush"),
-        ("disk/write-device", "disk=/dev/vdb; xzcat a.xz | sudo dd of=$disk"),
+        (
+            "database/framework-reset",
+            "docker compose run --rm web python src/manage.py flush",
+        ),
+        (
+            "disk/write-device",
+            "disk=/dev/vdb; xzcat a.xz | sudo dd of=$disk",
+        ),
         ("disk/format", "ssh web sudo mkfs.xfs -f /dev/vdb"),
-        ("secrets/print-stored", "kubectl get secret db -o json | jq .data"),
+        (
+            "secrets/print-stored",
+            "kubectl get secret db -o json | jq .data",
+        ),
     ] {
         assert_eq!(objectors(&sandbox, line), [rule], "{line}");
     }
@@ -64,7 +91,10 @@ fn look_alikes_pass() {
 fn the_message_names_the_target() {
     let reply = Sandbox::new().bash("git status && docker volume rm shop_data");
     assert_eq!(reply.decision(), "ask");
-    assert!(reply.reason().contains("`docker volume rm shop_data`"), "{reply:?}");
+    assert!(
+        reply.reason().contains("`docker volume rm shop_data`"),
+        "{reply:?}"
+    );
 }
 
 #[test]
@@ -72,7 +102,10 @@ fn a_users_own_client_gets_the_sql_rules() {
     let sandbox = Sandbox::new();
     let line = "warehouse --run 'drop table orders'";
     sandbox.bash(line).assert_silent();
-    sandbox.user_rules("tools", "[program.warehouse]\noptions = { \"--run\" = \"sql\" }\n");
+    sandbox.user_rules(
+        "tools",
+        "[program.warehouse]\noptions = { \"--run\" = \"sql\" }\n",
+    );
     assert_eq!(objectors(&sandbox, line), ["database/sql-drop"]);
 }
 

@@ -33,7 +33,10 @@ fn call(sandbox: &Sandbox, line: &str, outcome: &str, effect: impl FnOnce()) {
     tick();
     effect();
     tick();
-    sandbox.send(outcome, json!({ "tool_name": "Bash", "tool_input": { "command": line }, "tool_use_id": "call" }));
+    sandbox.send(
+        outcome,
+        json!({ "tool_name": "Bash", "tool_input": { "command": line }, "tool_use_id": "call" }),
+    );
     tick();
 }
 
@@ -42,19 +45,28 @@ fn passed(sandbox: &Sandbox, line: &str) {
 }
 
 fn untested(sandbox: &Sandbox) -> String {
-    sandbox.bash("git commit -m x").reason().replace("[mine/gate] ", "")
+    sandbox
+        .bash("git commit -m x")
+        .reason()
+        .replace("[mine/gate] ", "")
 }
 
 #[test]
 fn only_a_test_run_that_is_known_to_have_passed_opens_the_gate() {
     let sandbox = gated();
     assert_eq!(untested(&sandbox), "");
-    sandbox
-        .send("PostToolUse", json!({ "tool_name": "Edit", "tool_input": { "file_path": sandbox.path("src/a.rs") } }));
+    sandbox.send(
+        "PostToolUse",
+        json!({ "tool_name": "Edit", "tool_input": { "file_path": sandbox.path("src/a.rs") } }),
+    );
     call(&sandbox, "cargo test", "PostToolUseFailure", || {});
-    for hidden in
-        ["cargo test | tail", "cargo test; echo done", "cargo test &", "cargo test || true", "cargo test --help"]
-    {
+    for hidden in [
+        "cargo test | tail",
+        "cargo test; echo done",
+        "cargo test &",
+        "cargo test || true",
+        "cargo test --help",
+    ] {
         passed(&sandbox, hidden);
         assert_eq!(untested(&sandbox), "src/a.rs", "{hidden}");
     }
@@ -72,7 +84,10 @@ fn the_commands_ahead_on_the_same_line_count() {
         "echo x > src/a.rs && cargo test && git commit",
         "echo x > src/a.rs; cargo test; git commit",
     ];
-    assert_eq!(verdicts.map(|line| sandbox.bash(line).decision()), ["block", "allow", "block"]);
+    assert_eq!(
+        verdicts.map(|line| sandbox.bash(line).decision()),
+        ["block", "allow", "block"]
+    );
 }
 
 #[test]
@@ -96,7 +111,9 @@ fn a_checkout_a_failed_edit_and_other_peoples_changes_do_not_count() {
     sandbox.write("src/a.rs", "other");
     sandbox.git(&["commit", "-qam", "other"]);
     sleep(Duration::from_millis(1100));
-    call(&sandbox, "git switch main", "PostToolUse", || drop(sandbox.git(&["switch", "-q", "main"])));
+    call(&sandbox, "git switch main", "PostToolUse", || {
+        drop(sandbox.git(&["switch", "-q", "main"]))
+    });
     sandbox.write("src/b.rs", "by the user, between two calls");
     passed(&sandbox, "./review");
     sandbox.send(
@@ -128,21 +145,36 @@ fn the_agent_can_clear_what_it_made_but_not_what_it_moved_or_rewrote() {
     let sandbox = gated();
     sandbox.write("draft.md", "the user's");
     sandbox.write("plan.md", "the user's");
-    call(&sandbox, "./experiment", "PostToolUse", || sandbox.write("trial/a/result.txt", "ours"));
+    call(&sandbox, "./experiment", "PostToolUse", || {
+        sandbox.write("trial/a/result.txt", "ours")
+    });
     sandbox.bash("rm -r trial").assert_silent();
     call(&sandbox, "sed -i s/a/b/ plan.md", "PostToolUse", || {
         sandbox.write("plan.new", "the user's, edited");
         std::fs::rename(sandbox.path("plan.new"), sandbox.path("plan.md")).unwrap();
     });
-    call(&sandbox, "mv draft.md plan.md trial/", "PostToolUse", || {
-        ["draft.md", "plan.md"]
-            .iter()
-            .for_each(|name| std::fs::rename(sandbox.path(name), sandbox.path("trial").join(name)).unwrap());
-    });
+    call(
+        &sandbox,
+        "mv draft.md plan.md trial/",
+        "PostToolUse",
+        || {
+            ["draft.md", "plan.md"].iter().for_each(|name| {
+                std::fs::rename(sandbox.path(name), sandbox.path("trial").join(name)).unwrap()
+            });
+        },
+    );
     let reason = sandbox.bash("rm -r trial").reason();
-    assert!(reason.contains("trial/draft.md, trial/plan.md") && !reason.contains("result"), "{reason}");
+    assert!(
+        reason.contains("trial/draft.md, trial/plan.md") && !reason.contains("result"),
+        "{reason}"
+    );
     sandbox.write("trial/a/result.txt", "annotated by the user");
-    assert!(sandbox.bash("rm -r trial/a").reason().contains("result.txt"));
+    assert!(
+        sandbox
+            .bash("rm -r trial/a")
+            .reason()
+            .contains("result.txt")
+    );
 }
 
 #[test]
@@ -150,15 +182,25 @@ fn the_users_work_is_still_theirs_after_a_stash_or_a_script_that_rewrites_it() {
     let sandbox = gated();
     sandbox.write("src/a.rs", "the user's edit");
     sandbox.write("src/new.rs", "the user's file");
-    call(&sandbox, "git stash -u && git stash pop", "PostToolUse", || {
-        sandbox.git(&["stash", "-u"]);
-        sandbox.git(&["stash", "pop"]);
-    });
+    call(
+        &sandbox,
+        "git stash -u && git stash pop",
+        "PostToolUse",
+        || {
+            sandbox.git(&["stash", "-u"]);
+            sandbox.git(&["stash", "pop"]);
+        },
+    );
     call(&sandbox, "./format", "PostToolUse", || {
         std::fs::remove_file(sandbox.path("src/a.rs")).unwrap();
         sandbox.write("src/a.rs", "the user's edit, formatted");
     });
-    assert!(sandbox.bash("rm -r src").reason().contains("src/a.rs, src/new.rs"));
+    assert!(
+        sandbox
+            .bash("rm -r src")
+            .reason()
+            .contains("src/a.rs, src/new.rs")
+    );
 }
 
 #[cfg(unix)]
@@ -166,25 +208,51 @@ fn the_users_work_is_still_theirs_after_a_stash_or_a_script_that_rewrites_it() {
 fn history_is_masked_private_and_pruned() {
     use std::os::unix::fs::PermissionsExt;
     let mut sandbox = Sandbox::new();
-    sandbox
-        .user_rules("mine", "[[rule]]\nid = 'it'\non = 'Stop'\nnotify = '{{ turn.prompt }} {{ turn.calls | length }}'");
-    sandbox.send("UserPromptSubmit", json!({ "prompt": "Use API_KEY=abc123def456" }));
+    sandbox.user_rules(
+        "mine",
+        "[[rule]]\nid = 'it'\non = 'Stop'\nnotify = '{{ turn.prompt }} {{ turn.calls | length }}'",
+    );
+    sandbox.send(
+        "UserPromptSubmit",
+        json!({ "prompt": "Use API_KEY=abc123def456" }),
+    );
     passed(&sandbox, "PGPASSWORD=abc123def456 psql");
-    assert_eq!(sandbox.send("Stop", json!({})).notice(), "Use API_KEY=[masked] 1");
+    assert_eq!(
+        sandbox.send("Stop", json!({})).notice(),
+        "Use API_KEY=[masked] 1"
+    );
     let kept = || {
-        glob::glob(&format!("{}/**/*", sandbox.path("~/.local/state/hookrules/sessions-v1").display()))
-            .unwrap()
-            .flatten()
-            .collect::<Vec<_>>()
+        glob::glob(&format!(
+            "{}/**/*",
+            sandbox
+                .path("~/.local/state/hookrules/sessions-v1")
+                .display()
+        ))
+        .unwrap()
+        .flatten()
+        .collect::<Vec<_>>()
     };
     let files = kept();
     for path in &files {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
-        assert!(path.is_dir() || !std::fs::read_to_string(path).unwrap().contains("abc123"), "{path:?}");
+        assert_eq!(
+            path.metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{path:?}"
+        );
+        assert!(
+            path.is_dir() || !std::fs::read_to_string(path).unwrap().contains("abc123"),
+            "{path:?}"
+        );
     }
     for (days, is_kept) in [(6.0, true), (8.0, false)] {
-        sandbox.set("HOOKRULES_NOW", (hookrules::system::clock::now() + days * 86400.0).to_string());
-        sandbox.send("SessionStart", json!({ "session_id": "later", "source": "startup" }));
+        sandbox.set(
+            "HOOKRULES_NOW",
+            (hookrules::system::clock::now() + days * 86400.0).to_string(),
+        );
+        sandbox.send(
+            "SessionStart",
+            json!({ "session_id": "later", "source": "startup" }),
+        );
         assert_eq!(files[0].exists(), is_kept);
     }
 }

@@ -46,10 +46,12 @@ fn each_safe_event_gets_one_catch_all_handler_and_only_guards_fail_closed() {
     let sandbox = sandbox();
     succeed(&sandbox, &["install"]);
     let registered = hooks(&sandbox, SETTINGS);
-    let guard =
-        json!({ "type": "command", "command": "hookrules", "args": ["hook", "PreToolUse"], "onFailure": "block" });
+    let guard = json!({ "type": "command", "command": "hookrules", "args": ["hook", "PreToolUse"], "onFailure": "block" });
     assert_eq!(registered["PreToolUse"], json!([{ "hooks": [guard] }]));
-    assert_eq!(registered["UserPromptSubmit"][0]["hooks"][0]["onFailure"], Value::Null);
+    assert_eq!(
+        registered["UserPromptSubmit"][0]["hooks"][0]["onFailure"],
+        Value::Null
+    );
     for event in ["WorktreeCreate", "MessageDisplay"] {
         assert_eq!(registered[event], Value::Null);
     }
@@ -73,10 +75,16 @@ fn an_event_that_a_rule_names_is_registered_unless_that_breaks_the_client() {
 #[test]
 fn an_older_client_gets_only_events_that_it_knows() {
     let sandbox = sandbox();
-    for (version, expected) in
-        [("2.1.358", [true; 3]), ("2.1.240", [true, true, false]), ("2.0.1", [true, false, false])]
-    {
-        put_on_path(&sandbox, "claude", &format!("echo '{version} (Claude Code)'"));
+    for (version, expected) in [
+        ("2.1.358", [true; 3]),
+        ("2.1.240", [true, true, false]),
+        ("2.0.1", [true, false, false]),
+    ] {
+        put_on_path(
+            &sandbox,
+            "claude",
+            &format!("echo '{version} (Claude Code)'"),
+        );
         succeed(&sandbox, &["install"]);
         let registered = hooks(&sandbox, SETTINGS);
         assert_eq!(
@@ -92,9 +100,17 @@ fn uninstall_leaves_nothing_where_there_was_nothing() {
     for host in Host::ALL {
         let sandbox = sandbox();
         succeed(&sandbox, &["install", "--project", "--host", host.name()]);
-        assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 1, "{host:?}");
+        assert_eq!(
+            fs::read_dir(&sandbox.project).unwrap().count(),
+            1,
+            "{host:?}"
+        );
         succeed(&sandbox, &["uninstall", "--project", "--host", host.name()]);
-        assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 0, "{host:?}");
+        assert_eq!(
+            fs::read_dir(&sandbox.project).unwrap().count(),
+            0,
+            "{host:?}"
+        );
     }
 }
 
@@ -112,17 +128,40 @@ fn settings_that_the_host_could_not_read_are_refused_and_left_alone() {
     let cases: [(&str, &str, &[u8], &str); 7] = [
         ("claude", SETTINGS, b"{\n  \"a\": 1,\n}", "line 2"),
         ("claude", SETTINGS, b"// mine\n{}", "not valid JSON"),
-        ("claude", SETTINGS, b"{\"hooks\": []}", "`hooks` must be an object"),
-        ("claude", SETTINGS, b"{\"hooks\": {\"Stop\": {}}}", "`hooks.Stop` must be a list"),
-        ("claude", SETTINGS, b"{\"hooks\": {}, \"hooks\": {}}", "twice"),
+        (
+            "claude",
+            SETTINGS,
+            b"{\"hooks\": []}",
+            "`hooks` must be an object",
+        ),
+        (
+            "claude",
+            SETTINGS,
+            b"{\"hooks\": {\"Stop\": {}}}",
+            "`hooks.Stop` must be a list",
+        ),
+        (
+            "claude",
+            SETTINGS,
+            b"{\"hooks\": {}, \"hooks\": {}}",
+            "twice",
+        ),
         ("claude", SETTINGS, b"\xff\xfe{\0}\0", "UTF-8"),
-        ("codex", "~/.codex/hooks.json", b"\xef\xbb\xbf{}", "byte order mark"),
+        (
+            "codex",
+            "~/.codex/hooks.json",
+            b"\xef\xbb\xbf{}",
+            "byte order mark",
+        ),
     ];
     for (host, file, text, cause) in cases {
         let sandbox = sandbox();
         sandbox.write(file, text);
         let run = sandbox.run(&["install", "--host", host]);
-        assert!(run.status != Some(0) && run.stderr.contains(cause), "{run:?}");
+        assert!(
+            run.status != Some(0) && run.stderr.contains(cause),
+            "{run:?}"
+        );
         assert_eq!(fs::read(sandbox.path(file)).unwrap(), text);
     }
 }
@@ -137,11 +176,18 @@ fn a_link_stays_a_link_and_its_target_keeps_its_mode() {
     symlink("../dotfiles/claude.json", sandbox.path(SETTINGS)).unwrap();
 
     succeed(&sandbox, &["install"]);
-    assert!(sandbox.read("~/dotfiles/claude.json").contains("PreToolUse"));
+    assert!(
+        sandbox
+            .read("~/dotfiles/claude.json")
+            .contains("PreToolUse")
+    );
     succeed(&sandbox, &["uninstall"]);
     assert!(sandbox.path(SETTINGS).is_symlink());
     assert_eq!(
-        (sandbox.read(SETTINGS).as_str(), fs::metadata(target).unwrap().permissions().mode() & 0o777),
+        (
+            sandbox.read(SETTINGS).as_str(),
+            fs::metadata(target).unwrap().permissions().mode() & 0o777
+        ),
         ("{}", 0o640)
     );
 }
@@ -149,17 +195,29 @@ fn a_link_stays_a_link_and_its_target_keeps_its_mode() {
 #[test]
 fn edits_made_since_install_survive_uninstall() {
     let sandbox = sandbox();
-    sandbox.write("~/.gemini/settings.json", "{\n  // mine\n  \"model\": \"a\"\n}\n");
+    sandbox.write(
+        "~/.gemini/settings.json",
+        "{\n  // mine\n  \"model\": \"a\"\n}\n",
+    );
     succeed(&sandbox, &["install", "--host", "gemini"]);
-    sandbox.write("~/.gemini/settings.json", sandbox.read("~/.gemini/settings.json").replace("\"a\"", "\"b\""));
+    sandbox.write(
+        "~/.gemini/settings.json",
+        sandbox
+            .read("~/.gemini/settings.json")
+            .replace("\"a\"", "\"b\""),
+    );
     succeed(&sandbox, &["uninstall", "--host", "gemini"]);
-    assert_eq!(sandbox.read("~/.gemini/settings.json"), "{\n  // mine\n  \"model\": \"b\"\n}\n");
+    assert_eq!(
+        sandbox.read("~/.gemini/settings.json"),
+        "{\n  // mine\n  \"model\": \"b\"\n}\n"
+    );
 }
 
 #[test]
 fn a_handler_that_the_user_has_added_to_is_neither_doubled_nor_removed() {
     let sandbox = sandbox();
-    let theirs = json!([{ "hooks": [{ "type": "command", "command": "hookrules hook 2>> ~/errors" }] }]);
+    let theirs =
+        json!([{ "hooks": [{ "type": "command", "command": "hookrules hook 2>> ~/errors" }] }]);
     sandbox.write(SETTINGS, json!({ "hooks": { "Stop": theirs } }).to_string());
     for command in ["install", "uninstall"] {
         succeed(&sandbox, &[command]);
@@ -171,9 +229,16 @@ fn a_handler_that_the_user_has_added_to_is_neither_doubled_nor_removed() {
 fn off_the_path_it_warns_and_registers_where_it_is() {
     let sandbox = sandbox();
     fs::remove_file(sandbox.path("~/bin/hookrules")).unwrap();
-    assert!(succeed(&sandbox, &["install"]).stderr.contains("not on your PATH"));
+    assert!(
+        succeed(&sandbox, &["install"])
+            .stderr
+            .contains("not on your PATH")
+    );
     let command = hooks(&sandbox, SETTINGS)["Stop"][0]["hooks"][0]["command"].take();
-    assert_eq!(fs::canonicalize(command.as_str().unwrap()).unwrap(), fs::canonicalize(EXECUTABLE).unwrap());
+    assert_eq!(
+        fs::canonicalize(command.as_str().unwrap()).unwrap(),
+        fs::canonicalize(EXECUTABLE).unwrap()
+    );
 }
 
 #[test]
@@ -182,7 +247,10 @@ fn a_spare_handler_steps_aside_only_for_one_that_has_shown_up() {
     let spare_decides = || {
         let call = json!({ "tool_name": "Bash", "tool_input": { "command": "git push --force origin main" } });
         let call = sandbox.payload("PreToolUse", call).to_string();
-        sandbox.run_with_input(&["hook", "PreToolUse", "--spare"], call.as_bytes()).decision() == "block"
+        sandbox
+            .run_with_input(&["hook", "PreToolUse", "--spare"], call.as_bytes())
+            .decision()
+            == "block"
     };
     succeed(&sandbox, &["install"]);
     assert!(spare_decides());
@@ -204,16 +272,34 @@ fn trust_in_codex_follows_a_hook_that_moves_up_when_ours_goes() {
         serde_json::from_value(fields).unwrap()
     };
     let sandbox = Sandbox::new();
-    let [file, config, receipts] =
-        ["hooks.json", "config.toml", "receipts"].map(|path| sandbox.path(path).display().to_string());
-    let target = Target { host: Host::Codex, file, receipts };
-    let theirs = |key| format!("# mine\r\nmodel = 'a'\r\n\r\n[hooks.state.{key}]\r\ntrusted_hash = 'theirs'\r\n");
+    let [file, config, receipts] = ["hooks.json", "config.toml", "receipts"]
+        .map(|path| sandbox.path(path).display().to_string());
+    let target = Target {
+        host: Host::Codex,
+        file,
+        receipts,
+    };
+    let theirs = |key| {
+        format!("# mine\r\nmodel = 'a'\r\n\r\n[hooks.state.{key}]\r\ntrusted_hash = 'theirs'\r\n")
+    };
     sandbox.write("config.toml", theirs("second"));
 
-    let before = [hook("first", "hookrules hook Stop --host codex"), hook("second", "./theirs")];
-    codex::trust(&target, &config, &before).unwrap().apply().unwrap();
-    assert_eq!(sandbox.read("config.toml"), theirs("second") + "\r\n[hooks.state.first]\r\ntrusted_hash = \"new\"\r\n");
-    codex::distrust(&target, &config, &before, &[hook("first", "./theirs")]).unwrap().apply().unwrap();
+    let before = [
+        hook("first", "hookrules hook Stop --host codex"),
+        hook("second", "./theirs"),
+    ];
+    codex::trust(&target, &config, &before)
+        .unwrap()
+        .apply()
+        .unwrap();
+    assert_eq!(
+        sandbox.read("config.toml"),
+        theirs("second") + "\r\n[hooks.state.first]\r\ntrusted_hash = \"new\"\r\n"
+    );
+    codex::distrust(&target, &config, &before, &[hook("first", "./theirs")])
+        .unwrap()
+        .apply()
+        .unwrap();
     assert_eq!(sandbox.read("config.toml"), theirs("first"));
 }
 
@@ -225,8 +311,20 @@ fn saved_settings() -> impl Strategy<Value = String> {
         prop::collection::vec(Just(theirs), 0..3),
         0..3,
     );
-    let others = prop::collection::vec(("[a-f日 ]{1,4}", prop_oneof![Just(json!({})), Just(json!([1.0, "x"]))]), 0..3);
-    let style = (prop::option::of("\t| {1,4}"), "\r?\n", "\u{feff}?", "[ \n]{0,2}", " ?");
+    let others = prop::collection::vec(
+        (
+            "[a-f日 ]{1,4}",
+            prop_oneof![Just(json!({})), Just(json!([1.0, "x"]))],
+        ),
+        0..3,
+    );
+    let style = (
+        prop::option::of("\t| {1,4}"),
+        "\r?\n",
+        "\u{feff}?",
+        "[ \n]{0,2}",
+        " ?",
+    );
     (prop::option::of(lists), others, 0..3usize, style).prop_map(
         |(lists, mut fields, at, (indent, newline, mark, end, pad))| {
             if let Some(lists) = lists {
@@ -234,11 +332,20 @@ fn saved_settings() -> impl Strategy<Value = String> {
             }
             let settings = Value::Object(fields.into_iter().collect());
             let text = indent.map_or(settings.to_string(), |indent| {
-                let (mut bytes, style) = (Vec::new(), serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()));
-                settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, style)).unwrap();
+                let (mut bytes, style) = (
+                    Vec::new(),
+                    serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()),
+                );
+                settings
+                    .serialize(&mut serde_json::Serializer::with_formatter(
+                        &mut bytes, style,
+                    ))
+                    .unwrap();
                 String::from_utf8(bytes).unwrap()
             });
-            format!("{mark}{text}{end}").replace("{}", &format!("{{{pad}}}")).replace('\n', &newline)
+            format!("{mark}{text}{end}")
+                .replace("{}", &format!("{{{pad}}}"))
+                .replace('\n', &newline)
         },
     )
 }

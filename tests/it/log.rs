@@ -25,7 +25,10 @@ fn sandbox() -> Sandbox {
 }
 
 fn call(sandbox: &Sandbox, event: &str, id: &str, line: &str) {
-    sandbox.send(event, json!({ "tool_name": "Bash", "tool_input": { "command": line }, "tool_use_id": id }));
+    sandbox.send(
+        event,
+        json!({ "tool_name": "Bash", "tool_input": { "command": line }, "tool_use_id": id }),
+    );
 }
 
 #[track_caller]
@@ -34,7 +37,12 @@ fn logged(sandbox: &Sandbox, args: &[&str], field: &str) -> Vec<String> {
     assert_eq!(run.status, Some(0), "{run:?}");
     run.stdout
         .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap()[field].as_str().unwrap().into())
+        .map(|line| {
+            serde_json::from_str::<Value>(line).unwrap()[field]
+                .as_str()
+                .unwrap()
+                .into()
+        })
         .collect()
 }
 
@@ -48,21 +56,30 @@ fn rows_are_chosen_by_rule_verdict_project_session_and_time() {
     let all = ["stop", "query", "trial"];
     let cases: [(&[&str], &[&str]); 11] = [
         (&["--rule", "mine"], &all),
-        (&["--rule", "*/q*", "--rule", "mine/stop"], &["stop", "query"]),
+        (
+            &["--rule", "*/q*", "--rule", "mine/stop"],
+            &["stop", "query"],
+        ),
         (&["--verdict", "shadow,block"], &["stop", "trial"]),
         (&["--project"], &all),
         (&["--project", "../other"], &[]),
         (&["--session", "sess"], &all),
         (&["--session", "other"], &[]),
         (&["--since", "25h"], &["query", "trial"]),
-        (&["--since", "2026-03-02", "--until", "2026-03-02T00:01"], &["query"]),
+        (
+            &["--since", "2026-03-02", "--until", "2026-03-02T00:01"],
+            &["query"],
+        ),
         (&["-n", "1"], &["trial"]),
         (&["-n", "0"], &[]),
     ];
     for (args, expected) in cases {
         assert_eq!(logged(&sandbox, args, "subject"), expected, "{args:?}");
     }
-    assert_eq!(sandbox.run(&["log", "-n", "1"]).stdout, "2026-03-03 00:00:00 shadow   project mine/trial  trial\n");
+    assert_eq!(
+        sandbox.run(&["log", "-n", "1"]).stdout,
+        "2026-03-03 00:00:00 shadow   project mine/trial  trial\n"
+    );
 }
 
 #[test]
@@ -72,7 +89,12 @@ fn rows_fit_the_schema() {
     sandbox.run_with_input(&["hook"], b"not JSON");
     let schema = jsonschema::validator_for(&sandbox.run(&["schema", "log"]).json()).unwrap();
     let rows = sandbox.run(&["log", "--json"]).stdout;
-    assert_eq!(rows.lines().filter(|row| schema.is_valid(&serde_json::from_str(row).unwrap())).count(), 2);
+    assert_eq!(
+        rows.lines()
+            .filter(|row| schema.is_valid(&serde_json::from_str(row).unwrap()))
+            .count(),
+        2
+    );
 }
 
 #[test]
@@ -85,7 +107,12 @@ fn older_files_are_read_and_torn_rows_are_counted() {
     sandbox.bash("stop new");
     assert_eq!(logged(&sandbox, &[], "subject"), ["stop old", "stop new"]);
     // The hook dropped the half row at the end of the file that it appended to.
-    assert!(sandbox.run(&["stats"]).stderr.contains("skipped 1 unreadable line"));
+    assert!(
+        sandbox
+            .run(&["stats"])
+            .stderr
+            .contains("skipped 1 unreadable line")
+    );
 }
 
 #[test]
@@ -93,8 +120,15 @@ fn follow_carries_on_when_the_log_moves_and_ends_quietly_with_its_pipe() {
     let sandbox = sandbox();
     sandbox.bash("stop first, with a row that is longer than the next");
     let mut command = sandbox.command(EXECUTABLE);
-    let mut child = command.args(["log", "-f"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut child = command
+        .args(["log", "-f"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     assert!(lines.next().unwrap().contains("stop first"));
     fs::rename(sandbox.path(LOG), sandbox.path(&format!("{LOG}.1"))).unwrap();
     sandbox.bash("stop second");
@@ -113,16 +147,30 @@ fn an_ask_is_approved_when_its_call_ends() {
     for id in ["ran", "failed", "refused"] {
         call(&sandbox, "PreToolUse", id, "query");
     }
-    for (event, id) in
-        [("PostToolUse", "ran"), ("PostToolUse", "ran"), ("PostToolUseFailure", "failed"), ("PostToolUse", "other")]
-    {
+    for (event, id) in [
+        ("PostToolUse", "ran"),
+        ("PostToolUse", "ran"),
+        ("PostToolUseFailure", "failed"),
+        ("PostToolUse", "other"),
+    ] {
         call(&sandbox, event, id, "query");
     }
-    assert_eq!(logged(&sandbox, &["--verdict", "approved"], "call"), ["ran", "failed"]);
+    assert_eq!(
+        logged(&sandbox, &["--verdict", "approved"], "call"),
+        ["ran", "failed"]
+    );
     // The user never sees an ask that comes with a block.
     sandbox.bash("query; stop");
     let rule = &sandbox.run(&["stats", "--json"]).json()["rules"][0];
-    assert_eq!(json!([rule["hits"], rule["asked"], rule["approved"], rule["could_relax"]]), json!([4, 3, 2, false]));
+    assert_eq!(
+        json!([
+            rule["hits"],
+            rule["asked"],
+            rule["approved"],
+            rule["could_relax"]
+        ]),
+        json!([4, 3, 2, false])
+    );
 }
 
 #[test]
@@ -155,9 +203,15 @@ Guards that never fired
 fn the_page_shows_commands_as_text() {
     let sandbox = sandbox();
     sandbox.bash("stop '</pre><script>alert({{ 6 * 7 }})</script>' --password=hunter2hunter2");
-    assert_eq!(sandbox.run(&["stats", "--html", "stats.html"]).status, Some(0));
+    assert_eq!(
+        sandbox.run(&["stats", "--html", "stats.html"]).status,
+        Some(0)
+    );
     let page = sandbox.read("stats.html");
-    assert!(page.contains("&lt;script&gt;alert({{ 6 * 7 }})") && page.contains("mine&#x2f;idle"), "{page}");
+    assert!(
+        page.contains("&lt;script&gt;alert({{ 6 * 7 }})") && page.contains("mine&#x2f;idle"),
+        "{page}"
+    );
     assert!(!page.contains("<script") && !page.contains("hunter2"));
 }
 
@@ -168,5 +222,10 @@ fn an_empty_log_says_so() {
     assert!(sandbox.run(&["stats"]).stderr.contains("The log is empty"));
     assert_eq!(sandbox.run(&["stats", "--json"]).json()["rules"], json!([]));
     sandbox.bash("git stash clear");
-    assert!(sandbox.run(&["stats", "--rule", "other"]).stderr.contains("No row"));
+    assert!(
+        sandbox
+            .run(&["stats", "--rule", "other"])
+            .stderr
+            .contains("No row")
+    );
 }

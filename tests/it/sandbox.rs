@@ -23,7 +23,12 @@ impl Sandbox {
         let base = root.path().canonicalize().unwrap();
         let (home, project) = (base.join("home"), base.join("home/project"));
         fs::create_dir_all(&project).unwrap();
-        let mut sandbox = Self { _root: root, home, project, env: Vec::new() };
+        let mut sandbox = Self {
+            _root: root,
+            home,
+            project,
+            env: Vec::new(),
+        };
         sandbox.set("HOME", sandbox.home.display().to_string());
         sandbox.set("CLAUDE_PROJECT_DIR", sandbox.project.display().to_string());
         sandbox.set("PATH", std::env::var("PATH").unwrap());
@@ -35,7 +40,10 @@ impl Sandbox {
     /// A sandbox whose project is a repository on `main`, with `files` committed.
     pub fn with_repository(files: &[(&str, &str)]) -> Self {
         let sandbox = Self::new();
-        sandbox.write("~/.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n");
+        sandbox.write(
+            "~/.gitconfig",
+            "[user]\nname = dev\nemail = dev@example.com\n",
+        );
         sandbox.git(&["init", "-qb", "main"]);
         for (path, text) in files {
             sandbox.write(path, text);
@@ -52,7 +60,8 @@ impl Sandbox {
 
     /// `~/x` lies in the home folder, and any other relative path in the project.
     pub fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+        path.strip_prefix("~/")
+            .map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
     }
 
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
@@ -75,13 +84,20 @@ impl Sandbox {
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.project);
+        command
+            .env_clear()
+            .envs(self.env.iter().cloned())
+            .current_dir(&self.project);
         command
     }
 
     pub fn git(&self, args: &[&str]) -> String {
         let output = self.command("git").args(args).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -91,7 +107,11 @@ impl Sandbox {
 
     pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Run {
         let mut command = self.command(EXECUTABLE);
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         // Oversized input is refused before it has all been read.
         let _ = child.stdin.take().unwrap().write_all(input);
@@ -111,16 +131,25 @@ impl Sandbox {
             "cwd": self.project,
             "hook_event_name": event,
         });
-        payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         payload
     }
 
     pub fn send(&self, event: &str, fields: Value) -> Run {
-        self.run_with_input(&["hook"], self.payload(event, fields).to_string().as_bytes())
+        self.run_with_input(
+            &["hook"],
+            self.payload(event, fields).to_string().as_bytes(),
+        )
     }
 
     pub fn before_tool(&self, tool: &str, input: Value) -> Run {
-        self.send("PreToolUse", json!({ "tool_name": tool, "tool_input": input, "tool_use_id": "call" }))
+        self.send(
+            "PreToolUse",
+            json!({ "tool_name": tool, "tool_input": input, "tool_use_id": "call" }),
+        )
     }
 
     /// Asks about a shell line, which is never run.
@@ -140,20 +169,36 @@ impl Run {
     /// The hook's reply; null if it printed nothing.
     #[track_caller]
     pub fn json(&self) -> Value {
-        assert_eq!((self.status, self.stderr.as_str()), (Some(0), ""), "{self:?}");
-        if self.stdout.is_empty() { Value::Null } else { serde_json::from_str(&self.stdout).unwrap() }
+        assert_eq!(
+            (self.status, self.stderr.as_str()),
+            (Some(0), ""),
+            "{self:?}"
+        );
+        if self.stdout.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&self.stdout).unwrap()
+        }
     }
 
     #[track_caller]
     fn text_at(&self, pointers: &[&str]) -> String {
         let reply = self.json();
-        pointers.iter().find_map(|pointer| reply.pointer(pointer)?.as_str()).unwrap_or_default().to_owned()
+        pointers
+            .iter()
+            .find_map(|pointer| reply.pointer(pointer)?.as_str())
+            .unwrap_or_default()
+            .to_owned()
     }
 
     /// `block`, `ask`, `approve` or `allow`, as Claude Code would read the reply.
     #[track_caller]
     pub fn decision(&self) -> &'static str {
-        let places = ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior", "/decision"];
+        let places = [
+            "/hookSpecificOutput/permissionDecision",
+            "/hookSpecificOutput/decision/behavior",
+            "/decision",
+        ];
         match self.text_at(&places).as_str() {
             "deny" | "block" => "block",
             "ask" => "ask",

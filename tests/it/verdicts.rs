@@ -21,22 +21,37 @@ fn the_strictest_decision_wins_and_every_reason_is_given() {
         ]",
     );
     let run = sandbox.bash("x");
-    assert_eq!((run.decision(), run.reason().as_str()), ("block", "[mine/c] no\n[mine/b] sure?"));
-    assert_eq!((run.context().as_str(), run.notice().as_str()), ("", "seen"));
+    assert_eq!(
+        (run.decision(), run.reason().as_str()),
+        ("block", "[mine/c] no\n[mine/b] sure?")
+    );
+    assert_eq!(
+        (run.context().as_str(), run.notice().as_str()),
+        ("", "seen")
+    );
 }
 
 #[test]
 fn guards_also_cover_a_skills_shell_commands() {
     let call = json!({ "tool_name": "Bash", "tool_input": { "command": "rm -rf ~" } });
-    assert_eq!(Sandbox::new().send("PreSkillShellCommand", call).decision(), "block");
+    assert_eq!(
+        Sandbox::new().send("PreSkillShellCommand", call).decision(),
+        "block"
+    );
 }
 
 #[test]
 fn an_exemption_covers_its_command_and_nothing_else_on_the_line() {
-    let sandbox =
-        with_rules("[[rule]]\nid = 'ok'\ncommand = { name = 'git stash drop', arg = 'stash@{9}' }\nexempt = ['git/*']");
+    let sandbox = with_rules(
+        "[[rule]]\nid = 'ok'\ncommand = { name = 'git stash drop', arg = 'stash@{9}' }\nexempt = ['git/*']",
+    );
     sandbox.bash("git stash drop 'stash@{9}'").assert_silent();
-    assert_eq!(sandbox.bash("git stash drop 'stash@{9}'; git stash clear").decision(), "ask");
+    assert_eq!(
+        sandbox
+            .bash("git stash drop 'stash@{9}'; git stash clear")
+            .decision(),
+        "ask"
+    );
     assert_eq!(sandbox.bash("git stash drop $WHICH").decision(), "ask");
 }
 
@@ -49,7 +64,12 @@ fn approval_needs_all_of_the_line_to_be_named() {
           { id = 'out', file = { op = 'write', path = 'out/*' }, approve = 'scratch' },
         ]",
     );
-    for line in ["ls -la && git status", "ls 2>/dev/null | cat", "echo a > out/a", "nice make test"] {
+    for line in [
+        "ls -la && git status",
+        "ls 2>/dev/null | cat",
+        "echo a > out/a",
+        "nice make test",
+    ] {
         assert_eq!(sandbox.bash(line).decision(), "approve", "{line}");
     }
     for line in [
@@ -82,17 +102,31 @@ fn a_rewritten_call_is_judged_again_and_conflicts_ask() {
     );
     let run = sandbox.before_tool("Bash", json!({ "command": "slow", "description": "kept" }));
     let expected = json!({ "command": "nice slow", "description": "kept", "timeout": 9 });
-    assert_eq!((run.decision(), &run.json()["hookSpecificOutput"]["updatedInput"]), ("allow", &expected));
-    assert_eq!([sandbox.bash("tidy").decision(), sandbox.bash("slow again").decision()], ["block", "ask"]);
+    assert_eq!(
+        (
+            run.decision(),
+            &run.json()["hookSpecificOutput"]["updatedInput"]
+        ),
+        ("allow", &expected)
+    );
+    assert_eq!(
+        [
+            sandbox.bash("tidy").decision(),
+            sandbox.bash("slow again").decision()
+        ],
+        ["block", "ask"]
+    );
 }
 
 #[test]
 fn a_limit_is_spent_only_on_delivery() {
-    let sandbox = with_rules("[[rule]]\nid = 'tip'\ncommand = 'make'\ncontext = 'Use -j.'\nlimit = 'once'");
+    let sandbox =
+        with_rules("[[rule]]\nid = 'tip'\ncommand = 'make'\ncontext = 'Use -j.'\nlimit = 'once'");
     assert_eq!(sandbox.bash("make; rm -rf ~").context(), "");
     assert_eq!(sandbox.bash("make").context(), "Use -j.");
     sandbox.bash("make").assert_silent();
-    let elsewhere = json!({ "session_id": "other", "tool_name": "Bash", "tool_input": { "command": "make" } });
+    let elsewhere =
+        json!({ "session_id": "other", "tool_name": "Bash", "tool_input": { "command": "make" } });
     assert_eq!(sandbox.send("PreToolUse", elsewhere).context(), "Use -j.");
 }
 
@@ -106,33 +140,56 @@ fn limits_by_turn_key_context_and_time() {
         ]",
     );
     let heard = |sandbox: &Sandbox, lines: &[&str]| {
-        lines.iter().map(|line| sandbox.bash(line).context() + ".").collect::<String>()
+        lines
+            .iter()
+            .map(|line| sandbox.bash(line).context() + ".")
+            .collect::<String>()
     };
     sandbox.set("HOOKRULES_NOW", "2000000000");
     assert_eq!(
-        heard(&sandbox, &["turn a", "turn a", "turn a", "turn b", "context", "context", "clock", "clock"]),
+        heard(
+            &sandbox,
+            &[
+                "turn a", "turn a", "turn a", "turn b", "context", "context", "clock", "clock"
+            ]
+        ),
         "x.x..x.x..x.."
     );
-    sandbox.send("UserPromptSubmit", json!({ "prompt": "<task-notification>done</task-notification>" }));
+    sandbox.send(
+        "UserPromptSubmit",
+        json!({ "prompt": "<task-notification>done</task-notification>" }),
+    );
     assert_eq!(heard(&sandbox, &["turn a"]), ".");
     sandbox.send("UserPromptSubmit", json!({ "prompt": "Go on" }));
     sandbox.send("SessionStart", json!({ "source": "compact" }));
     sandbox.set("HOOKRULES_NOW", "2000000600");
-    assert_eq!(heard(&sandbox, &["turn a", "context", "clock", "clock"]), "x.x.x..");
+    assert_eq!(
+        heard(&sandbox, &["turn a", "context", "clock", "clock"]),
+        "x.x.x.."
+    );
     sandbox.set("HOOKRULES_NOW", "1000000000");
-    assert_eq!(heard(&sandbox, &["clock"]), "x.", "a clock that was set back silences nothing");
+    assert_eq!(
+        heard(&sandbox, &["clock"]),
+        "x.",
+        "a clock that was set back silences nothing"
+    );
 }
 
 #[test]
 fn stop_is_blocked_once_a_turn_unless_a_limit_says_more() {
-    for (keys, expected) in
-        [("block = 'more'", 1), ("context = 'more'", 1), ("block = 'more'\nlimit = { times = 3, per = 'turn' }", 3)]
-    {
+    for (keys, expected) in [
+        ("block = 'more'", 1),
+        ("context = 'more'", 1),
+        ("block = 'more'\nlimit = { times = 3, per = 'turn' }", 3),
+    ] {
         let sandbox = with_rules(&format!("[[rule]]\nid = 'it'\non = 'Stop'\n{keys}"));
         for _turn in 0..2 {
             sandbox.send("UserPromptSubmit", json!({ "prompt": "Go" }));
             let blocks = (0..9).take_while(|stop| {
-                sandbox.send("Stop", json!({ "stop_hook_active": *stop > 0 })).decision() == "block"
+                sandbox
+                    .send("Stop", json!({ "stop_hook_active": *stop > 0 }))
+                    .decision()
+                    == "block"
             });
             assert_eq!(blocks.count(), expected, "{keys}");
         }
@@ -148,19 +205,31 @@ fn context_is_joined_in_order_within_the_hosts_cap() {
           { id = "c", on = "UserPromptSubmit", context = "c" },
         ]"#,
     );
-    let context = |prompt| sandbox.send("UserPromptSubmit", json!({ "prompt": prompt })).context();
+    let context = |prompt| {
+        sandbox
+            .send("UserPromptSubmit", json!({ "prompt": prompt }))
+            .context()
+    };
     assert_eq!(context("long"), "😀".repeat(4000) + "\n\nc");
-    assert_eq!(context("short"), "b".repeat(3000) + "\n\nc", "what had no room comes with the next event");
+    assert_eq!(
+        context("short"),
+        "b".repeat(3000) + "\n\nc",
+        "what had no room comes with the next event"
+    );
 }
 
 #[test]
 fn secrets_are_masked_before_a_message_is_cut() {
-    let mut sandbox =
-        with_rules("[[rule]]\nid = 'it'\ncommand = 'x'\nblock = '{{ command.text[:14] }} {{ command.args }}'");
+    let mut sandbox = with_rules(
+        "[[rule]]\nid = 'it'\ncommand = 'x'\nblock = '{{ command.text[:14] }} {{ command.args }}'",
+    );
     sandbox.set("SERVICE_TOKEN", "plain-words-only");
     let run = sandbox.bash("x ghp_abcdefghijklmnopqrstuvwxyz0123456789 $SERVICE_TOKEN");
     let logged = sandbox.read("~/.local/state/hookrules/log/decisions.jsonl");
     for text in [run.reason(), logged] {
-        assert!(text.contains("[masked]") && !text.contains("ghp_a") && !text.contains("plain-words"), "{text}");
+        assert!(
+            text.contains("[masked]") && !text.contains("ghp_a") && !text.contains("plain-words"),
+            "{text}"
+        );
     }
 }

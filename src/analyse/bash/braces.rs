@@ -22,7 +22,12 @@ pub fn expand(word: &str) -> Result<Vec<String>, Limit> {
         if work + choices.len() * word.len() > limits::WORK / 4 {
             return Err(Limit::Work);
         }
-        pending.extend(choices.iter().rev().map(|choice| [&word[..start], choice, &word[end..]].concat()));
+        pending.extend(
+            choices
+                .iter()
+                .rev()
+                .map(|choice| [&word[..start], choice, &word[end..]].concat()),
+        );
     }
     Ok(done)
 }
@@ -38,7 +43,9 @@ fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
             b'{' => open.push(vec![at]),
             b',' if let Some(marks) = open.last_mut() => marks.push(at),
             b'}' => {
-                let is_group = |marks: &Vec<usize>| marks.len() > 1 || sequence(&word[marks[0] + 1..at]).is_some();
+                let is_group = |marks: &Vec<usize>| {
+                    marks.len() > 1 || sequence(&word[marks[0] + 1..at]).is_some()
+                };
                 if let Some(mut marks) = open.pop().filter(is_group)
                     && first.as_ref().is_none_or(|first| marks[0] < first[0])
                 {
@@ -51,7 +58,10 @@ fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
         at = construct_end(word, at, 0)?;
     }
     let marks = first?;
-    let choices: Vec<&str> = marks.windows(2).map(|pair| &word[pair[0] + 1..pair[1]]).collect();
+    let choices: Vec<&str> = marks
+        .windows(2)
+        .map(|pair| &word[pair[0] + 1..pair[1]])
+        .collect();
     let choices = match choices[..] {
         [range] => sequence(range)?.collect(),
         _ => choices.into_iter().map(str::to_owned).collect(),
@@ -63,20 +73,34 @@ fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
 fn sequence(text: &str) -> Option<impl Iterator<Item = String>> {
     let mut bounds = Some(text).filter(|text| text.len() < 64)?.splitn(3, "..");
     let (first, last) = (bounds.next()?, bounds.next()?);
-    let step = bounds.next().map_or(Some(1), |step| step.parse::<i32>().ok())?.unsigned_abs().max(1);
-    let letter = |text: &str| text.parse::<char>().ok().filter(char::is_ascii_alphabetic).map(|letter| letter as i32);
+    let step = bounds
+        .next()
+        .map_or(Some(1), |step| step.parse::<i32>().ok())?
+        .unsigned_abs()
+        .max(1);
+    let letter = |text: &str| {
+        text.parse::<char>()
+            .ok()
+            .filter(char::is_ascii_alphabetic)
+            .map(|letter| letter as i32)
+    };
     let letters = letter(first).zip(letter(last));
     let (from, to) = letters.or_else(|| first.parse().ok().zip(last.parse().ok()))?;
-    let is_padded = [first, last].iter().any(|bound| bound.len() > 1 && bound.starts_with('0'));
-    let width = if is_padded { first.len().max(last.len()) } else { 0 };
+    let is_padded = [first, last]
+        .iter()
+        .any(|bound| bound.len() > 1 && bound.starts_with('0'));
+    let width = if is_padded {
+        first.len().max(last.len())
+    } else {
+        0
+    };
     let count = (from.abs_diff(to) / step) as usize + 1;
     let step = i64::from(step) * if to < from { -1 } else { 1 };
-    let written =
-        (0..count.min(limits::TURNS) as i64).map(move |turn| i64::from(from) + turn * step).map(move |number| {
-            match letters {
-                Some(_) => format!("\\{}", char::from(number as u8)),
-                None => format!("{number:0width$}"),
-            }
+    let written = (0..count.min(limits::TURNS) as i64)
+        .map(move |turn| i64::from(from) + turn * step)
+        .map(move |number| match letters {
+            Some(_) => format!("\\{}", char::from(number as u8)),
+            None => format!("{number:0width$}"),
         });
     Some(written.chain((count > limits::TURNS).then(|| REST_OF_SEQUENCE.to_owned())))
 }

@@ -33,14 +33,17 @@ impl Fields {
     fn push(&mut self, text: &str, known: bool, quoted: bool) {
         let word = self.current.get_or_insert_with(|| Word::known(""));
         if !quoted && is_pattern(text) {
-            self.open.push(word.text.len()..word.text.len() + text.len());
+            self.open
+                .push(word.text.len()..word.text.len() + text.len());
         }
         word.text.push_str(text);
         word.known &= known;
     }
 
     fn end_field(&mut self) {
-        let Some(word) = self.current.take() else { return };
+        let Some(word) = self.current.take() else {
+            return;
+        };
         let mut pattern = String::new();
         let mut at = 0;
         for open in self.open.drain(..) {
@@ -75,7 +78,10 @@ impl Shell<'_, '_> {
     }
 
     pub fn fields(&mut self, words: &[&str]) -> Vec<Field> {
-        let mut fields = Fields { done: Vec::with_capacity(words.len()), ..Fields::default() };
+        let mut fields = Fields {
+            done: Vec::with_capacity(words.len()),
+            ..Fields::default()
+        };
         for word in words {
             if !self.analysis.spend(word.len() + limits::WORD_COST) {
                 break;
@@ -110,11 +116,16 @@ impl Shell<'_, '_> {
             self.push_word(text, quoting, false, &mut fields);
         }
         fields.end_field();
-        fields.done.pop().unwrap_or(Field { word: Word::known(""), pattern: None })
+        fields.done.pop().unwrap_or(Field {
+            word: Word::known(""),
+            pattern: None,
+        })
     }
 
     fn push_word(&mut self, word: &str, quoting: Quoting, splits: bool, fields: &mut Fields) {
-        if !word.contains(['$', '`', '\\', '\'', '"', '~', '<', '>', ' ', '\t', '\n', ';']) {
+        if !word.contains([
+            '$', '`', '\\', '\'', '"', '~', '<', '>', ' ', '\t', '\n', ';',
+        ]) {
             return fields.push(word, true, quoting != Quoting::None);
         }
         let Some(parts) = parts(word, quoting) else {
@@ -123,15 +134,24 @@ impl Shell<'_, '_> {
         };
         for (index, part) in parts.iter().enumerate() {
             match part {
-                Part::Bare(text) if splits && text.contains([' ', '\t', '\n', ';']) && !text.contains('(') => {
+                Part::Bare(text)
+                    if splits && text.contains([' ', '\t', '\n', ';']) && !text.contains('(') =>
+                {
                     // The parser has taken more than one word for one, and may have hidden a command so.
-                    self.analysis.unreadable(word, "it has syntax that is not understood");
+                    self.analysis
+                        .unreadable(word, "it has syntax that is not understood");
                     fields.push(text, false, true);
                 }
                 Part::Bare(text) if index == 0 => self.push_tilde(text, parts.len() == 1, fields),
                 Part::Bare(text) => fields.push(text, true, false),
-                Part::Quoted(text) => fields.push(text, !(self.has_holes && text.contains('$')), true),
-                Part::Expansion { kind, written, quoted } => {
+                Part::Quoted(text) => {
+                    fields.push(text, !(self.has_holes && text.contains('$')), true)
+                }
+                Part::Expansion {
+                    kind,
+                    written,
+                    quoted,
+                } => {
                     let values = self.expansion(kind, written, *quoted);
                     self.push_values(&values, *quoted, splits, fields);
                 }
@@ -144,12 +164,16 @@ impl Shell<'_, '_> {
         let start = assignment(&Word::known(text)).map_or(0, |(name, _)| name.len() + 1);
         let (before, rest) = text.split_at(start);
         let end = rest.find('/').or(is_whole.then_some(rest.len()));
-        let Some((user, after)) =
-            end.map(|end| rest.split_at(end)).and_then(|(user, after)| Some((user.strip_prefix('~')?, after)))
+        let Some((user, after)) = end
+            .map(|end| rest.split_at(end))
+            .and_then(|(user, after)| Some((user.strip_prefix('~')?, after)))
         else {
             return fields.push(text, true, false);
         };
-        let variable = |name| self.variable(name).and_then(|values| values.first().cloned());
+        let variable = |name| {
+            self.variable(name)
+                .and_then(|values| values.first().cloned())
+        };
         let folder = match user {
             _ if self.state.context.remote => None,
             "" => variable("HOME").or_else(|| Some(Word::unknown("~"))),
@@ -157,7 +181,9 @@ impl Shell<'_, '_> {
             "-" => variable("OLDPWD"),
             _ => self.home_of(user).map(Word::known),
         };
-        let Some(folder) = folder else { return fields.push(text, true, false) };
+        let Some(folder) = folder else {
+            return fields.push(text, true, false);
+        };
         fields.push(before, true, true);
         fields.push(&folder.text, folder.known, true);
         fields.push(after, true, false);
@@ -170,7 +196,12 @@ impl Shell<'_, '_> {
             _ if path::file_name(home) == user => Some(home.to_owned()),
             "root" => Some("/root".to_owned()),
             _ if !user.starts_with(|first: char| first.is_ascii_lowercase()) => None,
-            _ => Some(path::join(path::parent(home).filter(|homes| !path::is_root(homes)).unwrap_or("/home"), user)),
+            _ => Some(path::join(
+                path::parent(home)
+                    .filter(|homes| !path::is_root(homes))
+                    .unwrap_or("/home"),
+                user,
+            )),
         }
     }
 
@@ -178,15 +209,27 @@ impl Shell<'_, '_> {
         if !self.analysis.spend(cost(values)) {
             return fields.push("${rest}", false, true);
         }
-        let separators = if quoted || !splits { String::new() } else { self.separators() };
+        let separators = if quoted || !splits {
+            String::new()
+        } else {
+            self.separators()
+        };
         for (index, value) in values.iter().enumerate() {
             if index > 0 {
-                if splits { fields.end_field() } else { fields.push(" ", true, true) }
+                if splits {
+                    fields.end_field()
+                } else {
+                    fields.push(" ", true, true)
+                }
             }
             if quoted || !splits || !value.known {
                 fields.push(&value.text, value.known, quoted || !value.known);
             } else {
-                for (index, text) in value.text.split(|next| separators.contains(next)).enumerate() {
+                for (index, text) in value
+                    .text
+                    .split(|next| separators.contains(next))
+                    .enumerate()
+                {
                     if index > 0 && self.analysis.spend(limits::WORD_COST) {
                         fields.end_field();
                     }
@@ -195,19 +238,30 @@ impl Shell<'_, '_> {
                     }
                 }
             }
-            if let Some(word) = fields.current.as_mut().filter(|word| value.sweeps_folder && word.text == value.text) {
+            if let Some(word) = fields
+                .current
+                .as_mut()
+                .filter(|word| value.sweeps_folder && word.text == value.text)
+            {
                 word.sweeps_folder = true;
             }
         }
     }
 
     pub fn separators(&self) -> String {
-        let set = self.state.variables.get("IFS").and_then(|variable| variable.values.first()?.value());
-        set.filter(|set| set.len() <= limits::WORD_COST).unwrap_or(" \t\n").to_owned()
+        let set = self
+            .state
+            .variables
+            .get("IFS")
+            .and_then(|variable| variable.values.first()?.value());
+        set.filter(|set| set.len() <= limits::WORD_COST)
+            .unwrap_or(" \t\n")
+            .to_owned()
     }
 
     fn expansion(&mut self, kind: &Expansion, written: &str, quoted: bool) -> Rc<Vec<Word>> {
-        let one = |word: Option<Word>| Rc::new(vec![word.unwrap_or_else(|| Word::unknown(written))]);
+        let one =
+            |word: Option<Word>| Rc::new(vec![word.unwrap_or_else(|| Word::unknown(written))]);
         if !self.analysis.enter() {
             return one(None);
         }
@@ -219,7 +273,10 @@ impl Shell<'_, '_> {
             }
             Expansion::Command(line) => {
                 let output = self.substitute(line);
-                let text = self.analysis.text(&output).filter(|text| text.known || text.text.contains(['$', '`']));
+                let text = self
+                    .analysis
+                    .text(&output)
+                    .filter(|text| text.known || text.text.contains(['$', '`']));
                 one(text.map(|mut text| {
                     text.text.truncate(text.text.trim_end_matches('\n').len());
                     text
@@ -228,7 +285,9 @@ impl Shell<'_, '_> {
             Expansion::Process(line) => {
                 let output = self.substitute(line);
                 let file = format!("/dev/fd/{}", 63 + self.analysis.actions.commands.len());
-                self.analysis.disk.apply(&file, Change::File(Rc::new(output)));
+                self.analysis
+                    .disk
+                    .apply(&file, Change::File(Rc::new(output)));
                 one(Some(Word::known(file)))
             }
         };
@@ -238,15 +297,23 @@ impl Shell<'_, '_> {
 
     fn substitute(&mut self, line: &str) -> Output {
         // `$(< file)` is short for `$(cat < file)`.
-        let with_cat = line.trim_start().starts_with('<').then(|| format!("cat {line}"));
+        let with_cat = line
+            .trim_start()
+            .starts_with('<')
+            .then(|| format!("cat {line}"));
         let line = with_cat.as_deref().unwrap_or(line);
-        self.hidden(|shell| shell.subshell(|shell| shell.source(line, &Output::Unknown))).output
+        self.hidden(|shell| shell.subshell(|shell| shell.source(line, &Output::Unknown)))
+            .output
     }
 
     /// Runs the substitutions in a test or in arithmetic, and forgets the variables that it may change.
     pub fn arithmetic(&mut self, text: &str, quoting: Quoting) {
         let expanded = self.expand_text(text, quoting);
-        if quoting == Quoting::Heredoc && ["=", "++", "--"].iter().any(|operator| expanded.text.contains(operator)) {
+        if quoting == Quoting::Heredoc
+            && ["=", "++", "--"]
+                .iter()
+                .any(|operator| expanded.text.contains(operator))
+        {
             self.analysis.actions.has_unlisted_effects = true;
             for name in text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
                 if self.state.variables.contains_key(name) {

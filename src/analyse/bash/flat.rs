@@ -6,13 +6,18 @@ use super::tree::{Link, List, Node, Redirect, Simple, Statement};
 
 /// Words that make a command more than a program and its arguments.
 const RESERVED: &[&str] = &[
-    "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for", "function", "if", "in",
-    "local", "readonly", "select", "then", "time", "typeset", "until", "while",
+    "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for",
+    "function", "if", "in", "local", "readonly", "select", "then", "time", "typeset", "until",
+    "while",
 ];
 
 /// `None` for any other line, and for a mistake in one of these.
 pub fn parse<'s>(source: &'s str, skeleton: &str) -> Option<List<'s>> {
-    let mut line = Line { source, rest: skeleton.as_bytes(), length: skeleton.len() };
+    let mut line = Line {
+        source,
+        rest: skeleton.as_bytes(),
+        length: skeleton.len(),
+    };
     let mut list = Vec::new();
     line.skip(b" \t\n");
     while !line.rest.is_empty() {
@@ -48,7 +53,10 @@ impl<'s> Line<'s, '_> {
     }
 
     fn take(&mut self, operator: &str) -> bool {
-        self.rest.strip_prefix(operator.as_bytes()).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(operator.as_bytes())
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn word(&mut self) -> &'s str {
@@ -58,7 +66,11 @@ impl<'s> Line<'s, '_> {
     fn chain(&mut self) -> Option<Statement<'s>> {
         let first = self.pipeline()?;
         let mut links = Vec::new();
-        while let Some(link) = self.take("&&").then_some(Link::And).or_else(|| self.take("||").then_some(Link::Or)) {
+        while let Some(link) = self
+            .take("&&")
+            .then_some(Link::And)
+            .or_else(|| self.take("||").then_some(Link::Or))
+        {
             links.push((link, self.pipeline()?));
         }
         if links.is_empty() {
@@ -87,14 +99,25 @@ impl<'s> Line<'s, '_> {
         let (mut words, mut redirects) = (Vec::new(), Vec::new());
         loop {
             let word = self.word();
-            if let Some(operator) = [">>", ">&", ">", "<"].into_iter().find(|operator| self.take(operator)) {
-                let descriptor =
-                    if word.is_empty() { None } else { Some(Some(word).filter(|_| word.len() == 1)?.parse().ok()?) };
+            if let Some(operator) = [">>", ">&", ">", "<"]
+                .into_iter()
+                .find(|operator| self.take(operator))
+            {
+                let descriptor = if word.is_empty() {
+                    None
+                } else {
+                    Some(Some(word).filter(|_| word.len() == 1)?.parse().ok()?)
+                };
                 self.skip(b" \t");
-                let file = Some(self.word()).filter(|file| !file.is_empty() && !words.is_empty())?;
-                let is_odd =
-                    matches!(self.rest.first(), Some(b'<' | b'>')) || (operator == ">&" && !matches!(file, "1" | "2"));
-                redirects.extend(Redirect::to_file(descriptor, Some(operator).filter(|_| !is_odd)?, file));
+                let file =
+                    Some(self.word()).filter(|file| !file.is_empty() && !words.is_empty())?;
+                let is_odd = matches!(self.rest.first(), Some(b'<' | b'>'))
+                    || (operator == ">&" && !matches!(file, "1" | "2"));
+                redirects.extend(Redirect::to_file(
+                    descriptor,
+                    Some(operator).filter(|_| !is_odd)?,
+                    file,
+                ));
             } else if word.is_empty() {
                 break;
             } else {
@@ -103,8 +126,17 @@ impl<'s> Line<'s, '_> {
             end = self.at();
             self.skip(b" \t");
         }
-        words.first().filter(|first| !first.contains('=') && !RESERVED.contains(first))?;
-        let simple = Simple { text: &self.source[start..end], words, ..Simple::default() };
-        Some(Statement { redirects, ..Node::Simple(simple).into() })
+        words
+            .first()
+            .filter(|first| !first.contains('=') && !RESERVED.contains(first))?;
+        let simple = Simple {
+            text: &self.source[start..end],
+            words,
+            ..Simple::default()
+        };
+        Some(Statement {
+            redirects,
+            ..Node::Simple(simple).into()
+        })
     }
 }

@@ -25,13 +25,20 @@ pub struct Flow {
 
 impl Flow {
     pub fn silent() -> Self {
-        Self { output: Output::empty(), ..Self::default() }
+        Self {
+            output: Output::empty(),
+            ..Self::default()
+        }
     }
 
     /// This, and then `next`.
     fn then(mut self, next: Self) -> Self {
         self.output.append(next.output);
-        Self { output: self.output, exits: self.exits || next.exits, ..next }
+        Self {
+            output: self.output,
+            exits: self.exits || next.exits,
+            ..next
+        }
     }
 }
 
@@ -41,8 +48,12 @@ impl Shell<'_, '_> {
         let mut flow = Flow::silent();
         for (index, statement) in list.iter().enumerate() {
             self.state.go_on();
-            let must_succeed = self.state.exits_on_error && !matches!(statement.node, Node::Chain(_));
-            self.state.context.reveals = match (index + 1 == list.len(), self.state.exits_on_error && index > 0) {
+            let must_succeed =
+                self.state.exits_on_error && !matches!(statement.node, Node::Chain(_));
+            self.state.context.reveals = match (
+                index + 1 == list.len(),
+                self.state.exits_on_error && index > 0,
+            ) {
                 (true, false) => reveals,
                 (true, true) => reveals.min(Reveals::Success),
                 _ if must_succeed => reveals.min(Reveals::Success),
@@ -64,7 +75,9 @@ impl Shell<'_, '_> {
         }
         let run = |shell: &mut Self| match &statement.node {
             Node::Simple(simple) => shell.simple(simple, &statement.redirects, stdin),
-            node => shell.redirected(&statement.redirects, false, stdin, |shell, stdin| shell.compound(node, stdin)),
+            node => shell.redirected(&statement.redirects, false, stdin, |shell, stdin| {
+                shell.compound(node, stdin)
+            }),
         };
         let flow = if statement.background {
             self.hidden(|shell| shell.subshell(run))
@@ -82,7 +95,11 @@ impl Shell<'_, '_> {
         let reveals = std::mem::take(&mut self.state.context.reveals);
         let flow = work(self);
         self.state.context.reveals = reveals;
-        Flow { succeeded: None, certain: false, ..flow }
+        Flow {
+            succeeded: None,
+            certain: false,
+            ..flow
+        }
     }
 
     fn compound(&mut self, node: &Node, stdin: &Output) -> Flow {
@@ -93,24 +110,43 @@ impl Shell<'_, '_> {
             Node::Group(list) => self.list(list, stdin),
             Node::Subshell(list) => self.subshell(|shell| shell.list(list, stdin)),
             Node::If(branches) => self.hidden(|shell| shell.branches(branches, stdin)),
-            Node::For { name, words, body } => self.hidden(|shell| shell.for_loop(name, words.as_deref(), body, stdin)),
-            Node::While { condition, body } => self.hidden(|shell| shell.while_loop(condition, body, stdin)),
+            Node::For { name, words, body } => {
+                self.hidden(|shell| shell.for_loop(name, words.as_deref(), body, stdin))
+            }
+            Node::While { condition, body } => {
+                self.hidden(|shell| shell.while_loop(condition, body, stdin))
+            }
             Node::Case { subject, arms } => self.hidden(|shell| {
-                subject.iter().for_each(|word| _ = shell.expand_text(word, Quoting::None));
+                subject
+                    .iter()
+                    .for_each(|word| _ = shell.expand_text(word, Quoting::None));
                 let mut ends = vec![shell.state.clone()];
-                arms.iter().for_each(|arm| _ = shell.branch(arm, stdin, &mut ends));
+                arms.iter()
+                    .for_each(|arm| _ = shell.branch(arm, stdin, &mut ends));
                 shell.join(ends);
                 Flow::default()
             }),
             Node::Function { name, body } => {
                 self.analysis.actions.has_unlisted_effects = true;
                 if self.analysis.spend(body.len()) {
-                    self.analysis.functions.insert((*name).to_owned(), Rc::from(*body));
+                    self.analysis
+                        .functions
+                        .insert((*name).to_owned(), Rc::from(*body));
                 }
-                Flow { certain: true, ..Flow::silent() }
+                Flow {
+                    certain: true,
+                    ..Flow::silent()
+                }
             }
             Node::Test(text) => {
-                self.arithmetic(text, if text.starts_with('[') { Quoting::None } else { Quoting::Heredoc });
+                self.arithmetic(
+                    text,
+                    if text.starts_with('[') {
+                        Quoting::None
+                    } else {
+                        Quoting::Heredoc
+                    },
+                );
                 Flow::silent()
             }
         }
@@ -119,7 +155,10 @@ impl Shell<'_, '_> {
     fn chain(&mut self, links: &[(Link, Statement)], stdin: &Output) -> Flow {
         let (requires, reveals) = (self.state.context.requires, self.state.context.reveals);
         let last_or = links.iter().rposition(|(link, _)| *link == Link::Or);
-        let mut flow = Flow { certain: true, ..Flow::silent() };
+        let mut flow = Flow {
+            certain: true,
+            ..Flow::silent()
+        };
         let mut if_failed = Vec::new();
         for (index, (link, statement)) in links.iter().enumerate() {
             self.state.context.reveals = match last_or {
@@ -130,12 +169,23 @@ impl Shell<'_, '_> {
             if *link == Link::And {
                 self.state.context.requires = flow.succeeded.or(self.state.context.requires);
                 let next = self.after_test(
-                    links[..index].last().filter(|(link, _)| *link == Link::And).map(|(_, test)| test),
+                    links[..index]
+                        .last()
+                        .filter(|(link, _)| *link == Link::And)
+                        .map(|(_, test)| test),
                     true,
                     |shell| shell.statement(statement, stdin),
                 );
-                let (succeeded, certain) = (next.succeeded.or(flow.succeeded), flow.certain && next.certain);
-                flow = Flow { succeeded, certain, exits: index == 0 && next.exits, ..flow.then(next) };
+                let (succeeded, certain) = (
+                    next.succeeded.or(flow.succeeded),
+                    flow.certain && next.certain,
+                );
+                flow = Flow {
+                    succeeded,
+                    certain,
+                    exits: index == 0 && next.exits,
+                    ..flow.then(next)
+                };
             } else {
                 let on_success = self.state.clone();
                 self.state.context.requires = requires;
@@ -147,8 +197,15 @@ impl Shell<'_, '_> {
                     (self.state, flow.certain) = (on_success, true);
                 } else {
                     self.merge(on_success);
-                    let output = if matches!(flow.output, Output::Text(_)) { flow.output } else { Output::Unknown };
-                    flow = Flow { output, ..Flow::default() };
+                    let output = if matches!(flow.output, Output::Text(_)) {
+                        flow.output
+                    } else {
+                        Output::Unknown
+                    };
+                    flow = Flow {
+                        output,
+                        ..Flow::default()
+                    };
                 }
             }
             if_failed.append(&mut self.state.if_failed);
@@ -165,7 +222,10 @@ impl Shell<'_, '_> {
         let mut previous: Range<usize> = 0..0;
         let outer_start = self.analysis.pipeline_start;
         // A loop that a pipe feeds runs its own commands in turn.
-        if stages.iter().all(|stage| matches!(stage.node, Node::Simple(_))) {
+        if stages
+            .iter()
+            .all(|stage| matches!(stage.node, Node::Simple(_)))
+        {
             self.analysis.pipeline_start = Some(self.analysis.actions.files.len());
         }
         for (index, stage) in stages.iter().enumerate() {
@@ -176,18 +236,31 @@ impl Shell<'_, '_> {
             };
             let start = self.analysis.actions.commands.len();
             let input = flow.output;
-            flow = self.subshell(|shell| shell.statement(stage, if index == 0 { stdin } else { &input }));
+            flow = self
+                .subshell(|shell| shell.statement(stage, if index == 0 { stdin } else { &input }));
             first_succeeded = first_succeeded.or(flow.succeeded);
             previous = self.analysis.pipe(previous, start);
         }
         (self.state.context.reveals, self.analysis.pipeline_start) = (reveals, outer_start);
         // Of several that have succeeded, the first does the work and the others trim its output.
-        Flow { succeeded: if self.state.pipefail { first_succeeded } else { flow.succeeded }, certain: false, ..flow }
+        Flow {
+            succeeded: if self.state.pipefail {
+                first_succeeded
+            } else {
+                flow.succeeded
+            },
+            certain: false,
+            ..flow
+        }
     }
 
     fn merge(&mut self, other: State) {
         let shared = Rc::ptr_eq(&self.state.variables, &other.variables);
-        if shared || self.analysis.spend(other.variables.len() * limits::WORD_COST) {
+        if shared
+            || self
+                .analysis
+                .spend(other.variables.len() * limits::WORD_COST)
+        {
             self.state.merge(other);
         }
     }
@@ -221,7 +294,11 @@ impl Shell<'_, '_> {
             let if_failed = std::mem::take(&mut self.state.if_failed);
             let is_negated = condition.last().is_some_and(|last| last.negated);
             self.state.context.requires = succeeded.or(requires);
-            let (test, held) = if condition.is_empty() { (previous_test, false) } else { (condition.last(), true) };
+            let (test, held) = if condition.is_empty() {
+                (previous_test, false)
+            } else {
+                (condition.last(), true)
+            };
             let flow = self.after_test(test, held, |shell| shell.branch(body, stdin, &mut ends));
             previous_test = condition.last();
             self.state.context.requires = requires;
@@ -230,7 +307,10 @@ impl Shell<'_, '_> {
             }
             output.append(flow.output);
         }
-        if branches.last().is_some_and(|(condition, _)| !condition.is_empty()) {
+        if branches
+            .last()
+            .is_some_and(|(condition, _)| !condition.is_empty())
+        {
             ends.insert(0, self.state.clone());
         }
         self.join(ends);
@@ -238,13 +318,25 @@ impl Shell<'_, '_> {
         if let Output::Text(text) = &mut output {
             text.known &= text.text.is_empty();
         }
-        Flow { output, ..Flow::default() }
+        Flow {
+            output,
+            ..Flow::default()
+        }
     }
 
-    fn for_loop(&mut self, name: &str, words: Option<&[&str]>, body: &[Statement], stdin: &Output) -> Flow {
+    fn for_loop(
+        &mut self,
+        name: &str,
+        words: Option<&[&str]>,
+        body: &[Statement],
+        stdin: &Output,
+    ) -> Flow {
         let values = self.expand_words(words.unwrap_or(&["\"$@\""]));
         self.repeat(values, |shell, value| {
-            shell.set(name, vec![value.map_or_else(|| Word::unknown(format!("${{{name}}}")), Word::clone)]);
+            shell.set(
+                name,
+                vec![value.map_or_else(|| Word::unknown(format!("${{{name}}}")), Word::clone)],
+            );
             shell.list(body, stdin)
         })
     }
@@ -257,10 +349,17 @@ impl Shell<'_, '_> {
         });
         let is_null_separated = matches!(stdin, Output::Text(text) if text.text.contains('\0'));
         let separator = if is_null_separated { '\0' } else { '\n' };
-        let lines = if reads_lines { self.analysis.items(stdin, Some(separator)) } else { Vec::new() };
+        let lines = if reads_lines {
+            self.analysis.items(stdin, Some(separator))
+        } else {
+            Vec::new()
+        };
         let before = self.state.clone();
         let flow = self.repeat(lines, |shell, line| {
-            shell.list(condition, &line.map_or(Output::Unknown, |line| Output::Text(line.clone())));
+            shell.list(
+                condition,
+                &line.map_or(Output::Unknown, |line| Output::Text(line.clone())),
+            );
             shell.list(body, &Output::Unknown)
         });
         self.merge(before);
@@ -268,7 +367,11 @@ impl Shell<'_, '_> {
     }
 
     /// Takes a turn for each value. One turn with no value stands for those past the limits, or if there are none.
-    fn repeat(&mut self, values: Vec<Word>, mut turn: impl FnMut(&mut Self, Option<&Word>) -> Flow) -> Flow {
+    fn repeat(
+        &mut self,
+        values: Vec<Word>,
+        mut turn: impl FnMut(&mut Self, Option<&Word>) -> Flow,
+    ) -> Flow {
         let mut output = Output::empty();
         let mut taken = 0;
         for value in values.iter().take(limits::TURNS) {
@@ -281,6 +384,9 @@ impl Shell<'_, '_> {
         if taken == 0 || taken < values.len() {
             output.append(turn(self, None).output);
         }
-        Flow { output, ..Flow::default() }
+        Flow {
+            output,
+            ..Flow::default()
+        }
     }
 }

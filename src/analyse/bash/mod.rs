@@ -57,13 +57,23 @@ impl Analysis<'_> {
 
 impl<'s, 'a> Shell<'s, 'a> {
     fn new(analysis: &'s mut Analysis<'a>, state: State, has_holes: bool) -> Self {
-        Self { analysis, state, has_holes, traps: Vec::new(), calls: Vec::new(), reveals_at_most: Reveals::Both }
+        Self {
+            analysis,
+            state,
+            has_holes,
+            traps: Vec::new(),
+            calls: Vec::new(),
+            reveals_at_most: Reveals::Both,
+        }
     }
 
     fn script(mut self, source: &str, stdin: &Output) -> Outcome {
         let flow = self.source(source, stdin);
         self.run_traps();
-        Outcome { output: flow.output, succeeded: flow.succeeded }
+        Outcome {
+            output: flow.output,
+            succeeded: flow.succeeded,
+        }
     }
 
     /// Runs `source` in this shell.
@@ -101,6 +111,9 @@ impl<'s, 'a> Shell<'s, 'a> {
         let flow = work(self);
         self.run_traps();
         (self.state, self.traps) = outer;
-        Flow { exits: false, ..flow }
+        Flow {
+            exits: false,
+            ..flow
+        }
     }
 }

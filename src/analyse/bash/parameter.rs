@@ -28,7 +28,11 @@ impl Shell<'_, '_> {
             "PWD" => self.state.context.cwd.clone(),
             "OLDPWD" => self.state.previous.clone(),
             "HOME" => self.analysis.places.home.clone(),
-            "SHELL" | "BASH" => self.analysis.world.env(name).or_else(|| Some("/bin/bash".to_owned())),
+            "SHELL" | "BASH" => self
+                .analysis
+                .world
+                .env(name)
+                .or_else(|| Some("/bin/bash".to_owned())),
             "_" | "RANDOM" => None,
             _ => self.analysis.world.env(name),
         };
@@ -37,14 +41,19 @@ impl Shell<'_, '_> {
 
     /// The values of `${body}`; `None` if nothing is known of them.
     pub fn parameter(&mut self, body: &str, quoted: bool) -> Option<Values> {
-        let quoting = if quoted { Quoting::Double } else { Quoting::None };
+        let quoting = if quoted {
+            Quoting::Double
+        } else {
+            Quoting::None
+        };
         let name_end = match body.find(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
             Some(0) if body.starts_with(['@', '*']) => 1,
             end => end.unwrap_or(body.len()),
         };
         let (name, rest) = body.split_at(name_end);
         let subscript = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-        let (subscript, operation) = subscript.map_or((None, rest), |(subscript, rest)| (Some(subscript), rest));
+        let (subscript, operation) =
+            subscript.map_or((None, rest), |(subscript, rest)| (Some(subscript), rest));
         if name.is_empty() || subscript.is_some_and(|subscript| subscript.contains(['$', '`'])) {
             self.expand_text(rest, quoting);
             return None;
@@ -52,13 +61,21 @@ impl Shell<'_, '_> {
         let values = self.select(name, subscript);
         let colon = operation.starts_with(':');
         let mut operand = operation[usize::from(colon)..].chars();
-        let Some(operator) = operand.next() else { return values };
+        let Some(operator) = operand.next() else {
+            return values;
+        };
         // Within double quotes, a default may have quotes of its own.
         let operand = operand.as_str();
-        let operand_quoting = if operand.starts_with('"') { Quoting::None } else { quoting };
+        let operand_quoting = if operand.starts_with('"') {
+            Quoting::None
+        } else {
+            quoting
+        };
         let is_unset = values.as_ref().is_none_or(|values| {
             values.iter().all(|value| value.text.is_empty())
-                && (colon || values.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()))
+                && (colon
+                    || values.is_empty()
+                    || name.starts_with(|first: char| first.is_ascii_digit()))
         });
         match operator {
             '-' | '=' | '+' | '?' => {
@@ -76,7 +93,8 @@ impl Shell<'_, '_> {
             '#' | '%' if !colon => {
                 let longest = operand.starts_with(operator);
                 let pattern = self.wildcard(&operand[usize::from(longest)..])?;
-                let values = values.filter(|values| self.analysis.spend(cost(values.iter()) * MAX_TRIMMED / 8))?;
+                let values = values
+                    .filter(|values| self.analysis.spend(cost(values.iter()) * MAX_TRIMMED / 8))?;
                 values
                     .iter()
                     .map(|value| trim(value, &pattern, operator == '#', longest))
@@ -92,17 +110,35 @@ impl Shell<'_, '_> {
     }
 
     fn select(&mut self, name: &str, subscript: Option<&str>) -> Option<Values> {
-        let is_positional = name.starts_with(|first: char| first.is_ascii_digit() || first == '@' || first == '*');
-        let all = if is_positional { self.state.parameters.clone() } else { self.variable(name) }?;
+        let is_positional =
+            name.starts_with(|first: char| first.is_ascii_digit() || first == '@' || first == '*');
+        let all = if is_positional {
+            self.state.parameters.clone()
+        } else {
+            self.variable(name)
+        }?;
         let listed = all.get(usize::from(is_positional)..).unwrap_or_default();
-        match if is_positional { name } else { subscript.unwrap_or("0") } {
-            "@" => self.analysis.spend(cost(listed)).then(|| Rc::new(listed.to_vec())),
-            "*" => self.analysis.spend(cost(listed)).then(|| one(joined(listed, " "))),
+        match if is_positional {
+            name
+        } else {
+            subscript.unwrap_or("0")
+        } {
+            "@" => self
+                .analysis
+                .spend(cost(listed))
+                .then(|| Rc::new(listed.to_vec())),
+            "*" => self
+                .analysis
+                .spend(cost(listed))
+                .then(|| one(joined(listed, " "))),
             "0" if all.len() == 1 => Some(all),
             "0" if is_positional && all.is_empty() => None,
             index => match all.get(index.parse::<usize>().ok()?) {
                 Some(value) => Some(one(value.clone())),
-                None => all.iter().all(|value| value.known).then(|| one(Word::known(""))),
+                None => all
+                    .iter()
+                    .all(|value| value.known)
+                    .then(|| one(Word::known(""))),
             },
         }
     }
@@ -116,25 +152,56 @@ impl Shell<'_, '_> {
 
     /// `${name/old/new}` and `${name//old/new}`, where `old` is no pattern.
     fn replace(&mut self, values: Option<Values>, operand: &str) -> Option<Values> {
-        let (count, operand) = operand.strip_prefix('/').map_or((1, operand), |rest| (usize::MAX, rest));
+        let (count, operand) = operand
+            .strip_prefix('/')
+            .map_or((1, operand), |rest| (usize::MAX, rest));
         if operand.contains(['(', '`', '\\', '{', '#', '%']) {
             self.expand_text(operand, Quoting::None);
             return None;
         }
         let (old, new) = operand.split_once('/').unwrap_or((operand, ""));
-        let (old, new) = (self.expand_pattern(old, Quoting::None), self.expand_text(new, Quoting::None));
-        let (old, new) = (old.word.value().filter(|text| old.pattern.is_none() && !text.is_empty())?, new.value()?);
-        let values = values.filter(|values| self.analysis.spend(cost(values.iter()).saturating_mul(new.len() + 1)))?;
-        Some(Rc::new(values.iter().map(|value| derived(value, value.text.replacen(old, new, count))).collect()))
+        let (old, new) = (
+            self.expand_pattern(old, Quoting::None),
+            self.expand_text(new, Quoting::None),
+        );
+        let (old, new) = (
+            old.word
+                .value()
+                .filter(|text| old.pattern.is_none() && !text.is_empty())?,
+            new.value()?,
+        );
+        let values = values.filter(|values| {
+            self.analysis
+                .spend(cost(values.iter()).saturating_mul(new.len() + 1))
+        })?;
+        Some(Rc::new(
+            values
+                .iter()
+                .map(|value| derived(value, value.text.replacen(old, new, count)))
+                .collect(),
+        ))
     }
 }
 
 fn trim(value: &Word, pattern: &Wildcard, from_start: bool, longest: bool) -> Option<Word> {
     let text = value.value().filter(|text| text.len() <= MAX_TRIMMED)?;
-    let cuts = (0..=text.len()).filter(|at| text.is_char_boundary(*at)).map(|at| text.split_at(at));
+    let cuts = (0..=text.len())
+        .filter(|at| text.is_char_boundary(*at))
+        .map(|at| text.split_at(at));
     let mut kept = cuts.filter_map(|(start, end)| {
-        let (cut, kept) = if from_start { (start, end) } else { (end, start) };
+        let (cut, kept) = if from_start {
+            (start, end)
+        } else {
+            (end, start)
+        };
         pattern.matches(cut).then_some(kept)
     });
-    Some(Word::known(if longest == from_start { kept.next_back() } else { kept.next() }.unwrap_or(text)))
+    Some(Word::known(
+        if longest == from_start {
+            kept.next_back()
+        } else {
+            kept.next()
+        }
+        .unwrap_or(text),
+    ))
 }

@@ -38,7 +38,11 @@ fn closed_by(close: u8, text: &str, mut at: usize, openers: &[u8], depth: usize)
     let bytes = text.as_bytes();
     while *bytes.get(at)? != close {
         let is_lone_dollar = close == b'"' && matches!(bytes[at..], [b'$', b'"' | b'\'', ..]);
-        at = if openers.contains(&bytes[at]) && !is_lone_dollar { construct_end(text, at, depth + 1)? } else { at + 1 };
+        at = if openers.contains(&bytes[at]) && !is_lone_dollar {
+            construct_end(text, at, depth + 1)?
+        } else {
+            at + 1
+        };
     }
     Some(at + 1)
 }
@@ -46,8 +50,13 @@ fn closed_by(close: u8, text: &str, mut at: usize, openers: &[u8], depth: usize)
 /// Just past the `)` that closes the commands after the `(` at `open`.
 pub fn parentheses_end(text: &str, open: usize, depth: usize) -> Option<usize> {
     let arithmetic_from = (text.as_bytes()[open - 1] == b'(').then_some(0);
-    let mut scanner = Scanner { is_enclosed: true, arithmetic_from, ..Scanner::new(text, open + 1, depth) };
-    while !(*text.as_bytes().get(scanner.at)? == b')' && scanner.nesting == 0 && scanner.cases == 0) {
+    let mut scanner = Scanner {
+        is_enclosed: true,
+        arithmetic_from,
+        ..Scanner::new(text, open + 1, depth)
+    };
+    while !(*text.as_bytes().get(scanner.at)? == b')' && scanner.nesting == 0 && scanner.cases == 0)
+    {
         scanner.step(&mut |_, _| {})?;
     }
     Some(scanner.at + 1)
@@ -59,7 +68,11 @@ pub fn parentheses_end(text: &str, open: usize, depth: usize) -> Option<usize> {
 pub fn skeleton(source: &str) -> String {
     let mut skeleton = source.as_bytes().to_vec();
     let mut scanner = Scanner::new(source, 0, 0);
-    while scanner.at < source.len() && scanner.step(&mut |range, filler| skeleton[range].fill(filler)).is_some() {}
+    while scanner.at < source.len()
+        && scanner
+            .step(&mut |range, filler| skeleton[range].fill(filler))
+            .is_some()
+    {}
     skeleton.truncate(scanner.at);
     // Whole characters are blanked, so this cannot fail.
     String::from_utf8(skeleton).unwrap_or_default()
@@ -99,8 +112,12 @@ impl<'t> Scanner<'t> {
     }
 
     fn is_at_word(&self, word: &str) -> bool {
-        let rest = self.text.as_bytes()[self.at..].strip_prefix(word.as_bytes()).filter(|_| self.starts_word);
-        rest.is_some_and(|rest| rest.first().is_none_or(|next| BOUNDARIES.contains(next)) || rest.starts_with(b"\\\n"))
+        let rest = self.text.as_bytes()[self.at..]
+            .strip_prefix(word.as_bytes())
+            .filter(|_| self.starts_word);
+        rest.is_some_and(|rest| {
+            rest.first().is_none_or(|next| BOUNDARIES.contains(next)) || rest.starts_with(b"\\\n")
+        })
     }
 
     /// Moves past one piece. `blank` is given each stretch that is not structure, and a byte that may stand for it.
@@ -112,10 +129,14 @@ impl<'t> Scanner<'t> {
         let mut starts_command =
             b"\n;&|()".contains(&bytes[at]) || (self.starts_command && b" \t".contains(&bytes[at]));
         match bytes[at..] {
-            [b'\\', b'\n', ..] => (end, ends_word, starts_command) = (at + 2, self.starts_word, self.starts_command),
+            [b'\\', b'\n', ..] => {
+                (end, ends_word, starts_command) = (at + 2, self.starts_word, self.starts_command)
+            }
             [b'(', ..] => {
                 self.nesting += 1;
-                self.arithmetic_from = self.arithmetic_from.or(bytes[..at].ends_with(b"(").then_some(self.nesting));
+                self.arithmetic_from = self
+                    .arithmetic_from
+                    .or(bytes[..at].ends_with(b"(").then_some(self.nesting));
             }
             [b')', ..] => {
                 self.arithmetic_from = self.arithmetic_from.filter(|from| *from < self.nesting);
@@ -131,11 +152,16 @@ impl<'t> Scanner<'t> {
                 for (delimiter, strips_tabs) in std::mem::take(&mut self.heredocs) {
                     let (body_end, after) = self.heredoc_end(end, &delimiter, strips_tabs);
                     let body = &self.text[end..body_end];
-                    blank(end..end + body.strip_suffix('\n').unwrap_or(body).len(), b'%');
+                    blank(
+                        end..end + body.strip_suffix('\n').unwrap_or(body).len(),
+                        b'%',
+                    );
                     end = after;
                 }
             }
-            [b'{' | b'}', ..] if !self.is_at_word("{") && !self.is_at_word("}") => blank(at..end, b'%'),
+            [b'{' | b'}', ..] if !self.is_at_word("{") && !self.is_at_word("}") => {
+                blank(at..end, b'%')
+            }
             [b'\\' | b'\'' | b'"' | b'`' | b'$', ..] | [b'<' | b'>', b'(', ..] => {
                 (end, ends_word) = (construct_end(self.text, at, self.depth + 1)?, false);
                 blank(at..end, if in_arithmetic { b'_' } else { b'%' });
@@ -144,8 +170,13 @@ impl<'t> Scanner<'t> {
             _ if self.is_at_word("case") => self.cases += 1,
             _ if self.is_at_word("esac") => self.cases = self.cases.saturating_sub(1),
             _ => {
-                let keywords = ["if", "then", "elif", "else", "while", "until", "do", "time", "{", "!"];
-                if let Some(keyword) = keywords.into_iter().find(|keyword| self.is_at_word(keyword)) {
+                let keywords = [
+                    "if", "then", "elif", "else", "while", "until", "do", "time", "{", "!",
+                ];
+                if let Some(keyword) = keywords
+                    .into_iter()
+                    .find(|keyword| self.is_at_word(keyword))
+                {
                     (end, starts_command) = (at + keyword.len(), true);
                 }
             }
@@ -157,24 +188,41 @@ impl<'t> Scanner<'t> {
     /// Notes the delimiter that follows `<<`, and returns where it ends.
     fn delimiter(&mut self, at: usize) -> Option<usize> {
         let strips_tabs = self.text[at..].starts_with('-');
-        let start = self.text.len() - self.text[at + usize::from(strips_tabs)..].trim_start_matches([' ', '\t']).len();
+        let start = self.text.len()
+            - self.text[at + usize::from(strips_tabs)..]
+                .trim_start_matches([' ', '\t'])
+                .len();
         let mut end = start;
-        while self.text.as_bytes().get(end).is_some_and(|byte| !BOUNDARIES.contains(byte)) {
+        while self
+            .text
+            .as_bytes()
+            .get(end)
+            .is_some_and(|byte| !BOUNDARIES.contains(byte))
+        {
             end = construct_end(self.text, end, self.depth + 1)?;
         }
         let written = &self.text[start..end];
-        let unquoted = shlex::split(written).filter(|words| words.len() == 1).and_then(|mut words| words.pop());
-        self.heredocs.push((unquoted.unwrap_or_else(|| written.to_owned()), strips_tabs));
+        let unquoted = shlex::split(written)
+            .filter(|words| words.len() == 1)
+            .and_then(|mut words| words.pop());
+        self.heredocs
+            .push((unquoted.unwrap_or_else(|| written.to_owned()), strips_tabs));
         (self.heredocs.len() <= MAX_HEREDOCS).then_some(end)
     }
 
     /// Where the body of the heredoc at `at` ends, and where its delimiter does.
     fn heredoc_end(&self, mut at: usize, delimiter: &str, strips_tabs: bool) -> (usize, usize) {
         for line in self.text[at..].split_inclusive('\n') {
-            let unindented = if strips_tabs { line.trim_start_matches('\t') } else { line };
+            let unindented = if strips_tabs {
+                line.trim_start_matches('\t')
+            } else {
+                line
+            };
             match unindented.strip_prefix(delimiter) {
                 Some("\n" | "") => return (at, at + line.len()),
-                Some(rest) if self.is_enclosed && rest.starts_with(')') => return (at, at + line.len() - rest.len()),
+                Some(rest) if self.is_enclosed && rest.starts_with(')') => {
+                    return (at, at + line.len() - rest.len());
+                }
                 _ => at += line.len(),
             }
         }

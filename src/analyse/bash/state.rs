@@ -38,14 +38,33 @@ pub struct State {
 
 impl State {
     pub fn new(mut context: Context, parameters: Option<&[Word]>) -> Self {
-        let exported = |(name, value)| (name, Variable { values: Rc::new(vec![value]), exported: true });
-        let variables = Rc::new(std::mem::take(&mut context.env).into_iter().map(exported).collect());
-        Self { context, variables, parameters: parameters.map(|words| Rc::new(words.to_vec())), ..Self::default() }
+        let exported = |(name, value)| {
+            (
+                name,
+                Variable {
+                    values: Rc::new(vec![value]),
+                    exported: true,
+                },
+            )
+        };
+        let variables = Rc::new(
+            std::mem::take(&mut context.env)
+                .into_iter()
+                .map(exported)
+                .collect(),
+        );
+        Self {
+            context,
+            variables,
+            parameters: parameters.map(|words| Rc::new(words.to_vec())),
+            ..Self::default()
+        }
     }
 
     pub fn add_fallbacks(&mut self, folders: impl IntoIterator<Item = String>) {
         for folder in folders {
-            let is_new = Some(&folder) != self.context.cwd.as_ref() && !self.fallbacks.contains(&folder);
+            let is_new =
+                Some(&folder) != self.context.cwd.as_ref() && !self.fallbacks.contains(&folder);
             if is_new && self.fallbacks.len() < MAX_FALLBACKS {
                 self.fallbacks.push(folder);
             }
@@ -64,7 +83,8 @@ impl State {
             let own = Rc::make_mut(&mut self.variables);
             for (name, theirs) in other.variables.iter() {
                 let variable = own.entry(name.clone()).or_insert_with(|| theirs.clone());
-                if !Rc::ptr_eq(&variable.values, &theirs.values) && variable.values != theirs.values {
+                if !Rc::ptr_eq(&variable.values, &theirs.values) && variable.values != theirs.values
+                {
                     variable.values = Rc::new(vec![Word::unknown(format!("${{{name}}}"))]);
                 }
             }
@@ -76,6 +96,13 @@ impl State {
             let known = self.context.cwd.take();
             self.add_fallbacks(known);
         }
-        self.add_fallbacks(other.context.cwd.into_iter().chain(other.fallbacks).chain(other.if_failed));
+        self.add_fallbacks(
+            other
+                .context
+                .cwd
+                .into_iter()
+                .chain(other.fallbacks)
+                .chain(other.if_failed),
+        );
     }
 }

@@ -95,17 +95,32 @@ impl<'s> Redirect<'s> {
     /// For `<`, `>`, `>>` and `>&`. `None` if it makes no difference to the analysis.
     pub fn to_file(descriptor: Option<i32>, operator: &str, file: &'s str) -> Option<Self> {
         let is_stdout = descriptor.is_none_or(|descriptor| descriptor == 1);
-        let is_descriptor = file.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+        let is_descriptor = file
+            .trim_end_matches('-')
+            .bytes()
+            .all(|byte| byte.is_ascii_digit());
         match operator {
-            "<" => Some(Self::Read { file, is_stdin: descriptor.is_none_or(|descriptor| descriptor == 0) }),
+            "<" => Some(Self::Read {
+                file,
+                is_stdin: descriptor.is_none_or(|descriptor| descriptor == 0),
+            }),
             ">&" if is_descriptor => (is_stdout && file != "1").then_some(Self::Divert),
-            _ => Some(Self::Write { file, append: operator == ">>", is_stdout }),
+            _ => Some(Self::Write {
+                file,
+                append: operator == ">>",
+                is_stdout,
+            }),
         }
     }
 }
 
 impl<'s> From<Node<'s>> for Statement<'s> {
     fn from(node: Node<'s>) -> Self {
-        Self { node, redirects: Vec::new(), negated: false, background: false }
+        Self {
+            node,
+            redirects: Vec::new(),
+            negated: false,
+            background: false,
+        }
     }
 }

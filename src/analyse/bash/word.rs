@@ -9,7 +9,11 @@ use crate::analyse::escapes::unescape;
 pub enum Part<'w> {
     Bare(&'w str),
     Quoted(Cow<'w, str>),
-    Expansion { kind: Expansion<'w>, written: &'w str, quoted: bool },
+    Expansion {
+        kind: Expansion<'w>,
+        written: &'w str,
+        quoted: bool,
+    },
 }
 
 #[derive(Debug, PartialEq)]
@@ -39,11 +43,19 @@ pub fn parts(text: &str, quoting: Quoting) -> Option<Vec<Part<'_>>> {
 fn push_parts<'w>(text: &'w str, quoting: Quoting, parts: &mut Vec<Part<'w>>) -> Option<()> {
     let bytes = text.as_bytes();
     let quoted = quoting != Quoting::None;
-    let literal = |text: &'w str| if quoted { Part::Quoted(text.into()) } else { Part::Bare(text) };
+    let literal = |text: &'w str| {
+        if quoted {
+            Part::Quoted(text.into())
+        } else {
+            Part::Bare(text)
+        }
+    };
     let (mut start, mut at) = (0, 0);
     while at < bytes.len() {
         let is_special = match (bytes[at], bytes.get(at + 1)) {
-            (b'\\', Some(next)) => !quoted || b"$`\\\n".contains(next) || (*next == b'"' && quoting == Quoting::Double),
+            (b'\\', Some(next)) => {
+                !quoted || b"$`\\\n".contains(next) || (*next == b'"' && quoting == Quoting::Double)
+            }
             (b'$', Some(b'\'' | b'"')) | (b'\'' | b'"', _) | (b'<' | b'>', Some(b'(')) => !quoted,
             (b'$', Some(next)) => next.is_ascii_alphanumeric() || b"_{(@*#?$!-".contains(next),
             (byte, _) => byte == b'`',
@@ -56,7 +68,13 @@ fn push_parts<'w>(text: &'w str, quoting: Quoting, parts: &mut Vec<Part<'w>>) ->
         let end = construct_end(text, at, 0)?;
         let written = &text[at..end];
         let inside = |open: usize, close: usize| &written[open..written.len() - close];
-        let mut expansion = |kind| parts.push(Part::Expansion { kind, written, quoted });
+        let mut expansion = |kind| {
+            parts.push(Part::Expansion {
+                kind,
+                written,
+                quoted,
+            })
+        };
         match written.as_bytes() {
             [b'\\', b'\n'] => {}
             [b'\\', ..] => parts.push(Part::Quoted(inside(1, 0).into())),
@@ -65,7 +83,10 @@ fn push_parts<'w>(text: &'w str, quoting: Quoting, parts: &mut Vec<Part<'w>>) ->
             [b'"', b'"'] | [b'$', b'"', b'"'] => parts.push(Part::Quoted("".into())),
             [b'"', ..] => push_parts(inside(1, 1), Quoting::Double, parts)?,
             [b'$', b'"', ..] => push_parts(inside(2, 1), Quoting::Double, parts)?,
-            [b'`', ..] => expansion(Expansion::Command(unescape_backquoted(inside(1, 1), quoting))),
+            [b'`', ..] => expansion(Expansion::Command(unescape_backquoted(
+                inside(1, 1),
+                quoting,
+            ))),
             [b'$', b'(', b'(', ..] if parentheses_end(written, 2, 0) == Some(written.len() - 1) => {
                 expansion(Expansion::Arithmetic(inside(3, 2)));
             }
@@ -81,10 +102,16 @@ fn push_parts<'w>(text: &'w str, quoting: Quoting, parts: &mut Vec<Part<'w>>) ->
 }
 
 fn unescape_backquoted(body: &str, quoting: Quoting) -> Cow<'_, str> {
-    let is_escaped = |next: &char| matches!(next, '$' | '`' | '\\') || (*next == '"' && quoting == Quoting::Double);
+    let is_escaped = |next: &char| {
+        matches!(next, '$' | '`' | '\\') || (*next == '"' && quoting == Quoting::Double)
+    };
     let mut chars = body.chars().peekable();
     std::iter::from_fn(|| {
-        chars.next().map(|next| chars.next_if(|after| next == '\\' && is_escaped(after)).unwrap_or(next))
+        chars.next().map(|next| {
+            chars
+                .next_if(|after| next == '\\' && is_escaped(after))
+                .unwrap_or(next)
+        })
     })
     .collect()
 }

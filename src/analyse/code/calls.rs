@@ -50,12 +50,28 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Python, Open, "open"),
     (Python, File(Read), ".read_text .read_bytes dotenv_values"),
     (Python, File(Write), ".write_text .write_bytes os.truncate"),
-    (Python, File(Delete), "os.remove ^remove unlink rmdir removedirs"),
+    (
+        Python,
+        File(Delete),
+        "os.remove ^remove unlink rmdir removedirs",
+    ),
     (Python, File(Mkdir), "mkdir makedirs"),
     (Python, DeleteTree, "rmtree remove_tree"),
-    (Python, Transfer(Role::Copy), "shutil.copy copy2 copyfile copytree"),
-    (Python, Transfer(Role::Move), "shutil.move os.rename os.replace"),
-    (Python, Run, "system popen Popen check_call check_output getoutput getstatusoutput pty.spawn"),
+    (
+        Python,
+        Transfer(Role::Copy),
+        "shutil.copy copy2 copyfile copytree",
+    ),
+    (
+        Python,
+        Transfer(Role::Move),
+        "shutil.move os.rename os.replace",
+    ),
+    (
+        Python,
+        Run,
+        "system popen Popen check_call check_output getoutput getstatusoutput pty.spawn",
+    ),
     (Python, Run, "subprocess.run subprocess.call sp.run sp.call"),
     (
         Python,
@@ -73,7 +89,11 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (Python, List { names: true }, "listdir"),
     (Python, Walk, "os.walk"),
     (Python, Split, ".split"),
-    (JavaScript, File(Read), "readFileSync readFile createReadStream readTextFile readTextFileSync Bun.file"),
+    (
+        JavaScript,
+        File(Read),
+        "readFileSync readFile createReadStream readTextFile readTextFileSync Bun.file",
+    ),
     (
         JavaScript,
         File(Write),
@@ -82,10 +102,26 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (JavaScript, File(Append), "appendFileSync appendFile"),
     (JavaScript, File(Delete), "unlinkSync unlink"),
     (JavaScript, File(Mkdir), "mkdirSync mkdir"),
-    (JavaScript, Remove, "rmSync rm rmdirSync rmdir Deno.remove Deno.removeSync"),
-    (JavaScript, DeleteTree, "rimraf rimrafSync rimraf.sync fs-extra.removeSync fs.removeSync emptyDirSync"),
-    (JavaScript, Transfer(Role::Copy), "copyFileSync copyFile cpSync"),
-    (JavaScript, Transfer(Role::Move), "renameSync fs.rename promises.rename"),
+    (
+        JavaScript,
+        Remove,
+        "rmSync rm rmdirSync rmdir Deno.remove Deno.removeSync",
+    ),
+    (
+        JavaScript,
+        DeleteTree,
+        "rimraf rimrafSync rimraf.sync fs-extra.removeSync fs.removeSync emptyDirSync",
+    ),
+    (
+        JavaScript,
+        Transfer(Role::Copy),
+        "copyFileSync copyFile cpSync",
+    ),
+    (
+        JavaScript,
+        Transfer(Role::Move),
+        "renameSync fs.rename promises.rename",
+    ),
     (
         JavaScript,
         Run,
@@ -100,14 +136,34 @@ const CALLS: &[(Role, Effect, &str)] = &[
     (JavaScript, Each, ".forEach .map"),
     (JavaScript, Import, "^require ^import"),
     (Ruby, Open, "File.open File.new ^open"),
-    (Ruby, File(Read), "File.read IO.read binread readlines File.foreach IO.foreach load_file"),
-    (Ruby, File(Write), "File.write IO.write binwrite File.truncate"),
-    (Ruby, File(Delete), "File.delete unlink FileUtils.rm rm_f FileUtils.remove remove_file rmdir"),
+    (
+        Ruby,
+        File(Read),
+        "File.read IO.read binread readlines File.foreach IO.foreach load_file",
+    ),
+    (
+        Ruby,
+        File(Write),
+        "File.write IO.write binwrite File.truncate",
+    ),
+    (
+        Ruby,
+        File(Delete),
+        "File.delete unlink FileUtils.rm rm_f FileUtils.remove remove_file rmdir",
+    ),
     (Ruby, File(Mkdir), "mkdir mkdir_p"),
-    (Ruby, DeleteTree, "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure"),
+    (
+        Ruby,
+        DeleteTree,
+        "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure",
+    ),
     (Ruby, Transfer(Role::Copy), "FileUtils.cp cp_r"),
     (Ruby, Transfer(Role::Move), "FileUtils.mv File.rename"),
-    (Ruby, Run, "system ^exec Kernel.exec spawn popen popen3 capture2 capture2e capture3"),
+    (
+        Ruby,
+        Run,
+        "system ^exec Kernel.exec spawn popen popen3 capture2 capture2e capture3",
+    ),
     (Ruby, Join, "File.join expand_path Pathname Pathname.new"),
     (Ruby, Home, "Dir.home"),
     (Ruby, Cwd, "Dir.pwd"),
@@ -146,8 +202,13 @@ pub fn effect(language: Role, qualifier: Option<&str>, name: &str) -> Option<Eff
         Some("") => true,
         Some("^") => qualifier.is_none(),
         Some(".") => qualifier.is_some(),
-        before => before.and_then(|before| before.strip_suffix('.')).is_some_and(|before| Some(before) == qualifier),
+        before => before
+            .and_then(|before| before.strip_suffix('.'))
+            .is_some_and(|before| Some(before) == qualifier),
     };
-    let mut rows = CALLS.iter().filter(|(own, _, names)| *own == language && !name.is_empty() && names.contains(name));
-    rows.find(|(_, _, names)| names.split(' ').any(names_it)).map(|(_, effect, _)| *effect)
+    let mut rows = CALLS
+        .iter()
+        .filter(|(own, _, names)| *own == language && !name.is_empty() && names.contains(name));
+    rows.find(|(_, _, names)| names.split(' ').any(names_it))
+        .map(|(_, effect, _)| *effect)
 }

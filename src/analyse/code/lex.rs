@@ -37,7 +37,14 @@ pub struct Lexer<'c> {
 
 impl<'c> Lexer<'c> {
     pub fn new(code: &'c str, language: Role) -> Self {
-        Self { code, language, at: 0, after_value: false, no_regex_before: 0, data: Vec::new() }
+        Self {
+            code,
+            language,
+            at: 0,
+            after_value: false,
+            no_regex_before: 0,
+            data: Vec::new(),
+        }
     }
 
     fn rest(&self) -> &'c [u8] {
@@ -51,12 +58,18 @@ impl<'c> Lexer<'c> {
             (Python | Ruby | Perl | Php | Awk, [b'#', ..]) if !follows_dollar => ("\n", 0),
             (JavaScript | Php, [b'/', b'/', ..]) | (Sql, [b'-', b'-', ..]) => ("\n", 0),
             // MySQL's comment. Elsewhere on a line, `#` is an operator of PostgreSQL.
-            (Sql, [b'#', b' ', ..]) if self.at == 0 || self.code.as_bytes()[self.at - 1] == b'\n' => ("\n", 0),
+            (Sql, [b'#', b' ', ..])
+                if self.at == 0 || self.code.as_bytes()[self.at - 1] == b'\n' =>
+            {
+                ("\n", 0)
+            }
             // MySQL runs what is in `/*! … */`.
             (JavaScript | Php | Sql, [b'/', b'*', next, ..]) if *next != b'!' => ("*/", 2),
             _ => return false,
         };
-        let end = self.code[self.at..].find(close).map_or(self.code.len(), |end| self.at + end + kept);
+        let end = self.code[self.at..]
+            .find(close)
+            .map_or(self.code.len(), |end| self.at + end + kept);
         self.data.push(self.at..end);
         self.at = end;
         true
@@ -69,10 +82,12 @@ impl<'c> Lexer<'c> {
         let (mut end, mut depth) = (start, 0);
         while end < bytes.len() && !(depth == 0 && bytes[end..].starts_with(close)) {
             if nests {
-                depth += i32::from(bytes[end] == bytes[start - 1]) - i32::from(bytes[end] == close[0]);
+                depth +=
+                    i32::from(bytes[end] == bytes[start - 1]) - i32::from(bytes[end] == close[0]);
             }
             // SQL dialects differ on the backslash; `\'s` is an escape, and `'C:\'` is not.
-            let escapes = self.language != Role::Sql || bytes.get(end + 2).is_some_and(u8::is_ascii_alphanumeric);
+            let escapes = self.language != Role::Sql
+                || bytes.get(end + 2).is_some_and(u8::is_ascii_alphanumeric);
             end += if bytes[end] == b'\\' && escapes { 2 } else { 1 };
         }
         let end = end.min(bytes.len());
@@ -95,33 +110,71 @@ impl<'c> Lexer<'c> {
     fn string(&mut self, prefix: &str) -> Token<'c> {
         let quotes = &self.rest()[prefix.len()..];
         let quote = quotes[0];
-        let length = if self.language == Role::Python && quotes.starts_with(&[quote; 3]) { 3 } else { 1 };
-        let interpolates = prefix.contains(['f', 'F']).then_some("{").or(self.interpolation(quote));
+        let length = if self.language == Role::Python && quotes.starts_with(&[quote; 3]) {
+            3
+        } else {
+            1
+        };
+        let interpolates = prefix
+            .contains(['f', 'F'])
+            .then_some("{")
+            .or(self.interpolation(quote));
         let raw = prefix.contains(['r', 'R'])
             || (quote == b'\'' && matches!(self.language, Role::Ruby | Role::Perl | Role::Php));
-        let literal = Literal { body: self.delimited(prefix.len() + length, &quotes[..length]), raw, interpolates };
-        if quote == b'`' && self.language != Role::JavaScript { Token::Shell(literal) } else { Token::Text(literal) }
+        let literal = Literal {
+            body: self.delimited(prefix.len() + length, &quotes[..length]),
+            raw,
+            interpolates,
+        };
+        if quote == b'`' && self.language != Role::JavaScript {
+            Token::Shell(literal)
+        } else {
+            Token::Text(literal)
+        }
     }
 
     /// Perl's `qx(…)` and `s/…/…/`, or Ruby's `%x(…)`.
     fn quote_operator(&mut self, operator: &str) -> Option<Token<'c>> {
-        let open = *self.rest().get(operator.len()).filter(|open| b"([{/|!#~".contains(open))?;
-        let close = b"([{".iter().position(|known| *known == open).map_or(open, |pair| b")]}"[pair]);
-        let interpolates = self.interpolation(if operator.ends_with('q') && operator != "qq" { b'\'' } else { b'"' });
-        let literal = Literal { body: self.delimited(operator.len() + 1, &[close]), raw: true, interpolates };
-        if matches!(operator, "s" | "tr" | "y") && (open == close || self.rest().first() == Some(&open)) {
+        let open = *self
+            .rest()
+            .get(operator.len())
+            .filter(|open| b"([{/|!#~".contains(open))?;
+        let close = b"([{"
+            .iter()
+            .position(|known| *known == open)
+            .map_or(open, |pair| b")]}"[pair]);
+        let interpolates = self.interpolation(if operator.ends_with('q') && operator != "qq" {
+            b'\''
+        } else {
+            b'"'
+        });
+        let literal = Literal {
+            body: self.delimited(operator.len() + 1, &[close]),
+            raw: true,
+            interpolates,
+        };
+        if matches!(operator, "s" | "tr" | "y")
+            && (open == close || self.rest().first() == Some(&open))
+        {
             self.delimited(usize::from(open != close), &[close]);
         }
-        Some(if operator.ends_with('x') { Token::Shell(literal) } else { Token::Text(literal) })
+        Some(if operator.ends_with('x') {
+            Token::Shell(literal)
+        } else {
+            Token::Text(literal)
+        })
     }
 
     fn name(&mut self) -> Token<'c> {
-        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+        let is_part =
+            |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
         let name = &self.code[self.at..self.at + self.rest().iter().take_while(is_part).count()];
         let is_prefix = name.len() <= 2 && name.bytes().all(|letter| b"rRbBfFuU".contains(&letter));
         match (self.language, self.rest().get(name.len())) {
             (Role::Python, Some(b'\'' | b'"')) if is_prefix => return self.string(name),
-            (Role::Perl, _) if ["q", "qq", "qw", "qx", "qr", "m", "s", "tr", "y"].contains(&name) => {
+            (Role::Perl, _)
+                if ["q", "qq", "qw", "qx", "qr", "m", "s", "tr", "y"].contains(&name) =>
+            {
                 if let Some(token) = self.quote_operator(name) {
                     return token;
                 }
@@ -133,11 +186,15 @@ impl<'c> Lexer<'c> {
     }
 
     fn regex(&mut self) -> Option<Token<'c>> {
-        let has_regexes = matches!(self.language, Role::JavaScript | Role::Ruby | Role::Perl | Role::Awk);
+        let has_regexes = matches!(
+            self.language,
+            Role::JavaScript | Role::Ruby | Role::Perl | Role::Awk
+        );
         if !has_regexes || self.after_value || self.at < self.no_regex_before {
             return None;
         }
-        let end = memchr::memchr2(b'/', b'\n', &self.rest()[1..]).map_or(self.code.len(), |end| self.at + 1 + end);
+        let end = memchr::memchr2(b'/', b'\n', &self.rest()[1..])
+            .map_or(self.code.len(), |end| self.at + 1 + end);
         if self.code.as_bytes().get(end) != Some(&b'/') {
             self.no_regex_before = end;
             return None;
@@ -155,7 +212,9 @@ impl<'c> Lexer<'c> {
                 self.quote_operator(&self.code[self.at..self.at + 2])
             }
             (_, [b'/', ..]) => self.regex(),
-            _ if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..) => Some(self.name()),
+            _ if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..) => {
+                Some(self.name())
+            }
             _ => None,
         };
         special.unwrap_or_else(|| {
@@ -178,7 +237,10 @@ impl<'c> Iterator for Lexer<'c> {
         }
         let token = self.token();
         self.after_value = match token {
-            Token::Name(name) => !["return", "if", "unless", "and", "or", "not", "split", "when"].contains(&name),
+            Token::Name(name) => ![
+                "return", "if", "unless", "and", "or", "not", "split", "when",
+            ]
+            .contains(&name),
             Token::Mark(mark) => matches!(mark, b')' | b']'),
             _ => true,
         };

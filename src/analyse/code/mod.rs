@@ -26,6 +26,9 @@ impl Analysis<'_> {
         } else {
             reader::Reader::new(self, &mut lexer, language, code, command, call).read();
         }
-        self.actions.commands[command].scripts.push(Script { text: code.text.clone(), data: lexer.data });
+        self.actions.commands[command].scripts.push(Script {
+            text: code.text.clone(),
+            data: lexer.data,
+        });
     }
 }

@@ -50,7 +50,9 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             variables,
             recursives: 0,
             is_rehearsal: false,
-            has_conditions: ["if ", "if(", "filter"].iter().any(|word| code.text.contains(word)),
+            has_conditions: ["if ", "if(", "filter"]
+                .iter()
+                .any(|word| code.text.contains(word)),
             depth: 0,
         }
     }
@@ -62,7 +64,8 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             self.is_rehearsal = true;
             self.read_to_end();
             ((*self.lexer, self.next), self.is_rehearsal) = (start, false);
-            self.variables.retain(|_, value| matches!(value, Value::List(_)));
+            self.variables
+                .retain(|_, value| matches!(value, Value::List(_)));
         }
         self.read_to_end();
     }
@@ -75,7 +78,11 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
 
     /// Gives `value` to the name that comes next, as in `… as name` or `.each { |name|`.
     fn bind_next_name(&mut self, value: &Value) {
-        if let Some(Token::Name(name)) = self.next.clone().filter(|_| self.analysis.spend(value.cost())) {
+        if let Some(Token::Name(name)) = self
+            .next
+            .clone()
+            .filter(|_| self.analysis.spend(value.cost()))
+        {
             self.variables.insert(name, value.clone());
         }
     }
@@ -87,8 +94,10 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     }
 
     fn take_mark(&mut self, marks: &[u8]) -> Option<u8> {
-        let Some(Token::Mark(mark)) =
-            self.next.clone().filter(|next| matches!(next, Token::Mark(mark) if marks.contains(mark)))
+        let Some(Token::Mark(mark)) = self
+            .next
+            .clone()
+            .filter(|next| matches!(next, Token::Mark(mark) if marks.contains(mark)))
         else {
             return None;
         };
@@ -104,18 +113,28 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             return Value::default();
         }
         self.depth += 1;
-        let operators: &[u8] = if matches!(self.language, Role::Perl | Role::Php) { b"." } else { b"+/%" };
+        let operators: &[u8] = if matches!(self.language, Role::Perl | Role::Php) {
+            b"."
+        } else {
+            b"+/%"
+        };
         let mut value = self.term();
         while let Some(operator) = self.take_mark(operators) {
             let right = self.term();
             value = match (value, right) {
                 (Value::Other(_), Value::Other(_)) => Value::default(),
                 (left, right) => {
-                    let mut word = if let Value::Text(word) = left { word } else { left.word() };
+                    let mut word = if let Value::Text(word) = left {
+                        word
+                    } else {
+                        left.word()
+                    };
                     let right = right.word();
                     match operator {
                         b'%' => word = Word::unknown(word.text.replace("%s", UNKNOWN)),
-                        _ => word.text.extend([if operator == b'/' { "/" } else { "" }, &right.text]),
+                        _ => word
+                            .text
+                            .extend([if operator == b'/' { "/" } else { "" }, &right.text]),
                     }
                     word.known &= right.known;
                     if operator == b'%' && !self.analysis.spend(word.text.len()) {
@@ -126,7 +145,10 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
                 }
             };
         }
-        if self.language == Role::Awk && self.take_mark(b"|").is_some() && self.next == Some(Token::Name("getline")) {
+        if self.language == Role::Awk
+            && self.take_mark(b"|").is_some()
+            && self.next == Some(Token::Name("getline"))
+        {
             self.apply(Effect::Run, None, &[value.clone()], false);
         }
         if self.language == Role::Python && self.next == Some(Token::Name("as")) {
@@ -138,7 +160,11 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     }
 
     fn term(&mut self) -> Value {
-        if matches!(self.next, Some(Token::Mark(b')' | b']' | b'}' | b',' | b';'))) && self.depth > 1 {
+        if matches!(
+            self.next,
+            Some(Token::Mark(b')' | b']' | b'}' | b',' | b';'))
+        ) && self.depth > 1
+        {
             return Value::default();
         }
         let mut value = match self.take() {
@@ -148,15 +174,21 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
                 self.apply(Effect::Run, None, &[line], false)
             }
             Some(Token::Name(name)) => self.named(name),
-            Some(Token::Mark(b'[')) => Value::List(self.arguments(b']').iter().map(Value::word).collect()),
+            Some(Token::Mark(b'[')) => {
+                Value::List(self.arguments(b']').iter().map(Value::word).collect())
+            }
             Some(Token::Mark(b'(')) => match self.arguments(b')').as_slice() {
                 [only] => only.clone(),
                 several => Value::List(several.iter().map(Value::word).collect()),
             },
             _ => return Value::default(),
         };
-        while !matches!(self.language, Role::Perl | Role::Php | Role::Awk) && self.take_mark(b".").is_some() {
-            let Some(Token::Name(name)) = self.next else { break };
+        while !matches!(self.language, Role::Perl | Role::Php | Role::Awk)
+            && self.take_mark(b".").is_some()
+        {
+            let Some(Token::Name(name)) = self.next else {
+                break;
+            };
             self.take();
             value = self.member(Some(value), name);
         }
@@ -178,7 +210,14 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             let value = self.expression();
             self.analysis.spend(value.cost());
             let items = !is_loop_variable || matches!(value, Value::List(_));
-            self.variables.insert(name, if items { value.clone() } else { Value::default() });
+            self.variables.insert(
+                name,
+                if items {
+                    value.clone()
+                } else {
+                    Value::default()
+                },
+            );
             return value;
         }
         match self.variables.get(name) {
@@ -192,12 +231,18 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
 
     /// `name` or `receiver.name`, with any arguments.
     fn member(&mut self, receiver: Option<Value>, name: &'c str) -> Value {
-        let qualifier =
-            receiver.as_ref().map(|receiver| if let Value::Other(last) = receiver { last.as_str() } else { "" });
+        let qualifier = receiver.as_ref().map(|receiver| {
+            if let Value::Other(last) = receiver {
+                last.as_str()
+            } else {
+                ""
+            }
+        });
         let effect = effect(self.language, qualifier, name);
         if let (Some(Effect::Each), Some(list @ Value::List(_))) = (effect, &receiver) {
             while self.take_mark(b"({|").is_some()
-                || (matches!(self.next, Some(Token::Name("do" | "function"))) && self.take().is_some())
+                || (matches!(self.next, Some(Token::Name("do" | "function")))
+                    && self.take().is_some())
             {}
             self.bind_next_name(list);
             return Value::default();
@@ -205,13 +250,22 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
         let recursives = self.recursives;
         let takes_bare_arguments = matches!(self.language, Role::Ruby | Role::Perl)
             && matches!(self.next, Some(Token::Text(_) | Token::Name(_)))
-            && !matches!(self.next, Some(Token::Name("if" | "unless" | "for" | "do" | "or" | "and")));
+            && !matches!(
+                self.next,
+                Some(Token::Name("if" | "unless" | "for" | "do" | "or" | "and"))
+            );
         let arguments = match effect {
             _ if self.take_mark(b"(").is_some() => self.arguments(b')'),
-            Some(Effect::Variable | Effect::Glob) if self.take_mark(b"[").is_some() => self.arguments(b']'),
+            Some(Effect::Variable | Effect::Glob) if self.take_mark(b"[").is_some() => {
+                self.arguments(b']')
+            }
             Some(Effect::Variable) if self.take_mark(b"{").is_some() => self.arguments(b'}'),
-            Some(Effect::Variable) if self.language == Role::JavaScript && self.take_mark(b".").is_some() => {
-                let Some(Token::Name(variable)) = self.take() else { return Value::default() };
+            Some(Effect::Variable)
+                if self.language == Role::JavaScript && self.take_mark(b".").is_some() =>
+            {
+                let Some(Token::Name(variable)) = self.take() else {
+                    return Value::default();
+                };
                 vec![Value::Other(variable.to_owned())]
             }
             Some(_) if takes_bare_arguments => {
@@ -239,7 +293,11 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
                 Some(_) => {}
                 None => {
                     let value = self.expression();
-                    current = Some(if current.is_some() { Value::default() } else { value });
+                    current = Some(if current.is_some() {
+                        Value::default()
+                    } else {
+                        value
+                    });
                 }
             }
         }
@@ -250,7 +308,10 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     /// `getline < "file"`, `print > "file"` and `print | "command"`.
     fn awk_redirect(&mut self, keyword: &str) {
         let marks: &[u8] = if keyword == "getline" { b"<" } else { b">|" };
-        while !matches!(self.next, None | Some(Token::Mark(b';' | b'}' | b')' | b']'))) {
+        while !matches!(
+            self.next,
+            None | Some(Token::Mark(b';' | b'}' | b')' | b']'))
+        ) {
             let Some(mark) = self.take_mark(marks) else {
                 if self.take_mark(b",").is_none() {
                     self.operand_of_print();
@@ -260,7 +321,11 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
             let effect = match mark {
                 b'<' => Effect::File(Role::Read),
                 b'|' => Effect::Run,
-                _ => Effect::File(if self.take_mark(b">").is_some() { Role::Append } else { Role::Write }),
+                _ => Effect::File(if self.take_mark(b">").is_some() {
+                    Role::Append
+                } else {
+                    Role::Write
+                }),
             };
             let target = self.expression();
             self.apply(effect, None, &[target], false);
@@ -279,14 +344,27 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
     }
 
     fn text(&mut self, literal: &Literal) -> Word {
-        let body = if literal.raw { literal.body.to_owned() } else { unescape(literal.body) };
-        let mut text = Word { known: !(self.has_holes && body.contains('$')), ..Word::default() };
+        let body = if literal.raw {
+            literal.body.to_owned()
+        } else {
+            unescape(literal.body)
+        };
+        let mut text = Word {
+            known: !(self.has_holes && body.contains('$')),
+            ..Word::default()
+        };
         let mut rest = body.as_str();
-        while let Some((before, after)) = literal.interpolates.and_then(|open| rest.split_once(open)) {
+        while let Some((before, after)) =
+            literal.interpolates.and_then(|open| rest.split_once(open))
+        {
             let is_name = |next: char| next.is_alphanumeric() || next == '_';
             let (inside, after) = match literal.interpolates {
-                Some("$") if after.starts_with("ENV{") => after.split_once('}').unwrap_or((after, "")),
-                Some("$") => after.split_at(after.find(|next| !is_name(next)).unwrap_or(after.len())),
+                Some("$") if after.starts_with("ENV{") => {
+                    after.split_once('}').unwrap_or((after, ""))
+                }
+                Some("$") => {
+                    after.split_at(after.find(|next| !is_name(next)).unwrap_or(after.len()))
+                }
                 _ => after.split_once('}').unwrap_or((after, "")),
             };
             let value = self.interpolated(inside);
@@ -303,11 +381,16 @@ impl<'r, 'c, 'a> Reader<'r, 'c, 'a> {
 
     /// The value of a variable, or of the home folder, within a string.
     fn interpolated(&mut self, inside: &str) -> Word {
-        let variable = self.variables.get(inside).or_else(|| self.variables.get(format!("${inside}").as_str()));
+        let variable = self
+            .variables
+            .get(inside)
+            .or_else(|| self.variables.get(format!("${inside}").as_str()));
         match variable {
             Some(Value::List(words)) if words.len() == 1 => words[0].clone(),
             Some(value) => value.word(),
-            None if ["HOME", "homedir()", "home()", "Dir.home"].iter().any(|home| inside.contains(home))
+            None if ["HOME", "homedir()", "home()", "Dir.home"]
+                .iter()
+                .any(|home| inside.contains(home))
                 && !inside.contains("_HOME") =>
             {
                 self.apply(Effect::Home, None, &[], false).word()

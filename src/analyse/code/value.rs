@@ -29,7 +29,11 @@ impl Value {
     }
 
     pub fn word(&self) -> Word {
-        if let Self::Text(word) = self { word.clone() } else { Word::unknown(UNKNOWN) }
+        if let Self::Text(word) = self {
+            word.clone()
+        } else {
+            Word::unknown(UNKNOWN)
+        }
     }
 
     pub fn cost(&self) -> usize {

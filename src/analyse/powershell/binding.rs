@@ -62,13 +62,29 @@ impl Bindings {
                 unnamed.push(argument.into_value());
                 continue;
             };
-            let bound = match grammar.find_loosely(&name, true).or_else(|| common.find_loosely(&name, name.len() > 2)) {
-                Some(spec) if spec.role.role.is_switch() || attached.is_some() => Bound { spec, value: attached },
-                Some(spec) => Bound { spec, value: given.next_if(Given::is_value).map(Given::into_value) },
+            let bound = match grammar
+                .find_loosely(&name, true)
+                .or_else(|| common.find_loosely(&name, name.len() > 2))
+            {
+                Some(spec) if spec.role.role.is_switch() || attached.is_some() => Bound {
+                    spec,
+                    value: attached,
+                },
+                Some(spec) => Bound {
+                    spec,
+                    value: given.next_if(Given::is_value).map(Given::into_value),
+                },
                 // The next value counts both as its own and as an operand.
                 None => {
-                    let next = given.peek().filter(|next| next.is_value()).cloned().map(Given::into_value);
-                    Bound { spec: undeclared(&name), value: attached.or(next) }
+                    let next = given
+                        .peek()
+                        .filter(|next| next.is_value())
+                        .cloned()
+                        .map(Given::into_value);
+                    Bound {
+                        spec: undeclared(&name),
+                        value: attached.or(next),
+                    }
                 }
             };
             bindings.bound.push(bound);
@@ -78,7 +94,11 @@ impl Bindings {
             let name = written.trim_end_matches("...");
             if unnamed.len() > 0 && !bindings.names(name) {
                 let count = if name == written { 1 } else { unnamed.len() };
-                bindings.add(grammar, name, unnamed.by_ref().take(count).flatten().collect());
+                bindings.add(
+                    grammar,
+                    name,
+                    unnamed.by_ref().take(count).flatten().collect(),
+                );
             }
         }
         bindings.loose.extend(unnamed.flatten());
@@ -86,7 +106,10 @@ impl Bindings {
     }
 
     pub fn add(&mut self, grammar: &Grammar, name: &str, value: Value) {
-        self.bound.extend(grammar.find(name).map(|spec| Bound { spec, value: Some(value) }));
+        self.bound.extend(grammar.find(name).map(|spec| Bound {
+            spec,
+            value: Some(value),
+        }));
     }
 
     pub fn names(&self, name: &str) -> bool {
@@ -99,11 +122,18 @@ impl Bindings {
             Some([Item::Text(word)]) => bound.spec.role.role.is_switch() && word.text == "false",
             _ => false,
         };
-        self.bound.iter().any(|bound| bound.is(name) && !is_off(bound))
+        self.bound
+            .iter()
+            .any(|bound| bound.is(name) && !is_off(bound))
     }
 
     pub fn value(&self, name: &str) -> Value {
-        self.bound.iter().filter(|bound| bound.is(name)).filter_map(|bound| bound.value.clone()).flatten().collect()
+        self.bound
+            .iter()
+            .filter(|bound| bound.is(name))
+            .filter_map(|bound| bound.value.clone())
+            .flatten()
+            .collect()
     }
 
     pub fn replace(&mut self, grammar: &Grammar, name: &str, value: Value) {
@@ -112,15 +142,34 @@ impl Bindings {
     }
 
     pub fn all_values(&self) -> Value {
-        self.bound.iter().filter_map(|bound| bound.value.as_ref()).chain([&self.loose]).flatten().cloned().collect()
+        self.bound
+            .iter()
+            .filter_map(|bound| bound.value.as_ref())
+            .chain([&self.loose])
+            .flatten()
+            .cloned()
+            .collect()
     }
 }
 
 /// Its usual case is not known, so it matches as written, in lower case and with a capital.
 fn undeclared(name: &str) -> Spec {
     let lower = name.to_lowercase();
-    let capital = lower.chars().enumerate().map(|(at, next)| if at == 1 { next.to_ascii_uppercase() } else { next });
+    let capital = lower.chars().enumerate().map(|(at, next)| {
+        if at == 1 {
+            next.to_ascii_uppercase()
+        } else {
+            next
+        }
+    });
     let mut spellings = vec![name.to_owned(), capital.collect(), lower];
     spellings.dedup();
-    Spec { spellings, role: OptionRole { role: Role::Value, optional: true, second: None } }
+    Spec {
+        spellings,
+        role: OptionRole {
+            role: Role::Value,
+            optional: true,
+            second: None,
+        },
+    }
 }

@@ -26,11 +26,17 @@ pub struct Children {
 }
 
 fn named(name: &Word) -> Test {
-    name.value().and_then(|name| Test::name(&pattern(name), true)).unwrap_or_default()
+    name.value()
+        .and_then(|name| Test::name(&pattern(name), true))
+        .unwrap_or_default()
 }
 
 fn any_named(names: &[Word]) -> Test {
-    if names.len() > MAX_TESTS { Test::Maybe } else { Test::Any(names.iter().map(named).collect()) }
+    if names.len() > MAX_TESTS {
+        Test::Maybe
+    } else {
+        Test::Any(names.iter().map(named).collect())
+    }
 }
 
 fn kind(letter: &str) -> Test {
@@ -43,7 +49,9 @@ fn not(test: Test) -> Test {
 
 /// The name of the property in `$_.Name`.
 fn property(expression: &Expression) -> Option<&str> {
-    let Expression::Access(owner, steps) = expression else { return None };
+    let Expression::Access(owner, steps) = expression else {
+        return None;
+    };
     match (&**owner, steps.as_slice()) {
         (Expression::Variable(owner), [Step::Member(name)]) if owner == "_" => Some(name),
         _ => None,
@@ -57,17 +65,34 @@ impl Shell<'_, '_> {
         for filter in ["-Filter", "-Include", "-Exclude"] {
             let names = self.words(&bindings.value(filter));
             let test = (!names.is_empty()).then(|| any_named(&names));
-            tests.extend(test.map(|test| if filter == "-Exclude" { not(test) } else { test }));
+            tests.extend(test.map(|test| {
+                if filter == "-Exclude" {
+                    not(test)
+                } else {
+                    test
+                }
+            }));
         }
         tests.extend(bindings.has("-File").then(|| kind("f")));
         tests.extend(bindings.has("-Directory").then(|| kind("d")));
         tests.extend(
-            ["-Hidden", "-ReadOnly", "-System", "-Attributes"].iter().any(|it| bindings.has(it)).then_some(Test::Maybe),
+            ["-Hidden", "-ReadOnly", "-System", "-Attributes"]
+                .iter()
+                .any(|it| bindings.has(it))
+                .then_some(Test::Maybe),
         );
-        let depth =
-            self.text(&bindings.value("-Depth")).text.parse::<usize>().ok().map(|depth| depth.saturating_add(1));
+        let depth = self
+            .text(&bindings.value("-Depth"))
+            .text
+            .parse::<usize>()
+            .ok()
+            .map(|depth| depth.saturating_add(1));
         let max_depth = depth.or((!bindings.has("-Recurse")).then_some(1));
-        let paths = if bindings.has("-Path") { bindings.value("-Path") } else { known(".") };
+        let paths = if bindings.has("-Path") {
+            bindings.value("-Path")
+        } else {
+            known(".")
+        };
         self.search(&paths, &tests, max_depth, lists)
     }
 
@@ -76,17 +101,30 @@ impl Shell<'_, '_> {
         self.search(root, &[any_named(names)], None, true)
     }
 
-    pub fn search(&mut self, paths: &[Item], tests: &[Test], max_depth: Option<usize>, lists: bool) -> Value {
+    pub fn search(
+        &mut self,
+        paths: &[Item],
+        tests: &[Test],
+        max_depth: Option<usize>,
+        lists: bool,
+    ) -> Value {
         let mut found = Vec::new();
         for given in self.words(paths) {
-            let Some(given) = self.path(&given) else { continue };
-            if !self.analysis.spend(limits::FILE_COST + given.text.len() * given.text.matches('/').count()) {
+            let Some(given) = self.path(&given) else {
+                continue;
+            };
+            if !self
+                .analysis
+                .spend(limits::FILE_COST + given.text.len() * given.text.matches('/').count())
+            {
                 return found;
             }
             let (folder, name) = given.text.rsplit_once('/').unwrap_or((".", &given.text));
             let (mut tests, mut top) = (tests.to_vec(), given.clone());
-            let kind =
-                self.site().path(&given).and_then(|path| self.analysis.disk.kind(&self.analysis.disk.real(&path)));
+            let kind = self
+                .site()
+                .path(&given)
+                .and_then(|path| self.analysis.disk.kind(&self.analysis.disk.real(&path)));
             // With no such folder, a recursive search takes the last part for a name to look for.
             let is_name = max_depth.is_none()
                 && kind != Some(StatKind::Dir)
@@ -102,10 +140,17 @@ impl Shell<'_, '_> {
             }
             for root in self.expand(top) {
                 let root = self.site().path(&root).map_or(root, Word::known);
-                if !self.analysis.spend(limits::FILE_COST * (1 + tests.iter().map(weight).sum::<usize>())) {
+                if !self
+                    .analysis
+                    .spend(limits::FILE_COST * (1 + tests.iter().map(weight).sum::<usize>()))
+                {
                     return found;
                 }
-                found.push(Item::Children(Rc::new(Children { root, tests: tests.clone(), max_depth })));
+                found.push(Item::Children(Rc::new(Children {
+                    root,
+                    tests: tests.clone(),
+                    max_depth,
+                })));
             }
         }
         found
@@ -113,32 +158,59 @@ impl Shell<'_, '_> {
 
     /// The words that stand for the files.
     pub fn look_up(&mut self, children: &Children) -> Vec<Word> {
-        let Children { root, tests, max_depth } = children;
-        if !self.analysis.spend(limits::FILE_COST * (1 + tests.iter().map(weight).sum::<usize>())) {
+        let Children {
+            root,
+            tests,
+            max_depth,
+        } = children;
+        if !self
+            .analysis
+            .spend(limits::FILE_COST * (1 + tests.iter().map(weight).sum::<usize>()))
+        {
             return Vec::new();
         }
         if tests.is_empty() && *max_depth == Some(1) {
             return self.expand(under(root, &Word::known("*")));
         }
         let test = Test::All(tests.iter().cloned().chain([Test::Action(0)]).collect());
-        let query = Rc::new(Query { test, min_depth: 1, max_depth: *max_depth });
-        let source = Source::Find { cwd: self.context.cwd.clone(), roots: vec![root.clone()], query, action: 0 };
-        self.analysis.names(&Listing { source, filters: Vec::new() })
+        let query = Rc::new(Query {
+            test,
+            min_depth: 1,
+            max_depth: *max_depth,
+        });
+        let source = Source::Find {
+            cwd: self.context.cwd.clone(),
+            roots: vec![root.clone()],
+            query,
+            action: 0,
+        };
+        self.analysis.names(&Listing {
+            source,
+            filters: Vec::new(),
+        })
     }
 
     /// The items that may pass `test`.
     pub fn narrowed(&mut self, input: Value, test: &Test) -> Value {
         let narrow = |item| match item {
             Item::Children(mut children) if children.tests.len() < MAX_TESTS => {
-                if self
-                    .analysis
-                    .spend(limits::FILE_COST * children.tests.iter().chain([test]).map(weight).sum::<usize>())
-                {
+                if self.analysis.spend(
+                    limits::FILE_COST
+                        * children
+                            .tests
+                            .iter()
+                            .chain([test])
+                            .map(weight)
+                            .sum::<usize>(),
+                ) {
                     Rc::make_mut(&mut children).tests.push(test.clone());
                 }
                 Item::Children(children)
             }
-            Item::Text(word) => Item::Text(Word { sweeps_folder: false, ..word }),
+            Item::Text(word) => Item::Text(Word {
+                sweeps_folder: false,
+                ..word
+            }),
             item => item,
         };
         input.into_iter().map(narrow).collect()
@@ -149,13 +221,21 @@ impl Shell<'_, '_> {
         match given {
             [.., Given::Value(value)] if let [Item::Script(script)] = value.as_slice() => {
                 match script.body.as_slice() {
-                    [only] => only.expression().map_or(Test::Maybe, |(condition, _)| self.condition(condition)),
+                    [only] => only
+                        .expression()
+                        .map_or(Test::Maybe, |(condition, _)| self.condition(condition)),
                     _ => Test::Maybe,
                 }
             }
-            [.., Given::Value(property), Given::Name(operator, None), Given::Value(value)] => {
+            [
+                ..,
+                Given::Value(property),
+                Given::Name(operator, None),
+                Given::Value(value),
+            ] => {
                 let property = self.text(property).text.to_lowercase();
-                self.comparison(&property, &operator.to_lowercase(), value).unwrap_or_default()
+                self.comparison(&property, &operator.to_lowercase(), value)
+                    .unwrap_or_default()
             }
             _ => Test::Maybe,
         }
@@ -163,16 +243,19 @@ impl Shell<'_, '_> {
 
     fn condition(&mut self, condition: &Expression) -> Test {
         match condition {
-            Expression::Group(block) if let [only] = block.as_slice() => {
-                only.expression().map_or(Test::Maybe, |(condition, _)| self.condition(condition))
-            }
+            Expression::Group(block) if let [only] = block.as_slice() => only
+                .expression()
+                .map_or(Test::Maybe, |(condition, _)| self.condition(condition)),
             // `-and` and `-or` bind alike, from the left.
             Expression::Operation(operands) if operands.len() < limits::DEPTH => {
-                let terms = operands.chunk_by(|_, (operator, _)| operator != "-and" && operator != "-or");
-                terms.fold(Test::Maybe, |before, term| match (term[0].0.as_str(), self.term(term)) {
-                    ("-and", test) => Test::All(vec![before, test]),
-                    ("-or", test) => Test::Any(vec![before, test]),
-                    (_, test) => test,
+                let terms =
+                    operands.chunk_by(|_, (operator, _)| operator != "-and" && operator != "-or");
+                terms.fold(Test::Maybe, |before, term| {
+                    match (term[0].0.as_str(), self.term(term)) {
+                        ("-and", test) => Test::All(vec![before, test]),
+                        ("-or", test) => Test::Any(vec![before, test]),
+                        (_, test) => test,
+                    }
                 })
             }
             _ if property(condition) == Some("psiscontainer") => kind("d"),
@@ -186,25 +269,36 @@ impl Shell<'_, '_> {
             [(_, operand)] => self.condition(operand),
             [(_, left), (operator, right)] if let Some(property) = property(left) => {
                 let value = self.value(right);
-                self.comparison(property, operator, &value).unwrap_or_default()
+                self.comparison(property, operator, &value)
+                    .unwrap_or_default()
             }
             _ => Test::Maybe,
         }
     }
 
     fn comparison(&mut self, property: &str, operator: &str, value: &[Item]) -> Option<Test> {
-        let positive = if operator == "-ne" { Some("eq") } else { operator.strip_prefix("-not") };
+        let positive = if operator == "-ne" {
+            Some("eq")
+        } else {
+            operator.strip_prefix("-not")
+        };
         let words = Some(self.words(value)).filter(|words| words.len() <= MAX_TESTS)?;
         let test = |word: &Word| {
             let text = word.value()?;
             Some(match (property, positive.or(operator.strip_prefix('-'))?) {
                 ("name", "eq" | "like" | "in") => named(word),
                 ("extension", "eq" | "like" | "in") => named(&Word::known(format!("*{text}"))),
-                ("fullname", "like") => Test::Path(Wildcard::new(&pattern(&text.replace('\\', "/")), true)?),
-                ("name", "match") => Test::NameRegex(Regex::unparsed(&regex(text, Dialect::Extended, true)?)),
-                ("fullname", "match") => {
-                    Test::PathRegex(Regex::unparsed(&regex(&text.replace(r"\\", "/"), Dialect::Extended, true)?))
+                ("fullname", "like") => {
+                    Test::Path(Wildcard::new(&pattern(&text.replace('\\', "/")), true)?)
                 }
+                ("name", "match") => {
+                    Test::NameRegex(Regex::unparsed(&regex(text, Dialect::Extended, true)?))
+                }
+                ("fullname", "match") => Test::PathRegex(Regex::unparsed(&regex(
+                    &text.replace(r"\\", "/"),
+                    Dialect::Extended,
+                    true,
+                )?)),
                 ("length", "eq") if text == "0" => Test::Empty,
                 _ => return None,
             })
@@ -215,12 +309,20 @@ impl Shell<'_, '_> {
 
     /// What cmd's `del` deletes for one operand: files only, and with `/s` those of that name in every folder below.
     pub fn deleted_by_del(&mut self, operand: &Word, recursive: bool) -> Vec<Word> {
-        let Some(given) = self.path(operand) else { return Vec::new() };
-        let is_folder = self.site().path(&given).is_some_and(|folder| self.analysis.disk.is_dir(&folder));
+        let Some(given) = self.path(operand) else {
+            return Vec::new();
+        };
+        let is_folder = self
+            .site()
+            .path(&given)
+            .is_some_and(|folder| self.analysis.disk.is_dir(&folder));
         let found = match given.text.rsplit_once('/') {
-            _ if is_folder || has_wildcard(path::file_name(&given.text)) => {
-                self.search(&[Item::Text(given)], &[kind("f")], (!recursive).then_some(1), true)
-            }
+            _ if is_folder || has_wildcard(path::file_name(&given.text)) => self.search(
+                &[Item::Text(given)],
+                &[kind("f")],
+                (!recursive).then_some(1),
+                true,
+            ),
             split if recursive && given.known => {
                 let (folder, name) = split.unwrap_or((".", &given.text));
                 self.named_under(&known(format!("{folder}/")), &[Word::known(name)])

@@ -4,12 +4,18 @@ use std::rc::Rc;
 
 use super::cursor::{Cursor, Fault, Parsed};
 use super::tokens::{is_name, is_newline};
-use super::tree::{Argument, Block, Expression, Link, Parts, Redirect, Script, Stage, StageKind, Statement};
+use super::tree::{
+    Argument, Block, Expression, Link, Parts, Redirect, Script, Stage, StageKind, Statement,
+};
 
 /// The statements up to any fault, and that fault.
 pub fn parse(source: &Rc<str>) -> (Script, Option<Fault>) {
     let mut cursor = Cursor::new(source);
-    let mut script = Script { parameters: Vec::new(), body: Vec::new(), text: cursor.span(0) };
+    let mut script = Script {
+        parameters: Vec::new(),
+        body: Vec::new(),
+        text: cursor.span(0),
+    };
     let fault = statements(&mut cursor, Until::End, &mut script.body).err();
     (script, fault)
 }
@@ -40,11 +46,15 @@ impl Until {
 }
 
 fn blanks(cursor: &mut Cursor) {
-    cursor.take_while(|next| (next.is_whitespace() && !is_newline(next)) || next == ',' || next == ';');
+    cursor.take_while(|next| {
+        (next.is_whitespace() && !is_newline(next)) || next == ',' || next == ';'
+    });
 }
 
 fn is_over(cursor: &Cursor, until: Until) -> bool {
-    cursor.peek().is_none_or(|next| is_newline(next) || (next == ')' && until == Until::Bracket))
+    cursor
+        .peek()
+        .is_none_or(|next| is_newline(next) || (next == ')' && until == Until::Bracket))
 }
 
 fn statements(cursor: &mut Cursor, until: Until, block: &mut Block) -> Parsed<()> {
@@ -60,12 +70,16 @@ fn statements(cursor: &mut Cursor, until: Until, block: &mut Block) -> Parsed<()
 fn line(cursor: &mut Cursor, until: Until, block: &mut Block) -> Parsed<()> {
     let (mut links, mut link, mut stages) = (Vec::new(), Link::And, Vec::new());
     loop {
-        cursor.take_while(|next| (next.is_whitespace() && !is_newline(next)) || matches!(next, ',' | ';' | '@'));
+        cursor.take_while(|next| {
+            (next.is_whitespace() && !is_newline(next)) || matches!(next, ',' | ';' | '@')
+        });
         if !is_over(cursor, until) {
             stages.push(stage(cursor, until)?);
         }
         blanks(cursor);
-        let next = [("&&", Link::And), ("||", Link::Or)].into_iter().find(|(operator, _)| cursor.eat(operator));
+        let next = [("&&", Link::And), ("||", Link::Or)]
+            .into_iter()
+            .find(|(operator, _)| cursor.eat(operator));
         if next.is_none() && cursor.eat("|") {
             continue;
         }
@@ -83,7 +97,9 @@ fn line(cursor: &mut Cursor, until: Until, block: &mut Block) -> Parsed<()> {
 
 fn body(cursor: &mut Cursor, until: Until) -> Parsed<Block> {
     let mut block = Vec::new();
-    cursor.nested(|cursor| line(cursor, until, &mut block)).map(|()| block)
+    cursor
+        .nested(|cursor| line(cursor, until, &mut block))
+        .map(|()| block)
 }
 
 fn stage(cursor: &mut Cursor, until: Until) -> Parsed<Stage> {
@@ -101,22 +117,38 @@ fn stage(cursor: &mut Cursor, until: Until) -> Parsed<Stage> {
             let mut words = Vec::new();
             while !is_over(cursor, until) && !cursor.rest().starts_with(['&', '|']) {
                 if !redirect(cursor, until, &mut redirects)? {
-                    words.push(if words.is_empty() { name(cursor, until)? } else { word(cursor, until.word_ends())? });
+                    words.push(if words.is_empty() {
+                        name(cursor, until)?
+                    } else {
+                        word(cursor, until.word_ends())?
+                    });
                 }
                 cursor.take_while(|next| next.is_whitespace() && !is_newline(next));
             }
             let mut words = words.into_iter();
-            let name = words.next().unwrap_or_else(|| Expression::Bare("rem".to_owned()));
-            StageKind::Command { name, arguments: words.map(Argument::Value).collect(), in_this_scope: true }
+            let name = words
+                .next()
+                .unwrap_or_else(|| Expression::Bare("rem".to_owned()));
+            StageKind::Command {
+                name,
+                arguments: words.map(Argument::Value).collect(),
+                in_this_scope: true,
+            }
         }
     };
-    Ok(Stage { kind, redirects, text: cursor.span(start) })
+    Ok(Stage {
+        kind,
+        redirects,
+        text: cursor.span(start),
+    })
 }
 
 /// A name may touch its first option, as in `rd/s`, and `cd..` and `echo.` their operand.
 fn name(cursor: &mut Cursor, until: Until) -> Parsed<Expression> {
     let start = cursor.at;
-    let letters = cursor.take_while(|next| next.is_ascii_alphabetic()).to_ascii_lowercase();
+    let letters = cursor
+        .take_while(|next| next.is_ascii_alphabetic())
+        .to_ascii_lowercase();
     match (letters.as_str(), cursor.peek()) {
         ("echo", Some('.')) => _ = cursor.take(),
         ("cd", Some('.' | '\\')) => {}
@@ -179,7 +211,11 @@ fn start_options(cursor: &mut Cursor) -> Parsed<()> {
     let mut starts: &[char] = &['"', '/'];
     blanks(cursor);
     while cursor.rest().starts_with(starts) {
-        starts = if cursor.peek() == Some('"') { &['/'] } else { starts };
+        starts = if cursor.peek() == Some('"') {
+            &['/']
+        } else {
+            starts
+        };
         takes(cursor, &["/d"]);
         word(cursor, "&|")?;
         blanks(cursor);
@@ -189,7 +225,8 @@ fn start_options(cursor: &mut Cursor) -> Parsed<()> {
 
 fn for_loop(cursor: &mut Cursor, until: Until) -> Parsed<Statement> {
     let start = cursor.at;
-    let (mut is_recursive, mut is_computed, mut root) = (false, false, Expression::Bare(".".to_owned()));
+    let (mut is_recursive, mut is_computed, mut root) =
+        (false, false, Expression::Bare(".".to_owned()));
     blanks(cursor);
     while !(cursor.peek() == Some('%') && is_loop_variable(cursor.rest().trim_start_matches('%'))) {
         if cursor.peek().is_none_or(is_newline) {
@@ -221,7 +258,11 @@ fn for_loop(cursor: &mut Cursor, until: Until) -> Parsed<Statement> {
     };
     let items = vec![Statement::of(items, cursor.span(start))];
     takes(cursor, &["do"]);
-    Ok(Statement::ForEach { variable, items, body: body(cursor, until)? })
+    Ok(Statement::ForEach {
+        variable,
+        items,
+        body: body(cursor, until)?,
+    })
 }
 
 fn is_loop_variable(text: &str) -> bool {
@@ -232,7 +273,14 @@ fn assignment(cursor: &mut Cursor, until: Until) -> Parsed<Option<Statement>> {
     let start = cursor.at;
     let is_computed = takes(cursor, &["/a", "/p"]);
     let is_quoted = cursor.eat("\"");
-    let ends = |next: char| is_newline(next) || if is_quoted { next == '"' } else { until.word_ends().contains(next) };
+    let ends = |next: char| {
+        is_newline(next)
+            || if is_quoted {
+                next == '"'
+            } else {
+                until.word_ends().contains(next)
+            }
+    };
     let name = cursor.take_while(|next| next != '=' && !ends(next));
     let assigns = cursor.eat("=");
     let mut parts = Parts::default();
@@ -241,7 +289,11 @@ fn assignment(cursor: &mut Cursor, until: Until) -> Parsed<Option<Statement>> {
     }
     cursor.eat("\"");
     parts.text.truncate(parts.text.trim_end().len());
-    let value = if is_computed { Expression::variable("output") } else { parts.finish(Expression::Quoted) };
+    let value = if is_computed {
+        Expression::variable("output")
+    } else {
+        parts.finish(Expression::Quoted)
+    };
     let value = Box::new(Statement::of(value, cursor.span(start)));
     Ok(assigns.then(|| Statement::Assign {
         target: Expression::variable(&format!("env:{name}")),
@@ -252,9 +304,14 @@ fn assignment(cursor: &mut Cursor, until: Until) -> Parsed<Option<Statement>> {
 
 /// Returns whether one starts here.
 fn redirect(cursor: &mut Cursor, until: Until, redirects: &mut Vec<Redirect>) -> Parsed<bool> {
-    let stream = cursor.peek().filter(|next| next.is_ascii_digit() && cursor.second() == Some('>'));
+    let stream = cursor
+        .peek()
+        .filter(|next| next.is_ascii_digit() && cursor.second() == Some('>'));
     cursor.at += usize::from(stream.is_some());
-    let Some(operator) = [">&", ">>", ">", "<"].into_iter().find(|operator| cursor.eat(operator)) else {
+    let Some(operator) = [">&", ">>", ">", "<"]
+        .into_iter()
+        .find(|operator| cursor.eat(operator))
+    else {
         return Ok(false);
     };
     blanks(cursor);
@@ -282,7 +339,9 @@ fn word(cursor: &mut Cursor, ends: &str) -> Parsed<Expression> {
             break;
         } else if !is_quoted && cursor.eat("^") {
             cursor.eat("\r");
-            parts.text.extend(cursor.take().filter(|escaped| *escaped != '\n'));
+            parts
+                .text
+                .extend(cursor.take().filter(|escaped| *escaped != '\n'));
         } else {
             character(cursor, &mut parts)?;
         }
@@ -292,19 +351,31 @@ fn word(cursor: &mut Cursor, ends: &str) -> Parsed<Expression> {
 
 /// Takes one character, `%NAME%`, `!NAME!`, or a loop's `%i` or `%~fi`.
 fn character(cursor: &mut Cursor, parts: &mut Parts) -> Parsed<()> {
-    let Some(first) = cursor.take() else { return Ok(()) };
+    let Some(first) = cursor.take() else {
+        return Ok(());
+    };
     let after = cursor.at;
     if first == '%' || first == '!' {
         cursor.eat("%");
         let is_modified = cursor.eat("~");
         let name = cursor.take_while(is_name);
         let bits = if cursor.eat("(x86)") { "(x86)" } else { "" };
-        let variable = if !name.is_empty() && !is_modified && cursor.eat(first.encode_utf8(&mut [0; 4])) {
-            Some(if name.eq_ignore_ascii_case("cd") { "pwd".to_owned() } else { format!("env:{name}{bits}") })
-        } else {
-            let letter = if is_modified { name.strip_prefix('f').filter(|rest| rest.len() == 1) } else { None };
-            (first == '%' && (is_modified || name.len() == 1)).then(|| letter.unwrap_or(name).to_owned())
-        };
+        let variable =
+            if !name.is_empty() && !is_modified && cursor.eat(first.encode_utf8(&mut [0; 4])) {
+                Some(if name.eq_ignore_ascii_case("cd") {
+                    "pwd".to_owned()
+                } else {
+                    format!("env:{name}{bits}")
+                })
+            } else {
+                let letter = if is_modified {
+                    name.strip_prefix('f').filter(|rest| rest.len() == 1)
+                } else {
+                    None
+                };
+                (first == '%' && (is_modified || name.len() == 1))
+                    .then(|| letter.unwrap_or(name).to_owned())
+            };
         if let Some(variable) = variable {
             parts.push(Expression::Variable(variable));
             return cursor.count();

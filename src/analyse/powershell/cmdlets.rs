@@ -17,13 +17,25 @@ use crate::analyse::query::Test;
 use crate::model::{FileKind, Op, POWERSHELL_NAMES, Role, Word, path};
 
 impl Shell<'_, '_> {
-    pub fn cmdlet(&mut self, grammar: Grammar, Ready { given, input, text, .. }: Ready) -> Flow {
+    pub fn cmdlet(
+        &mut self,
+        grammar: Grammar,
+        Ready {
+            given, input, text, ..
+        }: Ready,
+    ) -> Flow {
         let name = grammar.name.clone();
         let test = (name == "Where-Object").then(|| self.where_test(&given));
-        let mut bindings = Bindings::new(given, &grammar, &Grammar::new(POWERSHELL_NAMES, self.analysis.programs));
+        let mut bindings = Bindings::new(
+            given,
+            &grammar,
+            &Grammar::new(POWERSHELL_NAMES, self.analysis.programs),
+        );
         self.complete(&grammar, &mut bindings, input.as_deref());
         let first_file = self.analysis.actions.files.len();
-        let (Some(index), is_remote) = self.record(grammar, &bindings, text) else { return Flow::default() };
+        let (Some(index), is_remote) = self.record(grammar, &bindings, text) else {
+            return Flow::default();
+        };
         self.note_content(&name, &bindings, first_file);
         let input = input.unwrap_or_default();
         let output = match (name.as_str(), test) {
@@ -37,46 +49,86 @@ impl Shell<'_, '_> {
                 return self.under_wrapper(&name, |_| {}, |shell| shell.source(&line, Vec::new()));
             }
             ("Start-Process", _) => self.start_process(&bindings, text),
-            _ if bindings.all_values().iter().any(|item| matches!(item, Item::Script(_))) && name != "Set-Variable" => {
+            _ if bindings
+                .all_values()
+                .iter()
+                .any(|item| matches!(item, Item::Script(_)))
+                && name != "Set-Variable" =>
+            {
                 let elsewhere = |context: &mut Context| {
                     if is_remote {
                         (context.cwd, context.remote, context.remote_cwd) = (None, true, None);
                     }
                 };
-                self.under_wrapper(&name, elsewhere, |shell| shell.run_scripts(&bindings.all_values()));
-                if name == "Sort-Object" { input } else { unknown() }
+                self.under_wrapper(&name, elsewhere, |shell| {
+                    shell.run_scripts(&bindings.all_values())
+                });
+                if name == "Sort-Object" {
+                    input
+                } else {
+                    unknown()
+                }
             }
             _ => self.output(&name, &bindings, input),
         };
-        Flow { output, succeeded: Some(index) }
+        Flow {
+            output,
+            succeeded: Some(index),
+        }
     }
 
     /// Binds what comes from the pipeline, and makes each path whole.
     fn complete(&mut self, grammar: &Grammar, bindings: &mut Bindings, input: Option<&[Item]>) {
-        if let Some((piped, input)) = grammar.piped().filter(|piped| !bindings.names(piped)).zip(input) {
+        if let Some((piped, input)) = grammar
+            .piped()
+            .filter(|piped| !bindings.names(piped))
+            .zip(input)
+        {
             // `Select-String` reads the files that it is piped, and searches any text.
-            let is_taken = |item: &&Item| grammar.name != "Select-String" || matches!(item, Item::Children(_));
-            bindings.add(grammar, piped, input.iter().filter(is_taken).cloned().collect());
+            let is_taken =
+                |item: &&Item| grammar.name != "Select-String" || matches!(item, Item::Children(_));
+            bindings.add(
+                grammar,
+                piped,
+                input.iter().filter(is_taken).cloned().collect(),
+            );
         }
-        let is_filtered = ["-Filter", "-Include", "-Exclude"].iter().any(|filter| bindings.has(filter));
+        let is_filtered = ["-Filter", "-Include", "-Exclude"]
+            .iter()
+            .any(|filter| bindings.has(filter));
         if is_filtered && bindings.has("-Path") && grammar.name != "Get-ChildItem" {
             let found = self.children(bindings, false);
             bindings.replace(grammar, "-Path", found);
         }
         if bindings.has("-NewName") {
-            let (old, new) = (self.words(&bindings.value("-Path")), bindings.value("-NewName"));
+            let (old, new) = (
+                self.words(&bindings.value("-Path")),
+                bindings.value("-NewName"),
+            );
             let whole = match (old.as_slice(), new.as_slice()) {
                 ([_], [Item::Text(new)]) if new.text.contains(['/', '\\']) => new.clone(),
                 ([old], [Item::Text(new)]) => joined([old, new], "/../"),
                 _ => Word::unknown("${name}"),
             };
             // To rename all that a folder holds takes nothing out of it.
-            let old = old.into_iter().map(|old| Item::Text(Word { sweeps_folder: false, ..old })).collect();
+            let old = old
+                .into_iter()
+                .map(|old| {
+                    Item::Text(Word {
+                        sweeps_folder: false,
+                        ..old
+                    })
+                })
+                .collect();
             bindings.replace(grammar, "-Path", old);
             bindings.replace(grammar, "-NewName", vec![Item::Text(whole)]);
         }
         if bindings.has("-Name") && matches!(grammar.name.as_str(), "New-Item" | "mkdir" | "md") {
-            let folder = if bindings.has("-Path") { self.text(&bindings.value("-Path")) } else { Word::known(".") };
+            let folder = if bindings.has("-Path") {
+                self.text(&bindings.value("-Path"))
+            } else {
+                Word::known(".")
+            };
             let whole = under(&folder, &self.text(&bindings.value("-Name")));
             bindings.replace(grammar, "-Path", vec![Item::Text(whole)]);
         }
@@ -84,20 +136,32 @@ impl Shell<'_, '_> {
 
     /// Notes the text that the cmdlet's file operations write.
     fn note_content(&mut self, name: &str, bindings: &Bindings, first_file: usize) {
-        let is_text =
-            ["Out-File", "Tee-Object", "New-Item", "Clear-Content"].contains(&name) || bindings.names("-Value");
+        let is_text = ["Out-File", "Tee-Object", "New-Item", "Clear-Content"].contains(&name)
+            || bindings.names("-Value");
         let content = [bindings.value("-Value"), bindings.value("-InputObject")].concat();
         for index in (first_file..self.analysis.actions.files.len()).filter(|_| is_text) {
             let file = &self.analysis.actions.files[index];
-            if matches!(file.op, Op::Create | Op::Edit | Op::Overwrite) && file.kind == FileKind::File {
-                let appends = bindings.has("-Append") || name == "Add-Content" || name.contains("::Append");
+            if matches!(file.op, Op::Create | Op::Edit | Op::Overwrite)
+                && file.kind == FileKind::File
+            {
+                let appends =
+                    bindings.has("-Append") || name == "Add-Content" || name.contains("::Append");
                 let output = self.as_output(&content);
-                self.analysis.wrote(index, if appends { Role::Append } else { Role::Write }, &output);
+                self.analysis.wrote(
+                    index,
+                    if appends { Role::Append } else { Role::Write },
+                    &output,
+                );
             }
         }
     }
 
-    fn under_wrapper<T>(&mut self, name: &str, change: impl Fn(&mut Context), work: impl FnOnce(&mut Self) -> T) -> T {
+    fn under_wrapper<T>(
+        &mut self,
+        name: &str,
+        change: impl Fn(&mut Context),
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.context.clone();
         self.context.via.push(name.to_owned());
         change(&mut self.context);
@@ -115,7 +179,9 @@ impl Shell<'_, '_> {
     pub fn run_scripts(&mut self, value: &[Item]) {
         for item in value {
             match item {
-                Item::Script(script) => _ = self.branch(|shell| shell.call(script, Vec::new(), Some(unknown()), false)),
+                Item::Script(script) => {
+                    _ = self.branch(|shell| shell.call(script, Vec::new(), Some(unknown()), false))
+                }
                 Item::Table(table) if self.analysis.spend(table.len()) => {
                     table.iter().for_each(|(_, value)| self.run_scripts(value))
                 }
@@ -130,14 +196,20 @@ impl Shell<'_, '_> {
             match action {
                 Item::Script(script) => {
                     let each = |shell: &mut Self| {
-                        shell.repeat(input, |shell, item| shell.call(script, Vec::new(), Some(item), true))
+                        shell.repeat(input, |shell, item| {
+                            shell.call(script, Vec::new(), Some(item), true)
+                        })
                     };
                     output.append(&mut self.branch(each).output);
                 }
-                Item::Text(member) if actions.len() == 1 && member.text.eq_ignore_ascii_case("delete") => {
+                Item::Text(member)
+                    if actions.len() == 1 && member.text.eq_ignore_ascii_case("delete") =>
+                {
                     self.static_call("io.directory::delete", vec![input.to_vec()]);
                 }
-                Item::Text(member) if actions.len() == 1 => output = self.members(input, &member.text),
+                Item::Text(member) if actions.len() == 1 => {
+                    output = self.members(input, &member.text)
+                }
                 _ => {}
             }
         }
@@ -145,21 +217,47 @@ impl Shell<'_, '_> {
     }
 
     fn members(&mut self, input: &[Item], name: &str) -> Value {
-        input.iter().flat_map(|item| self.member(item, &name.to_lowercase())).collect()
+        input
+            .iter()
+            .flat_map(|item| self.member(item, &name.to_lowercase()))
+            .collect()
     }
 
     fn start_process(&mut self, bindings: &Bindings, text: &str) -> Value {
-        let (name, line) = (self.text(&bindings.value("-FilePath")), self.text(&bindings.value("-ArgumentList")));
+        let (name, line) = (
+            self.text(&bindings.value("-FilePath")),
+            self.text(&bindings.value("-ArgumentList")),
+        );
         let had_holes = self.has_holes;
         self.has_holes |= !line.known;
         let words = split_arguments(&line.text).unwrap_or_default();
-        let given = words.iter().map(|word| Given::Value(self.value(word))).collect();
+        let given = words
+            .iter()
+            .map(|word| Given::Value(self.value(word)))
+            .collect();
         self.has_holes = had_holes;
-        let folder = self.paths(&bindings.value("-WorkingDirectory")).pop().map(|folder| self.site().path(&folder));
+        let folder = self
+            .paths(&bindings.value("-WorkingDirectory"))
+            .pop()
+            .map(|folder| self.site().path(&folder));
         let outer = self.context.clone();
-        self.context =
-            Context { cwd: folder.unwrap_or(outer.cwd.clone()), reveals: Default::default(), ..outer.clone() };
-        self.under_wrapper("Start-Process", |_| {}, |shell| shell.program(Ready { name, given, input: None, text }));
+        self.context = Context {
+            cwd: folder.unwrap_or(outer.cwd.clone()),
+            reveals: Default::default(),
+            ..outer.clone()
+        };
+        self.under_wrapper(
+            "Start-Process",
+            |_| {},
+            |shell| {
+                shell.program(Ready {
+                    name,
+                    given,
+                    input: None,
+                    text,
+                })
+            },
+        );
         self.context = outer;
         Vec::new()
     }
@@ -170,7 +268,10 @@ impl Shell<'_, '_> {
             "Get-ChildItem" => self.children(bindings, true),
             "Get-Item" | "Resolve-Path" | "Convert-Path" | "New-Item" | "mkdir" | "md" => {
                 let paths = self.paths(&bindings.value("-Path"));
-                let absolute = |word: Word| Word { text: self.site().path(&word).unwrap_or(word.text.clone()), ..word };
+                let absolute = |word: Word| Word {
+                    text: self.site().path(&word).unwrap_or(word.text.clone()),
+                    ..word
+                };
                 paths.into_iter().map(absolute).map(Item::Text).collect()
             }
             "Get-Location" => self.variable("pwd"),
@@ -178,29 +279,60 @@ impl Shell<'_, '_> {
                 let parts = self.words(&bindings.value("-ChildPath"));
                 let child = joined(&parts, "/");
                 let folders = self.words(&bindings.value("-Path"));
-                if !self.analysis.spend(folders.len() * (child.text.len() + limits::WORD_COST)) {
+                if !self
+                    .analysis
+                    .spend(folders.len() * (child.text.len() + limits::WORD_COST))
+                {
                     return unknown();
                 }
-                folders.iter().map(|folder| Item::Text(under(folder, &child))).collect()
+                folders
+                    .iter()
+                    .map(|folder| Item::Text(under(folder, &child)))
+                    .collect()
             }
-            "Split-Path" if bindings.bound.iter().all(|it| it.is("-Path") || it.is("-Parent") || it.is("-Leaf")) => {
+            "Split-Path"
+                if bindings
+                    .bound
+                    .iter()
+                    .all(|it| it.is("-Path") || it.is("-Parent") || it.is("-Leaf")) =>
+            {
                 let whole = self.text(&bindings.value("-Path"));
-                let whole = self.path(&whole).filter(|whole| whole.known).unwrap_or_default();
+                let whole = self
+                    .path(&whole)
+                    .filter(|whole| whole.known)
+                    .unwrap_or_default();
                 let trimmed = whole.text.trim_end_matches('/');
-                let part = if bindings.has("-Leaf") { Some(path::file_name(trimmed)) } else { path::parent(trimmed) };
-                part.filter(|_| whole.known).map_or_else(unknown, |part| text(derived(&whole, part)))
+                let part = if bindings.has("-Leaf") {
+                    Some(path::file_name(trimmed))
+                } else {
+                    path::parent(trimmed)
+                };
+                part.filter(|_| whole.known)
+                    .map_or_else(unknown, |part| text(derived(&whole, part)))
             }
             "New-TemporaryFile" => self.static_call("io.path::gettempfilename", Vec::new()),
             "Write-Output" | "Tee-Object" => bindings.value("-InputObject"),
             "Sort-Object" | "Out-String" => input,
             "Select-Object" if bindings.has("-ExpandProperty") || !bindings.has("-Property") => {
-                let is_cut = bindings.bound.iter().any(|bound| !bound.is("-ExpandProperty"));
-                let kept = if is_cut { self.narrowed(input, &Test::Maybe) } else { input };
+                let is_cut = bindings
+                    .bound
+                    .iter()
+                    .any(|bound| !bound.is("-ExpandProperty"));
+                let kept = if is_cut {
+                    self.narrowed(input, &Test::Maybe)
+                } else {
+                    input
+                };
                 let member = self.words(&bindings.value("-ExpandProperty")).pop();
-                member.map(|member| self.members(&kept, &member.text)).unwrap_or(kept)
+                member
+                    .map(|member| self.members(&kept, &member.text))
+                    .unwrap_or(kept)
             }
             "Get-Content" => {
-                let file = self.paths(&bindings.value("-Path")).pop().unwrap_or_default();
+                let file = self
+                    .paths(&bindings.value("-Path"))
+                    .pop()
+                    .unwrap_or_default();
                 let content = self.analysis.content(&file, Site::new(&self.context, None));
                 self.lines_of(&content)
             }
@@ -212,11 +344,18 @@ impl Shell<'_, '_> {
         match name {
             "Set-Location" | "Push-Location" => {
                 let usual = if name == "Set-Location" { "~" } else { "." };
-                let target = if bindings.has("-Path") { bindings.value("-Path") } else { known(usual) };
-                let (target, mut on_error) = (self.paths(&target).pop(), bindings.value("-ErrorAction"));
+                let target = if bindings.has("-Path") {
+                    bindings.value("-Path")
+                } else {
+                    known(usual)
+                };
+                let (target, mut on_error) =
+                    (self.paths(&target).pop(), bindings.value("-ErrorAction"));
                 on_error.append(&mut self.variable("erroractionpreference"));
-                let stops =
-                    on_error.first().and_then(Item::word).is_some_and(|word| word.text.eq_ignore_ascii_case("stop"));
+                let stops = on_error
+                    .first()
+                    .and_then(Item::word)
+                    .is_some_and(|word| word.text.eq_ignore_ascii_case("stop"));
                 self.change_folder(target, name == "Push-Location", stops);
             }
             "Pop-Location" => self.pop_folder(),
@@ -225,7 +364,8 @@ impl Shell<'_, '_> {
                 let variable = self.text(&bindings.value("-Name")).text.to_lowercase();
                 self.set(&variable, bindings.value("-Value"));
             }
-            "Out-Null" | "Write-Host" | "Remove-Item" | "Set-Content" | "Add-Content" | "Out-File" => {}
+            "Out-Null" | "Write-Host" | "Remove-Item" | "Set-Content" | "Add-Content"
+            | "Out-File" => {}
             _ => return unknown(),
         }
         Vec::new()
@@ -237,12 +377,29 @@ impl Shell<'_, '_> {
         if let Some(grammar) = self.declared_method(name) {
             let text = format!("[{}(…)", grammar.name.replace("::", "]::"));
             let given = arguments.into_iter().map(Given::Value).collect();
-            return self.cmdlet(grammar, Ready { name: Word::default(), given, input: None, text: &text }).output;
+            return self
+                .cmdlet(
+                    grammar,
+                    Ready {
+                        name: Word::default(),
+                        given,
+                        input: None,
+                        text: &text,
+                    },
+                )
+                .output;
         }
         self.run_scripts(&arguments.concat());
-        let words: Vec<Word> = arguments.iter().map(|argument| self.text(argument)).collect();
-        let temp =
-            || ["TMP", "TEMP", "TMPDIR"].iter().find_map(|it| self.analysis.world.env(it)).unwrap_or("/tmp".into());
+        let words: Vec<Word> = arguments
+            .iter()
+            .map(|argument| self.text(argument))
+            .collect();
+        let temp = || {
+            ["TMP", "TEMP", "TMPDIR"]
+                .iter()
+                .find_map(|it| self.analysis.world.env(it))
+                .unwrap_or("/tmp".into())
+        };
         let word = match (name, words.as_slice()) {
             ("io.path::combine" | "io.path::join", _) => joined(&words, "/"),
             ("io.path::getfullpath", [path]) => path.clone(),
@@ -254,7 +411,9 @@ impl Shell<'_, '_> {
                 "mydocuments" => self.with_home(Word::known("~/Documents")),
                 _ => return unknown(),
             },
-            ("scriptblock::create", [code]) => return Vec::from_iter(self.parse(code).map(Rc::new).map(Item::Script)),
+            ("scriptblock::create", [code]) => {
+                return Vec::from_iter(self.parse(code).map(Rc::new).map(Item::Script));
+            }
             _ => return unknown(),
         };
         vec![Item::Text(word)]

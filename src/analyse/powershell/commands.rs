@@ -50,12 +50,18 @@ impl Shell<'_, '_> {
             return self.call(&function, given, input, in_this_scope);
         }
         let is_program = self.is_cmd || self.own_grammar(&name).is_none();
-        let ready = Ready { name, given: self.arguments(arguments, is_program && !self.is_cmd), input, text };
+        let ready = Ready {
+            name,
+            given: self.arguments(arguments, is_program && !self.is_cmd),
+            input,
+            text,
+        };
         let again = self.fallback.clone().map(|cwd| (cwd, ready.clone()));
         let first_file = self.analysis.actions.files.len();
         let flow = self.execute(ready);
-        let destroys =
-            self.analysis.actions.files[first_file..].iter().any(|file| matches!(file.op, Op::Delete | Op::Move));
+        let destroys = self.analysis.actions.files[first_file..]
+            .iter()
+            .any(|file| matches!(file.op, Op::Delete | Op::Move));
         if let Some((cwd, ready)) = again.filter(|_| destroys) {
             let (here, fallback) = (self.context.cwd.replace(cwd), self.fallback.take());
             self.execute(ready);
@@ -70,14 +76,19 @@ impl Shell<'_, '_> {
             match argument {
                 Argument::Parameter(name, value) => {
                     self.analysis.spend(name.len());
-                    given.push(Given::Name(name.clone(), value.as_ref().map(|value| self.value(value))));
+                    given.push(Given::Name(
+                        name.clone(),
+                        value.as_ref().map(|value| self.value(value)),
+                    ));
                 }
                 Argument::Splat(name) => {
                     for item in self.variable(name) {
                         given.extend(self.splat(item));
                     }
                 }
-                Argument::Value(expression) if is_for_program => given.push(Given::Value(self.for_program(expression))),
+                Argument::Value(expression) if is_for_program => {
+                    given.push(Given::Value(self.for_program(expression)))
+                }
                 Argument::Value(expression) => given.push(Given::Value(self.value(expression))),
             }
         }
@@ -87,11 +98,21 @@ impl Shell<'_, '_> {
     fn splat(&mut self, item: Item) -> Vec<Given> {
         match item {
             Item::Table(table)
-                if self.analysis.spend(table.iter().map(|(key, value)| key.len() + size(value) + 1).sum()) =>
+                if self.analysis.spend(
+                    table
+                        .iter()
+                        .map(|(key, value)| key.len() + size(value) + 1)
+                        .sum(),
+                ) =>
             {
-                table.iter().map(|(name, value)| Given::Name(format!("-{name}"), Some(value.clone()))).collect()
+                table
+                    .iter()
+                    .map(|(name, value)| Given::Name(format!("-{name}"), Some(value.clone())))
+                    .collect()
             }
-            Item::Text(word) if word.known && word.text.starts_with('-') => vec![Given::Name(word.text, None)],
+            Item::Text(word) if word.known && word.text.starts_with('-') => {
+                vec![Given::Name(word.text, None)]
+            }
             item => vec![Given::Value(vec![item])],
         }
     }
@@ -101,17 +122,31 @@ impl Shell<'_, '_> {
         let value = self.value(expression);
         let words = match (expression, value.as_slice()) {
             (Expression::List(_), _) => vec![joined(&self.words(&value), ",")],
-            (Expression::Bare(_) | Expression::Joined(_), [Item::Text(word)]) => self.expanded_for_program(word),
+            (Expression::Bare(_) | Expression::Joined(_), [Item::Text(word)]) => {
+                self.expanded_for_program(word)
+            }
             _ => return value,
         };
         words.into_iter().map(Item::Text).collect()
     }
 
     fn expanded_for_program(&mut self, word: &Word) -> Vec<Word> {
-        let is_pattern = has_wildcard(&word.text) && !word.text.contains([' ', '\n']) && !word.text.starts_with('-');
-        let found = if is_pattern { self.paths(&[Item::Text(word.clone())]) } else { Vec::new() };
-        let is_expanded = found.first().is_some_and(|first| first.sweeps_folder || !has_wildcard(&first.text));
-        if is_expanded { found } else { vec![self.with_home(word.clone())] }
+        let is_pattern = has_wildcard(&word.text)
+            && !word.text.contains([' ', '\n'])
+            && !word.text.starts_with('-');
+        let found = if is_pattern {
+            self.paths(&[Item::Text(word.clone())])
+        } else {
+            Vec::new()
+        };
+        let is_expanded = found
+            .first()
+            .is_some_and(|first| first.sweeps_folder || !has_wildcard(&first.text));
+        if is_expanded {
+            found
+        } else {
+            vec![self.with_home(word.clone())]
+        }
     }
 
     /// The tables of a command that belongs to this shell, and not to a program.
@@ -123,7 +158,11 @@ impl Shell<'_, '_> {
             .filter(|(module, _)| module.starts_with("Microsoft."))
             .map_or(typed, |(_, name)| name);
         let lower = typed.to_lowercase();
-        let names = if self.is_cmd { CMD_NAMES } else { POWERSHELL_NAMES };
+        let names = if self.is_cmd {
+            CMD_NAMES
+        } else {
+            POWERSHELL_NAMES
+        };
         let mut grammar = Grammar::new(names, programs);
         if grammar.descend(&lower, programs) {
             if grammar.typed.take().is_none() {
@@ -133,7 +172,8 @@ impl Shell<'_, '_> {
             return Some(grammar);
         }
         let (verb, noun) = lower.split_once('-').filter(|_| !self.is_cmd)?;
-        let is_cmdlet = VERBS.split(' ').any(|known| known == verb) && noun.chars().all(char::is_alphanumeric);
+        let is_cmdlet =
+            VERBS.split(' ').any(|known| known == verb) && noun.chars().all(char::is_alphanumeric);
         is_cmdlet.then(|| Grammar::new(typed, programs))
     }
 
@@ -146,44 +186,86 @@ impl Shell<'_, '_> {
     }
 
     pub fn context_of_command(&self) -> Context {
-        Context { env: self.environment(), ..self.context.clone() }
+        Context {
+            env: self.environment(),
+            ..self.context.clone()
+        }
     }
 
     fn all_words(&mut self, name: Word, given: Vec<Given>) -> Vec<Word> {
         let arguments: Value = given.into_iter().flat_map(Given::into_value).collect();
-        std::iter::once(name).chain(self.words(&arguments)).collect()
+        std::iter::once(name)
+            .chain(self.words(&arguments))
+            .collect()
     }
 
-    pub fn program(&mut self, Ready { name, mut given, input, text }: Ready) -> Flow {
+    pub fn program(
+        &mut self,
+        Ready {
+            name,
+            mut given,
+            input,
+            text,
+        }: Ready,
+    ) -> Flow {
         // `pwsh { … }` is short for `pwsh -Command { … }`.
         let is_block = |one: &Given| matches!(one, Given::Value(value) if matches!(value[..], [Item::Script(_)]));
-        if let Some(at) = given.iter().position(is_block).filter(|_| name.text.to_lowercase().contains("pwsh"))
+        if let Some(at) = given
+            .iter()
+            .position(is_block)
+            .filter(|_| name.text.to_lowercase().contains("pwsh"))
             && !matches!(given[..at].last(), Some(Given::Name(option, _)) if option.to_lowercase().starts_with("-c"))
         {
             given.insert(at, Given::Name("-Command".to_owned(), None));
         }
         let is_script = name.text.to_lowercase().ends_with(".ps1");
         let script = self.path(&name).filter(|_| is_script);
-        let code = script.and_then(|file| self.analysis.written_text(&file, Site::new(&self.context, None)));
+        let code = script.and_then(|file| {
+            self.analysis
+                .written_text(&file, Site::new(&self.context, None))
+        });
         let mut words = self.all_words(self.with_home(name), given.clone());
         if self.is_cmd {
             let arguments = words.split_off(1);
-            words.extend(arguments.iter().flat_map(|word| self.expanded_for_program(word)).collect::<Vec<_>>());
+            words.extend(
+                arguments
+                    .iter()
+                    .flat_map(|word| self.expanded_for_program(word))
+                    .collect::<Vec<_>>(),
+            );
         }
         let stdin = input.map_or(Output::Unknown, |input| self.as_output(&input));
-        let outcome =
-            self.analysis.run(Call { words: &words, text, stdin: &stdin, context: &self.context_of_command() });
+        let outcome = self.analysis.run(Call {
+            words: &words,
+            text,
+            stdin: &stdin,
+            context: &self.context_of_command(),
+        });
         match code {
             Some(code) => self.source(&code, given),
-            None => Flow { output: self.lines_of(&outcome.output), succeeded: outcome.succeeded },
+            None => Flow {
+                output: self.lines_of(&outcome.output),
+                succeeded: outcome.succeeded,
+            },
         }
     }
 
-    fn cmd_command(&mut self, grammar: Grammar, Ready { name, given, text, .. }: Ready) -> Flow {
+    fn cmd_command(
+        &mut self,
+        grammar: Grammar,
+        Ready {
+            name, given, text, ..
+        }: Ready,
+    ) -> Flow {
         let mut words = self.all_words(name, given);
-        let is_option = |word: &Word| word.text.starts_with('/') && word.text.split('/').all(|part| part.len() < 5);
-        let (options, operands): (Vec<Word>, Vec<Word>) = words.split_off(1).into_iter().partition(is_option);
-        let is_recursive = options.iter().any(|option| option.text.to_lowercase().contains("/s"));
+        let is_option = |word: &Word| {
+            word.text.starts_with('/') && word.text.split('/').all(|part| part.len() < 5)
+        };
+        let (options, operands): (Vec<Word>, Vec<Word>) =
+            words.split_off(1).into_iter().partition(is_option);
+        let is_recursive = options
+            .iter()
+            .any(|option| option.text.to_lowercase().contains("/s"));
         words.extend(options);
         let name = grammar.name.clone();
         for operand in &operands {
@@ -196,7 +278,12 @@ impl Shell<'_, '_> {
             *new = joined([&*old, &*new], "/../");
         }
         let reading = Reading::of_windows_program(grammar, &words[1..], self.analysis.programs);
-        let call = Call { words: &words, text, stdin: &Output::Unknown, context: &self.context_of_command() };
+        let call = Call {
+            words: &words,
+            text,
+            stdin: &Output::Unknown,
+            context: &self.context_of_command(),
+        };
         let succeeded = self.analysis.run_as(call, Some(reading)).succeeded;
         match name.as_str() {
             "cd" | "chdir" | "pushd" if !operands.is_empty() => {
@@ -205,46 +292,86 @@ impl Shell<'_, '_> {
             "popd" => self.pop_folder(),
             _ => {}
         }
-        Flow { output: unknown(), succeeded }
+        Flow {
+            output: unknown(),
+            succeeded,
+        }
     }
 
     /// Records a cmdlet and its file operations. Returns its index if it does anything, and where its scripts run.
-    pub fn record(&mut self, grammar: Grammar, bindings: &Bindings, text: &str) -> (Option<usize>, bool) {
+    pub fn record(
+        &mut self,
+        grammar: Grammar,
+        bindings: &Bindings,
+        text: &str,
+    ) -> (Option<usize>, bool) {
         let positional = grammar.positional().to_vec();
         let words = [Word::known(&grammar.name)];
         let mut reading = Reading::new(grammar, &[], self.analysis.programs);
         for Bound { spec, value } in &bindings.bound {
             let role = spec.role.role;
             // Files that are only passed along are not looked up.
-            let is_lazy =
-                |value: &Value| role == Role::Value && value.iter().any(|item| matches!(item, Item::Children(_)));
-            let shown = value.as_ref().map(|value| if is_lazy(value) { unknown() } else { value.clone() });
+            let is_lazy = |value: &Value| {
+                role == Role::Value && value.iter().any(|item| matches!(item, Item::Children(_)))
+            };
+            let shown = value.as_ref().map(|value| {
+                if is_lazy(value) {
+                    unknown()
+                } else {
+                    value.clone()
+                }
+            });
             let shown = shown.map(|value| self.words(&value));
-            for word in shown.iter().flatten().map(Some).chain(shown.is_none().then_some(None)) {
+            for word in shown
+                .iter()
+                .flatten()
+                .map(Some)
+                .chain(shown.is_none().then_some(None))
+            {
                 let index = reading.options.len();
-                reading.options.push(CommandOption { spellings: spec.spellings.clone(), value: word.cloned() });
+                reading.options.push(CommandOption {
+                    spellings: spec.spellings.clone(),
+                    value: word.cloned(),
+                });
                 let meant = match word {
                     Some(word) if role.is_switch() || role == Role::Value => vec![word.clone()],
                     Some(word) => self.paths(&[Item::Text(word.clone())]),
                     None => Vec::from_iter(role.is_switch().then(Word::default)),
                 };
-                self.analysis.spend(spec.spellings.len() * limits::WORD_COST);
-                reading.values.extend(meant.into_iter().map(|word| (index, role, word)));
+                self.analysis
+                    .spend(spec.spellings.len() * limits::WORD_COST);
+                reading
+                    .values
+                    .extend(meant.into_iter().map(|word| (index, role, word)));
             }
         }
         for name in &positional {
-            let given = reading.options.iter().filter(|option| option.is(name.trim_end_matches("...")));
-            reading.operands.extend(given.filter_map(|option| option.value.clone()));
+            let given = reading
+                .options
+                .iter()
+                .filter(|option| option.is(name.trim_end_matches("...")));
+            reading
+                .operands
+                .extend(given.filter_map(|option| option.value.clone()));
         }
         reading.operands.extend(self.words(&bindings.loose));
         let is_remote = reading.grammar.meaning(&reading.options).remote;
-        let call = Call { words: &words, text, stdin: &Output::Unknown, context: &self.context_of_command() };
-        (self.analysis.run_as(call, Some(reading)).succeeded, is_remote)
+        let call = Call {
+            words: &words,
+            text,
+            stdin: &Output::Unknown,
+            context: &self.context_of_command(),
+        };
+        (
+            self.analysis.run_as(call, Some(reading)).succeeded,
+            is_remote,
+        )
     }
 
     /// A .NET method is a command if a table declares it.
     pub fn declared_method(&self, name: &str) -> Option<Grammar> {
-        self.own_grammar(&Word::known(name)).filter(|grammar| grammar.has(Syntax::PowerShell))
+        self.own_grammar(&Word::known(name))
+            .filter(|grammar| grammar.has(Syntax::PowerShell))
     }
 
     /// A statement such as `$env:TOKEN` prints its value, as `Write-Output` would.
@@ -253,7 +380,12 @@ impl Shell<'_, '_> {
             let is_plain = matches!(expression, Expression::Variable(_) | Expression::Joined(_));
             if is_plain && text.as_str().to_lowercase().contains("env:") {
                 let given = vec![Given::Value(known(text.as_str()))];
-                self.execute(Ready { name: Word::known("Write-Output"), given, input: None, text: text.as_str() });
+                self.execute(Ready {
+                    name: Word::known("Write-Output"),
+                    given,
+                    input: None,
+                    text: text.as_str(),
+                });
             }
         }
     }

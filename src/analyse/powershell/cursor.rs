@@ -24,7 +24,12 @@ pub struct Cursor<'s> {
 
 impl<'s> Cursor<'s> {
     pub fn new(source: &'s Rc<str>) -> Self {
-        Self { source, at: 0, depth: 0, tokens_left: limits::TOKENS }
+        Self {
+            source,
+            at: 0,
+            depth: 0,
+            tokens_left: limits::TOKENS,
+        }
     }
 
     pub fn rest(&self) -> &'s str {
@@ -58,24 +63,40 @@ impl<'s> Cursor<'s> {
 
     /// Takes `word`, in any case, if it stands whole here.
     pub fn keyword(&mut self, word: &str) -> bool {
-        let found = self.rest().split_at_checked(word.len()).is_some_and(|(start, after)| {
-            start.eq_ignore_ascii_case(word)
-                && after.chars().next().is_none_or(|next| next.is_whitespace() || "(){};|&".contains(next))
-        });
+        let found = self
+            .rest()
+            .split_at_checked(word.len())
+            .is_some_and(|(start, after)| {
+                start.eq_ignore_ascii_case(word)
+                    && after
+                        .chars()
+                        .next()
+                        .is_none_or(|next| next.is_whitespace() || "(){};|&".contains(next))
+            });
         self.at += if found { word.len() } else { 0 };
         found
     }
 
     pub fn expect(&mut self, text: &'static str) -> Parsed<()> {
-        if self.eat(text) { Ok(()) } else { self.missing(text) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            self.missing(text)
+        }
     }
 
     pub fn missing<T>(&self, what: &'static str) -> Parsed<T> {
-        Err(Fault::Missing(what, self.source[..self.at].matches('\n').count() + 1))
+        Err(Fault::Missing(
+            what,
+            self.source[..self.at].matches('\n').count() + 1,
+        ))
     }
 
     pub fn span(&self, start: usize) -> Span {
-        Span { source: Rc::clone(self.source), range: start..self.at }
+        Span {
+            source: Rc::clone(self.source),
+            range: start..self.at,
+        }
     }
 
     /// Counts one more piece of the tree, which bounds its size.
@@ -86,7 +107,9 @@ impl<'s> Cursor<'s> {
 
     /// Goes back to read something again, which may hold more of its kind.
     pub fn rewind(&mut self, start: usize) -> Parsed<()> {
-        self.tokens_left = self.tokens_left.saturating_sub((self.at - start) / limits::WORD_COST);
+        self.tokens_left = self
+            .tokens_left
+            .saturating_sub((self.at - start) / limits::WORD_COST);
         self.at = start;
         self.count()
     }

@@ -26,12 +26,24 @@ impl Cursor<'_> {
     /// `7z` and `2to3` are no numbers.
     fn number_length(&self) -> Option<usize> {
         let rest = self.rest();
-        rest.strip_prefix('.').unwrap_or(rest).chars().next().filter(char::is_ascii_digit)?;
-        let is_end = |(at, next): &(usize, char)| !is_name(*next) && (*next != '.' || rest[at + 1..].starts_with('.'));
-        let length = rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at);
+        rest.strip_prefix('.')
+            .unwrap_or(rest)
+            .chars()
+            .next()
+            .filter(char::is_ascii_digit)?;
+        let is_end = |(at, next): &(usize, char)| {
+            !is_name(*next) && (*next != '.' || rest[at + 1..].starts_with('.'))
+        };
+        let length = rest
+            .char_indices()
+            .find(is_end)
+            .map_or(rest.len(), |(at, _)| at);
         let number = rest[..length].to_ascii_lowercase();
-        let digits = ["kb", "mb", "gb", "tb", "pb", "l", "d", "u"].iter().find_map(|unit| number.strip_suffix(unit));
-        (number.starts_with("0x") || digits.unwrap_or(&number).parse::<f64>().is_ok()).then_some(length)
+        let digits = ["kb", "mb", "gb", "tb", "pb", "l", "d", "u"]
+            .iter()
+            .find_map(|unit| number.strip_suffix(unit));
+        (number.starts_with("0x") || digits.unwrap_or(&number).parse::<f64>().is_ok())
+            .then_some(length)
     }
 
     pub fn expression(&mut self, commas: Commas) -> Parsed<Expression> {
@@ -40,15 +52,25 @@ impl Cursor<'_> {
             self.blank_lines();
             operands.push((operator, self.list(commas)?));
         }
-        Ok(if operands.len() == 1 { operands.remove(0).1 } else { Expression::Operation(operands) })
+        Ok(if operands.len() == 1 {
+            operands.remove(0).1
+        } else {
+            Expression::Operation(operands)
+        })
     }
 
     fn operator(&mut self) -> Option<String> {
         self.blanks();
         // As in `$count ++`.
-        let ends =
-            |rest: &str| rest.trim_start_matches(' ').starts_with(['\r', '\n', ';', ')', '}']) || rest.is_empty();
-        if ["++", "--"].iter().any(|step| self.rest().strip_prefix(step).is_some_and(ends)) {
+        let ends = |rest: &str| {
+            rest.trim_start_matches(' ')
+                .starts_with(['\r', '\n', ';', ')', '}'])
+                || rest.is_empty()
+        };
+        if ["++", "--"]
+            .iter()
+            .any(|step| self.rest().strip_prefix(step).is_some_and(ends))
+        {
             self.at += 2;
             return None;
         }
@@ -58,13 +80,24 @@ impl Cursor<'_> {
         }
         if is_dash(next) {
             self.take();
-            return Some(format!("-{}", self.take_while(|next| next.is_ascii_alphabetic()).to_lowercase()));
+            return Some(format!(
+                "-{}",
+                self.take_while(|next| next.is_ascii_alphabetic())
+                    .to_lowercase()
+            ));
         }
-        ["..", "??", "+", "*", "/", "%", "?", ":"].into_iter().find(|operator| self.eat(operator)).map(str::to_owned)
+        ["..", "??", "+", "*", "/", "%", "?", ":"]
+            .into_iter()
+            .find(|operator| self.eat(operator))
+            .map(str::to_owned)
     }
 
     fn list(&mut self, commas: Commas) -> Parsed<Expression> {
-        if commas == Commas::Join { self.separated(Self::operand) } else { self.operand() }
+        if commas == Commas::Join {
+            self.separated(Self::operand)
+        } else {
+            self.operand()
+        }
     }
 
     /// One item, or several with commas between them.
@@ -75,7 +108,11 @@ impl Cursor<'_> {
             self.blanks();
             if !self.eat(",") {
                 self.at = end;
-                return Ok(if items.len() == 1 { items.remove(0) } else { Expression::List(items) });
+                return Ok(if items.len() == 1 {
+                    items.remove(0)
+                } else {
+                    Expression::List(items)
+                });
             }
             self.blank_lines();
             items.push(item(self)?);
@@ -100,7 +137,8 @@ impl Cursor<'_> {
                     } else {
                         self.blanks()
                     }
-                    let is_cast = self.starts_expression() && !self.rest().starts_with([',', '+', '-']);
+                    let is_cast =
+                        self.starts_expression() && !self.rest().starts_with([',', '+', '-']);
                     if !is_cast {
                         self.at = end;
                         break Expression::Type(name);
@@ -112,14 +150,20 @@ impl Cursor<'_> {
         };
         let operand = self.steps(primary)?;
         is_computed |= self.eat("++") || self.eat("--");
-        Ok(if is_computed { Expression::Operation(vec![("!".to_owned(), operand)]) } else { operand })
+        Ok(if is_computed {
+            Expression::Operation(vec![("!".to_owned(), operand)])
+        } else {
+            operand
+        })
     }
 
     fn primary(&mut self) -> Parsed<Expression> {
         if let Some(value) = self.value()? {
             return Ok(value);
         }
-        let Some(length) = self.number_length() else { return self.missing("an expression") };
+        let Some(length) = self.number_length() else {
+            return self.missing("an expression");
+        };
         let number = self.rest()[..length].to_owned();
         self.at += length;
         Ok(Expression::Bare(number))
@@ -141,14 +185,21 @@ impl Cursor<'_> {
     }
 
     /// `{ param(…) … }`
-    pub fn script(&mut self, mut parameters: Vec<(String, Option<Expression>)>) -> Parsed<Rc<Script>> {
+    pub fn script(
+        &mut self,
+        mut parameters: Vec<(String, Option<Expression>)>,
+    ) -> Parsed<Rc<Script>> {
         self.expect("{")?;
         let start = self.at;
         parameters.extend(self.parameter_block()?);
         let body = self.block("}")?;
         let mut text = self.span(start);
         text.range.end -= 1;
-        Ok(Rc::new(Script { parameters, body, text }))
+        Ok(Rc::new(Script {
+            parameters,
+            body,
+            text,
+        }))
     }
 
     pub fn parameter_block(&mut self) -> Parsed<Vec<(String, Option<Expression>)>> {
@@ -178,11 +229,18 @@ impl Cursor<'_> {
         let mut parameters = Vec::new();
         loop {
             self.attributes()?;
-            let Some(Expression::Variable(name)) = self.expansion()? else { break };
+            let Some(Expression::Variable(name)) = self.expansion()? else {
+                break;
+            };
             self.blank_lines();
             let has_default = self.eat("=");
             self.blank_lines();
-            parameters.push((name, has_default.then(|| self.expression(Commas::End)).transpose()?));
+            parameters.push((
+                name,
+                has_default
+                    .then(|| self.expression(Commas::End))
+                    .transpose()?,
+            ));
             self.blank_lines();
             self.eat(",");
         }
@@ -217,7 +275,8 @@ impl Cursor<'_> {
                 steps.push(Step::Index(self.block("]")?));
                 continue;
             }
-            if self.rest().starts_with("..") || !(self.eat(".") || self.eat("::") || self.eat("?.")) {
+            if self.rest().starts_with("..") || !(self.eat(".") || self.eat("::") || self.eat("?."))
+            {
                 break;
             }
             if self.peek().is_some_and(is_newline) && matches!(steps.last(), Some(Step::Call(..))) {
@@ -239,7 +298,11 @@ impl Cursor<'_> {
                 Step::Member(name)
             });
         }
-        Ok(if steps.is_empty() { base } else { Expression::Access(Box::new(base), steps) })
+        Ok(if steps.is_empty() {
+            base
+        } else {
+            Expression::Access(Box::new(base), steps)
+        })
     }
 
     fn method_arguments(&mut self) -> Parsed<Vec<Expression>> {
@@ -264,10 +327,14 @@ impl Cursor<'_> {
                 return Ok(Argument::Splat(name));
             }
         } else if self.peek().is_some_and(is_dash)
-            && self.second().is_some_and(|next| next.is_alphabetic() || next == '_' || next == '?')
+            && self
+                .second()
+                .is_some_and(|next| next.is_alphabetic() || next == '_' || next == '?')
         {
             self.take();
-            let name = self.take_while(|next| !ends_word(next) && !is_quote(next) && !matches!(next, ':' | '.' | '['));
+            let name = self.take_while(|next| {
+                !ends_word(next) && !is_quote(next) && !matches!(next, ':' | '.' | '[')
+            });
             if !self.peek().is_some_and(is_quote) {
                 let has_value = self.eat(":");
                 if has_value {
@@ -288,7 +355,9 @@ impl Cursor<'_> {
         let mut parts = Parts::default();
         match self.value()? {
             Some(variable @ Expression::Variable(_))
-                if self.peek().is_some_and(|next| !ends_word(next) && next != '.' && next != '[') =>
+                if self
+                    .peek()
+                    .is_some_and(|next| !ends_word(next) && next != '.' && next != '[') =>
             {
                 parts.push(variable);
             }

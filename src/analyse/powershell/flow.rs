@@ -18,13 +18,19 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(output: Value) -> Self {
-        Self { output, succeeded: None }
+        Self {
+            output,
+            succeeded: None,
+        }
     }
 
     /// This, and then `next`.
     pub fn then(mut self, mut next: Self) -> Self {
         self.output.append(&mut next.output);
-        Self { output: self.output, ..next }
+        Self {
+            output: self.output,
+            ..next
+        }
     }
 }
 
@@ -35,8 +41,11 @@ impl Shell<'_, '_> {
         }
         let (reveals, mut flow) = (self.context.reveals, Flow::default());
         for (index, statement) in block.iter().enumerate() {
-            self.context.reveals =
-                if index + 1 == block.len() && !self.may_have_left { reveals } else { Reveals::Nothing };
+            self.context.reveals = if index + 1 == block.len() && !self.may_have_left {
+                reveals
+            } else {
+                Reveals::Nothing
+            };
             flow = flow.then(self.statement(statement));
         }
         self.context.reveals = reveals;
@@ -58,7 +67,11 @@ impl Shell<'_, '_> {
         }
         match statement {
             Statement::Chain(links) => self.chain(links),
-            Statement::Assign { target, operator, value } => {
+            Statement::Assign {
+                target,
+                operator,
+                value,
+            } => {
                 let value = self.captured(std::slice::from_ref(value));
                 self.assign(target, *operator, value);
                 Flow::default()
@@ -68,7 +81,11 @@ impl Shell<'_, '_> {
                 self.functions.insert(name.clone(), script.clone());
                 Flow::default()
             }
-            Statement::ForEach { variable, items, body } => {
+            Statement::ForEach {
+                variable,
+                items,
+                body,
+            } => {
                 let mut items = self.captured(items);
                 if self.is_cmd {
                     items = self.paths(&items).into_iter().map(Item::Text).collect();
@@ -90,8 +107,14 @@ impl Shell<'_, '_> {
 
     /// Which of them gives its value is not known.
     fn branches(&mut self, blocks: &[Block]) -> Flow {
-        let outputs = blocks.iter().filter(|block| !self.branch(|shell| shell.block(block)).output.is_empty());
-        Flow::of(if outputs.count() == 0 { Vec::new() } else { unknown() })
+        let outputs = blocks
+            .iter()
+            .filter(|block| !self.branch(|shell| shell.block(block)).output.is_empty());
+        Flow::of(if outputs.count() == 0 {
+            Vec::new()
+        } else {
+            unknown()
+        })
     }
 
     fn assign(&mut self, target: &Expression, operator: char, value: Value) {
@@ -102,10 +125,19 @@ impl Shell<'_, '_> {
             (Expression::Variable(name), '+') => {
                 // One item may be a string or a list of one, so what it would add up to is not known.
                 let before = self.variable(name);
-                self.set(name, if before.len() == 1 { hidden(name) } else { [before, value].concat() });
+                self.set(
+                    name,
+                    if before.len() == 1 {
+                        hidden(name)
+                    } else {
+                        [before, value].concat()
+                    },
+                );
             }
             (Expression::Variable(name), _) => self.set(name, hidden(name)),
-            (Expression::List(targets), _) => targets.iter().for_each(|target| self.assign(target, '?', Vec::new())),
+            (Expression::List(targets), _) => targets
+                .iter()
+                .for_each(|target| self.assign(target, '?', Vec::new())),
             (target, _) => {
                 self.value(target);
                 if let Expression::Access(owner, _) = target {
@@ -116,14 +148,22 @@ impl Shell<'_, '_> {
     }
 
     /// Takes a turn for each item. One turn with an unknown item stands for those past the limits, or if there are none.
-    pub fn repeat(&mut self, items: &[Item], mut turn: impl FnMut(&mut Self, Value) -> Flow) -> Flow {
+    pub fn repeat(
+        &mut self,
+        items: &[Item],
+        mut turn: impl FnMut(&mut Self, Value) -> Flow,
+    ) -> Flow {
         let items = self.each(items);
         let (mut flow, mut taken) = (Flow::default(), 0);
         while taken < items.len().min(limits::TURNS) && self.analysis.has_work_to_spare() {
             flow = flow.then(turn(self, vec![items[taken].clone()]));
             taken += 1;
         }
-        if taken == 0 || taken < items.len() { flow.then(turn(self, unknown())) } else { flow }
+        if taken == 0 || taken < items.len() {
+            flow.then(turn(self, unknown()))
+        } else {
+            flow
+        }
     }
 
     fn chain(&mut self, links: &[(Link, Vec<Stage>)]) -> Flow {
@@ -144,7 +184,8 @@ impl Shell<'_, '_> {
                 self.context.requires = flow.succeeded.or(self.context.requires);
                 flow = flow.then(self.pipeline(stages));
             } else {
-                (self.context.requires, self.fallback) = (requires, self.fallback.take().or(if_failed.take()));
+                (self.context.requires, self.fallback) =
+                    (requires, self.fallback.take().or(if_failed.take()));
                 flow = flow.then(self.branch(|shell| shell.pipeline(stages)));
             }
         }
@@ -156,7 +197,11 @@ impl Shell<'_, '_> {
     fn pipeline(&mut self, stages: &[Stage]) -> Flow {
         let (reveals, mut previous, mut flow) = (self.context.reveals, 0..0, Flow::default());
         for (index, stage) in stages.iter().enumerate() {
-            self.context.reveals = if index + 1 == stages.len() { reveals } else { Reveals::Nothing };
+            self.context.reveals = if index + 1 == stages.len() {
+                reveals
+            } else {
+                Reveals::Nothing
+            };
             let start = self.analysis.actions.commands.len();
             flow = self.stage(stage, (index > 0).then_some(flow.output));
             if stages.len() > 1 {
@@ -173,31 +218,57 @@ impl Shell<'_, '_> {
         for redirect in &stage.redirects {
             let (role, file, is_output) = match redirect {
                 Redirect::Read(file) => (Role::Read, file, false),
-                Redirect::Write { file, append: true, is_output } => (Role::Append, file, *is_output),
-                Redirect::Write { file, is_output, .. } => (Role::Write, file, *is_output),
+                Redirect::Write {
+                    file,
+                    append: true,
+                    is_output,
+                } => (Role::Append, file, *is_output),
+                Redirect::Write {
+                    file, is_output, ..
+                } => (Role::Write, file, *is_output),
             };
-            input = if role == Role::Read { Some(unknown()) } else { input };
+            input = if role == Role::Read {
+                Some(unknown())
+            } else {
+                input
+            };
             is_diverted |= is_output;
             let named = self.value(file);
-            files.extend(self.paths(&named).into_iter().map(|file| (role, file, is_output)));
+            files.extend(
+                self.paths(&named)
+                    .into_iter()
+                    .map(|file| (role, file, is_output)),
+            );
         }
         let before = self.analysis.actions.commands.len();
         let flow = match &stage.kind {
             StageKind::Expression(Expression::Group(block)) => self.block(block),
             StageKind::Expression(expression) => Flow::of(self.value(expression)),
-            StageKind::Command { name, arguments, in_this_scope } => {
-                self.command(name, arguments, *in_this_scope, stage.text.as_str(), input)
-            }
+            StageKind::Command {
+                name,
+                arguments,
+                in_this_scope,
+            } => self.command(name, arguments, *in_this_scope, stage.text.as_str(), input),
         };
         let ran = self.analysis.actions.commands.len();
-        let command = (matches!(stage.kind, StageKind::Command { .. }) && ran > before).then(|| ran - 1);
+        let command =
+            (matches!(stage.kind, StageKind::Command { .. }) && ran > before).then(|| ran - 1);
         for (role, file, is_output) in &files {
-            let index = self.analysis.access(*role, file, Site::new(&self.context, command));
+            let index = self
+                .analysis
+                .access(*role, file, Site::new(&self.context, command));
             if let Some(index) = index.filter(|_| *is_output) {
                 let output = self.as_output(&flow.output);
                 self.analysis.wrote(index, *role, &output);
             }
         }
-        if is_diverted { Flow { output: Vec::new(), ..flow } } else { flow }
+        if is_diverted {
+            Flow {
+                output: Vec::new(),
+                ..flow
+            }
+        } else {
+            flow
+        }
     }
 }

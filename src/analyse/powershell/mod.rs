@@ -65,7 +65,9 @@ impl Analysis<'_> {
             context,
             fallback: None,
             pushed: Vec::new(),
-            variables: inherited.map(|(name, value)| (format!("env:{name}"), vec![Item::Text(value)])).collect(),
+            variables: inherited
+                .map(|(name, value)| (format!("env:{name}"), vec![Item::Text(value)]))
+                .collect(),
             scopes: Vec::new(),
             functions: BTreeMap::new(),
             running: Vec::new(),
@@ -73,13 +75,20 @@ impl Analysis<'_> {
             may_have_left: false,
         };
         let flow = shell.source(decoded.as_ref().unwrap_or(line), Vec::new());
-        Outcome { output: shell.as_output(&flow.output), succeeded: flow.succeeded }
+        Outcome {
+            output: shell.as_output(&flow.output),
+            succeeded: flow.succeeded,
+        }
     }
 
     /// A cmdlet under a wrapper such as `gsudo` or `ssh`, which hands its words to PowerShell.
     pub fn wrapped_cmdlet(&mut self, call: Call) -> Outcome {
         let quoted = |word: &Word| {
-            if word.text.chars().all(|next| !tokens::ends_word(next) || next == ',') {
+            if word
+                .text
+                .chars()
+                .all(|next| !tokens::ends_word(next) || next == ',')
+            {
                 word.clone()
             } else {
                 derived(word, format!("'{}'", word.text.replace('\'', "''")))
@@ -92,15 +101,25 @@ impl Analysis<'_> {
 
 /// What is not UTF-16 in base64 is refused by PowerShell, and runs nothing.
 fn decode(encoded: &Word) -> Word {
-    let bytes = BASE64_STANDARD.decode(encoded.text.split_whitespace().collect::<String>()).unwrap_or_default();
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+    let bytes = BASE64_STANDARD
+        .decode(encoded.text.split_whitespace().collect::<String>())
+        .unwrap_or_default();
+    let units: Vec<u16> = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u16::from_le_bytes)
+        .collect();
     Word::known(String::from_utf16_lossy(&units))
 }
 
 impl Shell<'_, '_> {
     /// Runs `line` in this shell.
     fn source(&mut self, line: &Word, arguments: Vec<binding::Given>) -> Flow {
-        let Some(script) = self.parse(line) else { return Flow::default() };
+        let Some(script) = self.parse(line) else {
+            return Flow::default();
+        };
         let had_holes = self.has_holes;
         self.has_holes |= !line.known;
         self.set_parameters(&script, arguments);
@@ -111,9 +130,15 @@ impl Shell<'_, '_> {
     }
 
     fn parse(&mut self, line: &Word) -> Option<Script> {
-        self.analysis.spend(line.text.len() * limits::PARSE_COST).then_some(())?;
+        self.analysis
+            .spend(line.text.len() * limits::PARSE_COST)
+            .then_some(())?;
         let source = Rc::from(line.text.as_str());
-        let (script, fault) = if self.is_cmd { cmd::parse(&source) } else { statements::parse(&source) };
+        let (script, fault) = if self.is_cmd {
+            cmd::parse(&source)
+        } else {
+            statements::parse(&source)
+        };
         match fault {
             Some(Fault::Limit(limit)) => self.analysis.pass(limit),
             Some(fault) => self.analysis.unreadable(&source, fault.to_string()),

@@ -33,25 +33,38 @@ struct Commands(Vec<Vec<String>>);
 
 impl Commands {
     fn script(&mut self, script: &Script) {
-        script.parameters.iter().flat_map(|(_, default)| default).for_each(|default| _ = self.word(default));
+        script
+            .parameters
+            .iter()
+            .flat_map(|(_, default)| default)
+            .for_each(|default| _ = self.word(default));
         self.block(&script.body);
     }
 
     fn block(&mut self, block: &[Statement]) {
         for statement in block {
             match statement {
-                Statement::Chain(links) => links.iter().flat_map(|(_, stages)| stages).for_each(|stage| {
-                    self.stage(&stage.kind);
-                    for Redirect::Read(file) | Redirect::Write { file, .. } in &stage.redirects {
-                        self.word(file);
-                    }
-                }),
+                Statement::Chain(links) => {
+                    links
+                        .iter()
+                        .flat_map(|(_, stages)| stages)
+                        .for_each(|stage| {
+                            self.stage(&stage.kind);
+                            for Redirect::Read(file) | Redirect::Write { file, .. } in
+                                &stage.redirects
+                            {
+                                self.word(file);
+                            }
+                        })
+                }
                 Statement::Assign { target, value, .. } => {
                     self.word(target);
                     self.block(std::slice::from_ref(value));
                 }
                 Statement::Function { script, .. } => self.script(script),
-                Statement::ForEach { items, body, .. } => [items, body].into_iter().for_each(|block| self.block(block)),
+                Statement::ForEach { items, body, .. } => [items, body]
+                    .into_iter()
+                    .for_each(|block| self.block(block)),
                 Statement::Branches(blocks) => blocks.iter().for_each(|block| self.block(block)),
                 Statement::Leave(value) => self.block(value),
             }
@@ -60,7 +73,9 @@ impl Commands {
 
     fn stage(&mut self, stage: &StageKind) {
         let (name, arguments) = match stage {
-            StageKind::Command { name, arguments, .. } => (name, arguments),
+            StageKind::Command {
+                name, arguments, ..
+            } => (name, arguments),
             StageKind::Expression(expression) => return drop(self.word(expression)),
         };
         let mut words = vec![self.word(name)];
@@ -76,17 +91,25 @@ impl Commands {
     fn word(&mut self, expression: &Expression) -> String {
         match expression {
             Expression::Bare(text) | Expression::Quoted(text) => return text.clone(),
-            Expression::List(items) => return Vec::from_iter(items.iter().map(|item| self.word(item))).join("<comma>"),
+            Expression::List(items) => {
+                return Vec::from_iter(items.iter().map(|item| self.word(item))).join("<comma>");
+            }
             Expression::Joined(parts) => parts.iter().for_each(|part| _ = self.word(part)),
-            Expression::Operation(operands) => operands.iter().for_each(|(_, operand)| _ = self.word(operand)),
+            Expression::Operation(operands) => operands
+                .iter()
+                .for_each(|(_, operand)| _ = self.word(operand)),
             Expression::Group(block) => self.block(block),
             Expression::Script(script) => self.script(script),
-            Expression::Table(entries) => entries.iter().for_each(|(_, value)| self.block(std::slice::from_ref(value))),
+            Expression::Table(entries) => entries
+                .iter()
+                .for_each(|(_, value)| self.block(std::slice::from_ref(value))),
             Expression::Access(base, steps) => {
                 self.word(base);
                 for step in steps {
                     match step {
-                        Step::Call(_, arguments) => arguments.iter().for_each(|argument| _ = self.word(argument)),
+                        Step::Call(_, arguments) => arguments
+                            .iter()
+                            .for_each(|argument| _ = self.word(argument)),
                         Step::Index(block) => self.block(block),
                         Step::Member(_) => {}
                     }
@@ -103,25 +126,47 @@ impl Commands {
 fn words_are_split_as_powershell_splits_them() {
     let own = include_str!("../../../tests/it/analysis/powershell-syntax.txt").lines();
     let rows = include_str!("../../../tests/it/analysis/powershell.rs").lines();
-    let rows = rows.filter_map(|row| Some(row.split_once('⇒')?.0.trim())).filter(|row| !row.contains("--%"));
-    let mut lines: Vec<String> = own.chain(rows).map(|line| line.replace('⏎', "\n")).collect();
+    let rows = rows
+        .filter_map(|row| Some(row.split_once('⇒')?.0.trim()))
+        .filter(|row| !row.contains("--%"));
+    let mut lines: Vec<String> = own
+        .chain(rows)
+        .map(|line| line.replace('⏎', "\n"))
+        .collect();
     let own_count = lines.len();
     if let Ok(file) = std::env::var("HOOKRULES_POWERSHELL_LINES") {
         lines.extend(serde_json::from_slice::<Vec<String>>(&std::fs::read(file).unwrap()).unwrap());
     }
     let home = tempfile::tempdir().unwrap();
-    let (script, file) = (home.path().join("describe.ps1"), home.path().join("lines.json"));
+    let (script, file) = (
+        home.path().join("describe.ps1"),
+        home.path().join("lines.json"),
+    );
     std::fs::write(&script, DESCRIBE).unwrap();
     std::fs::write(&file, serde_json::to_string(&lines).unwrap()).unwrap();
     let mut pwsh = Command::new("pwsh");
-    pwsh.args(["-NoProfile", "-NonInteractive", "-File"]).arg(script).env("LINES_FILE", file).env("HOME", home.path());
-    let printed = pwsh.env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off").output().unwrap();
+    pwsh.args(["-NoProfile", "-NonInteractive", "-File"])
+        .arg(script)
+        .env("LINES_FILE", file)
+        .env("HOME", home.path());
+    let printed = pwsh
+        .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
+        .env("POWERSHELL_UPDATECHECK", "Off")
+        .output()
+        .unwrap();
     let theirs = String::from_utf8(printed.stdout).unwrap();
-    assert_eq!(theirs.lines().count(), lines.len(), "{}", String::from_utf8_lossy(&printed.stderr));
+    assert_eq!(
+        theirs.lines().count(),
+        lines.len(),
+        "{}",
+        String::from_utf8_lossy(&printed.stderr)
+    );
     let mut differences = Vec::new();
     for (index, (line, theirs)) in lines.iter().zip(theirs.lines()).enumerate() {
-        let Some(mut theirs) = serde_json::from_str::<Option<Vec<Vec<String>>>>(theirs).unwrap() else {
-            differences.extend((index < own_count).then(|| format!("{line}\n  PowerShell refuses it")));
+        let Some(mut theirs) = serde_json::from_str::<Option<Vec<Vec<String>>>>(theirs).unwrap()
+        else {
+            differences
+                .extend((index < own_count).then(|| format!("{line}\n  PowerShell refuses it")));
             continue;
         };
         let (script, fault) = parse(&Rc::from(line.as_str()));
@@ -130,9 +175,20 @@ fn words_are_split_as_powershell_splits_them() {
         theirs.sort();
         ours.0.sort();
         if fault.is_some() || ours.0 != theirs {
-            let first = theirs.iter().zip(&ours.0).find(|(theirs, ours)| theirs != ours);
-            differences.push(format!("{line:.200}\n  {fault:?}; theirs and ours: {first:?}"));
+            let first = theirs
+                .iter()
+                .zip(&ours.0)
+                .find(|(theirs, ours)| theirs != ours);
+            differences.push(format!(
+                "{line:.200}\n  {fault:?}; theirs and ours: {first:?}"
+            ));
         }
     }
-    assert!(differences.is_empty(), "{} of {} differ:\n{}", differences.len(), lines.len(), differences.join("\n"));
+    assert!(
+        differences.is_empty(),
+        "{} of {} differ:\n{}",
+        differences.len(),
+        lines.len(),
+        differences.join("\n")
+    );
 }

@@ -25,13 +25,25 @@ pub fn has_wildcard(text: &str) -> bool {
 /// `name` in `folder`.
 pub fn under(folder: &Word, name: &Word) -> Word {
     let folder = derived(folder, folder.text.trim_end_matches(['/', '\\']));
-    joined([&folder, &derived(name, name.text.trim_start_matches(['/', '\\']))], "/")
+    joined(
+        [
+            &folder,
+            &derived(name, name.text.trim_start_matches(['/', '\\'])),
+        ],
+        "/",
+    )
 }
 
 impl Shell<'_, '_> {
     pub fn with_home(&self, word: Word) -> Word {
-        let rest = word.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
-        match rest.zip(self.analysis.places.home.as_ref()).filter(|_| !self.context.remote && !self.is_cmd) {
+        let rest = word
+            .text
+            .strip_prefix('~')
+            .filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
+        match rest
+            .zip(self.analysis.places.home.as_ref())
+            .filter(|_| !self.context.remote && !self.is_cmd)
+        {
             Some((rest, home)) => derived(&word, format!("{home}{rest}")),
             None => word,
         }
@@ -39,17 +51,26 @@ impl Shell<'_, '_> {
 
     /// The word with our separators. `None` if it is on a drive that holds no files, such as `Env:` or `HKCU:`.
     pub fn path(&self, word: &Word) -> Option<Word> {
-        let text = word.text.split_once("FileSystem::").map_or(word.text.as_str(), |(_, path)| path);
-        let drive = text.split_once(':').filter(|(drive, _)| drive.len() > 1 && drive.chars().all(char::is_alphabetic));
+        let text = word
+            .text
+            .split_once("FileSystem::")
+            .map_or(word.text.as_str(), |(_, path)| path);
+        let drive = text
+            .split_once(':')
+            .filter(|(drive, _)| drive.len() > 1 && drive.chars().all(char::is_alphabetic));
         if drive.is_some() && !text.eq_ignore_ascii_case("nul:") {
             return None;
         }
-        let mut spelt = self.with_home(Word { text: text.to_owned(), ..word.clone() });
-        spelt.text = if self.is_cmd && !self.context.windows && spelt.text.eq_ignore_ascii_case("nul") {
-            "/dev/null".to_owned()
-        } else {
-            self.site().spell(&spelt.text)
-        };
+        let mut spelt = self.with_home(Word {
+            text: text.to_owned(),
+            ..word.clone()
+        });
+        spelt.text =
+            if self.is_cmd && !self.context.windows && spelt.text.eq_ignore_ascii_case("nul") {
+                "/dev/null".to_owned()
+            } else {
+                self.site().spell(&spelt.text)
+            };
         // Cmdlets take either separator on every platform.
         if !path::is_on_windows(&spelt.text) {
             spelt.text = spelt.text.replace('\\', "/");
@@ -62,15 +83,27 @@ impl Shell<'_, '_> {
 
     /// The files that a value names, with wildcards expanded.
     pub fn paths(&mut self, value: &[Item]) -> Vec<Word> {
-        let paths: Vec<Word> = self.words(value).iter().filter_map(|word| self.path(word)).collect();
-        paths.into_iter().flat_map(|path| self.expand(path)).collect()
+        let paths: Vec<Word> = self
+            .words(value)
+            .iter()
+            .filter_map(|word| self.path(word))
+            .collect();
+        paths
+            .into_iter()
+            .flat_map(|path| self.expand(path))
+            .collect()
     }
 
     pub fn expand(&mut self, path: Word) -> Vec<Word> {
         if !has_wildcard(&path.text) || self.context.remote {
             return vec![path];
         }
-        self.analysis.glob_as(Globbing::Windows, &path, &pattern(&path.text), self.context.cwd.as_deref())
+        self.analysis.glob_as(
+            Globbing::Windows,
+            &path,
+            &pattern(&path.text),
+            self.context.cwd.as_deref(),
+        )
     }
 
     /// `stops` says that the line ends if the folder is missing.
@@ -84,11 +117,13 @@ impl Shell<'_, '_> {
             return;
         }
         let target = target.filter(|target| !matches!(target.text.as_str(), "-" | "+"));
-        let after =
-            target.and_then(|target| self.site().path(&target)).filter(|folder| folder.len() <= limits::PATH_BYTES);
+        let after = target
+            .and_then(|target| self.site().path(&target))
+            .filter(|folder| folder.len() <= limits::PATH_BYTES);
         let after = after.map(|folder| self.analysis.places.recased(folder));
-        let is_there =
-            |folder: &String| path::is_within(&self.analysis.places.cwd, folder) || self.analysis.disk.is_dir(folder);
+        let is_there = |folder: &String| {
+            path::is_within(&self.analysis.places.cwd, folder) || self.analysis.disk.is_dir(folder)
+        };
         let is_certain = stops || after.as_ref().is_some_and(is_there);
         let before = std::mem::replace(&mut self.context.cwd, after);
         self.fallback = self.fallback.take().or(before).filter(|_| !is_certain);

@@ -6,19 +6,29 @@ use super::cmd::split_arguments;
 use super::cursor::{Cursor, Fault, Parsed};
 use super::expressions::Commas;
 use super::tokens::{ends_word, is_name, is_newline, is_quote};
-use super::tree::{Argument, Block, Expression, Link, Redirect, Script, Stage, StageKind, Statement};
+use super::tree::{
+    Argument, Block, Expression, Link, Redirect, Script, Stage, StageKind, Statement,
+};
 
 /// The statements up to any fault, and that fault.
 pub fn parse(source: &Rc<str>) -> (Script, Option<Fault>) {
     let mut cursor = Cursor::new(source);
-    let mut script = Script { parameters: Vec::new(), body: Vec::new(), text: cursor.span(0) };
+    let mut script = Script {
+        parameters: Vec::new(),
+        body: Vec::new(),
+        text: cursor.span(0),
+    };
     while cursor.continues_with("using") {
         cursor.take_while(|next| !is_newline(next) && next != ';');
     }
     let parsed = cursor.parameter_block().and_then(|parameters| {
         script.parameters = parameters;
         cursor.statements(&mut script.body)?;
-        if cursor.peek().is_some() { cursor.missing("an opening bracket") } else { Ok(()) }
+        if cursor.peek().is_some() {
+            cursor.missing("an opening bracket")
+        } else {
+            Ok(())
+        }
     });
     (script, parsed.err())
 }
@@ -88,43 +98,61 @@ impl Cursor<'_> {
             self.blank_lines();
         }
         let start = self.at;
-        let word = self.take_while(|next| next.is_ascii_alphabetic()).to_ascii_lowercase();
+        let word = self
+            .take_while(|next| next.is_ascii_alphabetic())
+            .to_ascii_lowercase();
         let is_whole = self.peek().is_none_or(ends_word);
         self.blanks();
-        let opens = self.peek().is_some_and(|next| next == '{' || is_newline(next));
-        Ok(Statement::Branches(match if is_whole { word.as_str() } else { "" } {
-            "if" => self.conditional()?,
-            "while" | "for" => vec![self.condition()?, self.body()?],
-            "do" => {
-                let body = self.body()?;
-                _ = self.continues_with("while") || self.continues_with("until");
-                vec![body, self.condition()?]
-            }
-            "try" => self.attempt()?,
-            "trap" => vec![self.handler()?],
-            "begin" | "process" | "end" | "clean" | "dynamicparam" if opens => vec![self.body()?],
-            "switch" => self.nested(Self::switch)?,
-            "class" | "enum" => {
-                self.take_while(|next| next != '{');
-                self.expect("{")?;
-                self.loose_code("}")?
-            }
-            "data" if self.rest().trim_start_matches(is_name).trim_start().starts_with('{') => vec![self.handler()?],
-            "foreach" => return self.for_each(),
-            "function" | "filter" => return self.function(),
-            "return" | "throw" | "exit" | "break" | "continue" => {
-                if word == "break" || word == "continue" {
-                    self.take_while(is_name);
-                    self.blanks();
+        let opens = self
+            .peek()
+            .is_some_and(|next| next == '{' || is_newline(next));
+        Ok(Statement::Branches(
+            match if is_whole { word.as_str() } else { "" } {
+                "if" => self.conditional()?,
+                "while" | "for" => vec![self.condition()?, self.body()?],
+                "do" => {
+                    let body = self.body()?;
+                    _ = self.continues_with("while") || self.continues_with("until");
+                    vec![body, self.condition()?]
                 }
-                let value = (!self.ends_command()).then(|| self.nested(Self::statement)).transpose()?;
-                return Ok(Statement::Leave(value.into_iter().collect()));
-            }
-            _ => {
-                self.at = start;
-                return self.chain();
-            }
-        }))
+                "try" => self.attempt()?,
+                "trap" => vec![self.handler()?],
+                "begin" | "process" | "end" | "clean" | "dynamicparam" if opens => {
+                    vec![self.body()?]
+                }
+                "switch" => self.nested(Self::switch)?,
+                "class" | "enum" => {
+                    self.take_while(|next| next != '{');
+                    self.expect("{")?;
+                    self.loose_code("}")?
+                }
+                "data"
+                    if self
+                        .rest()
+                        .trim_start_matches(is_name)
+                        .trim_start()
+                        .starts_with('{') =>
+                {
+                    vec![self.handler()?]
+                }
+                "foreach" => return self.for_each(),
+                "function" | "filter" => return self.function(),
+                "return" | "throw" | "exit" | "break" | "continue" => {
+                    if word == "break" || word == "continue" {
+                        self.take_while(is_name);
+                        self.blanks();
+                    }
+                    let value = (!self.ends_command())
+                        .then(|| self.nested(Self::statement))
+                        .transpose()?;
+                    return Ok(Statement::Leave(value.into_iter().collect()));
+                }
+                _ => {
+                    self.at = start;
+                    return self.chain();
+                }
+            },
+        ))
     }
 
     fn conditional(&mut self) -> Parsed<Vec<Block>> {
@@ -132,7 +160,11 @@ impl Cursor<'_> {
         while self.continues_with("elseif") {
             blocks.extend([self.condition()?, self.body()?]);
         }
-        blocks.extend(self.continues_with("else").then(|| self.body()).transpose()?);
+        blocks.extend(
+            self.continues_with("else")
+                .then(|| self.body())
+                .transpose()?,
+        );
         Ok(blocks)
     }
 
@@ -182,7 +214,9 @@ impl Cursor<'_> {
                     _ if cursor.eat(closer) => return Ok(blocks),
                     None => return cursor.missing(closer),
                     Some('{') => blocks.push(cursor.body()?),
-                    Some(next) if is_quote(next) || next == '@' && cursor.second() == Some('{') => _ = cursor.word()?,
+                    Some(next) if is_quote(next) || next == '@' && cursor.second() == Some('{') => {
+                        _ = cursor.word()?
+                    }
                     _ if cursor.eat("(") => blocks.extend(cursor.loose_code(")")?),
                     _ => _ = cursor.take(),
                 }
@@ -194,27 +228,51 @@ impl Cursor<'_> {
         self.blank_lines();
         self.expect("(")?;
         self.blank_lines();
-        let Some(Expression::Variable(variable)) = self.expansion()? else { return self.missing("a variable") };
+        let Some(Expression::Variable(variable)) = self.expansion()? else {
+            return self.missing("a variable");
+        };
         self.blank_lines();
         self.take_while(is_name);
-        Ok(Statement::ForEach { variable, items: self.block(")")?, body: self.body()? })
+        Ok(Statement::ForEach {
+            variable,
+            items: self.block(")")?,
+            body: self.body()?,
+        })
     }
 
     fn function(&mut self) -> Parsed<Statement> {
-        let name = self.take_while(|next| !ends_word(next)).rsplit(':').next().unwrap_or_default().to_lowercase();
+        let name = self
+            .take_while(|next| !ends_word(next))
+            .rsplit(':')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
         self.blank_lines();
-        let parameters = if self.eat("(") { self.nested(Self::parameters)? } else { Vec::new() };
+        let parameters = if self.eat("(") {
+            self.nested(Self::parameters)?
+        } else {
+            Vec::new()
+        };
         self.blank_lines();
-        Ok(Statement::Function { name, script: self.script(parameters)? })
+        Ok(Statement::Function {
+            name,
+            script: self.script(parameters)?,
+        })
     }
 
     fn chain(&mut self) -> Parsed<Statement> {
         let mut first = self.stage()?;
         if let StageKind::Expression(target) = first.kind {
-            let assigns = ["=", "+=", "-=", "*=", "/=", "%=", "??="].into_iter().find(|operator| self.eat(operator));
+            let assigns = ["=", "+=", "-=", "*=", "/=", "%=", "??="]
+                .into_iter()
+                .find(|operator| self.eat(operator));
             if let Some(operator) = assigns.and_then(|operator| operator.chars().next()) {
                 self.blank_lines();
-                return Ok(Statement::Assign { target, operator, value: Box::new(self.nested(Self::statement)?) });
+                return Ok(Statement::Assign {
+                    target,
+                    operator,
+                    value: Box::new(self.nested(Self::statement)?),
+                });
             }
             first.kind = StageKind::Expression(target);
         }
@@ -224,7 +282,11 @@ impl Cursor<'_> {
             self.blank_lines();
             if self.rest().starts_with("&&") || self.rest().starts_with("||") {
                 links.push((link, std::mem::take(&mut stages)));
-                link = if self.take() == Some('&') { Link::And } else { Link::Or };
+                link = if self.take() == Some('&') {
+                    Link::And
+                } else {
+                    Link::Or
+                };
             } else if self.peek() != Some('|') {
                 self.at = end;
                 links.push((link, stages));
@@ -237,7 +299,8 @@ impl Cursor<'_> {
     }
 
     fn ends_command(&self) -> bool {
-        self.peek().is_none_or(|next| is_newline(next) || matches!(next, ';' | '|' | '&' | ')' | '}'))
+        self.peek()
+            .is_none_or(|next| is_newline(next) || matches!(next, ';' | '|' | '&' | ')' | '}'))
     }
 
     fn stage(&mut self) -> Parsed<Stage> {
@@ -248,9 +311,14 @@ impl Cursor<'_> {
             while self.redirect(&mut redirects)? {
                 self.blanks();
             }
-            return Ok(Stage { kind, redirects, text: self.span(start) });
+            return Ok(Stage {
+                kind,
+                redirects,
+                text: self.span(start),
+            });
         }
-        let is_dot = |next: char| next.is_whitespace() || is_quote(next) || matches!(next, '$' | '(' | '{');
+        let is_dot =
+            |next: char| next.is_whitespace() || is_quote(next) || matches!(next, '$' | '(' | '{');
         let in_this_scope = self.second().is_some_and(is_dot) && self.eat(".");
         self.eat("&");
         self.blanks();
@@ -259,11 +327,21 @@ impl Cursor<'_> {
             let text = self.span(start);
             self.blanks();
             if self.ends_command() {
-                return Ok(Stage { kind: StageKind::Command { name, arguments, in_this_scope }, redirects, text });
+                return Ok(Stage {
+                    kind: StageKind::Command {
+                        name,
+                        arguments,
+                        in_this_scope,
+                    },
+                    redirects,
+                    text,
+                });
             }
             self.count()?;
             if self.keyword("--%") {
-                for word in split_arguments(self.take_while(|next| !is_newline(next) && next != '|'))? {
+                for word in
+                    split_arguments(self.take_while(|next| !is_newline(next) && next != '|'))?
+                {
                     self.count()?;
                     arguments.push(Argument::Value(word));
                 }
@@ -278,7 +356,9 @@ impl Cursor<'_> {
         if self.peek() == Some('<') {
             return self.missing("a pipe in place of `<`");
         }
-        let stream = self.peek().filter(|next| matches!(next, '1'..='6' | '*') && self.second() == Some('>'));
+        let stream = self
+            .peek()
+            .filter(|next| matches!(next, '1'..='6' | '*') && self.second() == Some('>'));
         self.at += usize::from(stream.is_some());
         if !self.eat(">") {
             return Ok(false);
@@ -287,7 +367,11 @@ impl Cursor<'_> {
             let append = self.eat(">");
             self.blanks();
             let is_output = matches!(stream, None | Some('1' | '*'));
-            redirects.push(Redirect::Write { file: self.word()?, append, is_output });
+            redirects.push(Redirect::Write {
+                file: self.word()?,
+                append,
+                is_output,
+            });
         }
         Ok(true)
     }

@@ -36,12 +36,20 @@ impl Cursor<'_> {
     /// Skips spaces, comments and continued lines.
     pub fn blanks(&mut self) {
         loop {
-            self.take_while(|next| (next.is_whitespace() && !is_newline(next)) || next == '\u{feff}');
+            self.take_while(|next| {
+                (next.is_whitespace() && !is_newline(next)) || next == '\u{feff}'
+            });
             if self.eat("<#") {
-                self.at += self.rest().find("#>").map_or(self.rest().len(), |end| end + 2);
+                self.at += self
+                    .rest()
+                    .find("#>")
+                    .map_or(self.rest().len(), |end| end + 2);
             } else if self.eat("#") {
                 self.take_while(|next| !is_newline(next));
-            } else if !["`\r\n", "`\n", "`\r", "` ", "`\t"].iter().any(|continued| self.eat(continued)) {
+            } else if !["`\r\n", "`\n", "`\r", "` ", "`\t"]
+                .iter()
+                .any(|continued| self.eat(continued))
+            {
                 return;
             }
         }
@@ -67,7 +75,11 @@ impl Cursor<'_> {
 
     fn quoted(&mut self, parts: &mut Parts) -> Parsed<()> {
         let expands = self.take().is_some_and(is_double_quote);
-        let closes = if expands { is_double_quote } else { is_single_quote };
+        let closes = if expands {
+            is_double_quote
+        } else {
+            is_single_quote
+        };
         while let Some(next) = self.peek() {
             if closes(next) {
                 self.take();
@@ -83,14 +95,21 @@ impl Cursor<'_> {
     fn here_string(&mut self, parts: &mut Parts) -> Parsed<()> {
         self.take();
         let expands = self.take().is_some_and(is_double_quote);
-        let closes = if expands { is_double_quote } else { is_single_quote };
+        let closes = if expands {
+            is_double_quote
+        } else {
+            is_single_quote
+        };
         self.take_while(|next| next.is_whitespace() && !is_newline(next));
         if !self.peek().is_some_and(is_newline) {
             return self.missing("a new line after the start of a here-string");
         }
         let mut is_first = true;
         while self.peek().is_some() {
-            let Some(newline) = ["\r\n", "\n", "\r"].into_iter().find(|newline| self.eat(newline)) else {
+            let Some(newline) = ["\r\n", "\n", "\r"]
+                .into_iter()
+                .find(|newline| self.eat(newline))
+            else {
                 self.character(parts, expands)?;
                 continue;
             };
@@ -98,7 +117,11 @@ impl Cursor<'_> {
                 self.take();
                 return self.expect("@");
             }
-            parts.text.push_str(if std::mem::take(&mut is_first) { "" } else { newline });
+            parts.text.push_str(if std::mem::take(&mut is_first) {
+                ""
+            } else {
+                newline
+            });
         }
         self.missing("the end of a here-string")
     }
@@ -119,10 +142,15 @@ impl Cursor<'_> {
         if self.eat("u{") {
             let digits = self.take_while(|next| next.is_ascii_hexdigit());
             self.eat("}");
-            return u32::from_str_radix(digits, 16).ok().and_then(char::from_u32).unwrap_or_default();
+            return u32::from_str_radix(digits, 16)
+                .ok()
+                .and_then(char::from_u32)
+                .unwrap_or_default();
         }
         let letter = self.take().unwrap_or('`');
-        "0abefnrtv".find(letter).map_or(letter, |at| b"\0\x07\x08\x1b\x0c\n\r\t\x0b"[at].into())
+        "0abefnrtv"
+            .find(letter)
+            .map_or(letter, |at| b"\0\x07\x08\x1b\x0c\n\r\t\x0b"[at].into())
     }
 
     /// A variable or `$(…)`, if one starts here.
@@ -164,7 +192,11 @@ impl Cursor<'_> {
                 self.character(&mut parts, true)?;
             }
         }
-        if self.at == start { self.missing("an argument") } else { Ok(parts.finish(plain)) }
+        if self.at == start {
+            self.missing("an argument")
+        } else {
+            Ok(parts.finish(plain))
+        }
     }
 
     /// What is between `[` and its `]`: a type or an attribute.
@@ -184,7 +216,11 @@ impl Cursor<'_> {
                 None => return self.missing("]"),
             }
         }
-        let name = self.span(start).as_str().trim_matches(['[', ']', ' ']).to_lowercase();
+        let name = self
+            .span(start)
+            .as_str()
+            .trim_matches(['[', ']', ' '])
+            .to_lowercase();
         Ok(name.strip_prefix("system.").unwrap_or(&name).to_owned())
     }
 }

@@ -41,7 +41,11 @@ pub struct Stage {
 }
 
 pub enum StageKind {
-    Command { name: Expression, arguments: Vec<Argument>, in_this_scope: bool },
+    Command {
+        name: Expression,
+        arguments: Vec<Argument>,
+        in_this_scope: bool,
+    },
     Expression(Expression),
 }
 
@@ -55,7 +59,11 @@ pub enum Argument {
 
 pub enum Redirect {
     Read(Expression),
-    Write { file: Expression, append: bool, is_output: bool },
+    Write {
+        file: Expression,
+        append: bool,
+        is_output: bool,
+    },
 }
 
 pub enum Expression {
@@ -106,18 +114,30 @@ impl Span {
 impl Statement {
     /// A statement that is one expression.
     pub fn of(expression: Expression, text: Span) -> Self {
-        let stage = Stage { kind: StageKind::Expression(expression), redirects: Vec::new(), text };
+        let stage = Stage {
+            kind: StageKind::Expression(expression),
+            redirects: Vec::new(),
+            text,
+        };
         Self::Chain(vec![(Link::And, vec![stage])])
     }
 
     /// Its only stage, if that is an expression whose value goes nowhere else.
     pub fn expression(&self) -> Option<(&Expression, &Span)> {
-        let Self::Chain(links) = self else { return None };
-        let [(_, stages)] = links.as_slice() else { return None };
+        let Self::Chain(links) = self else {
+            return None;
+        };
+        let [(_, stages)] = links.as_slice() else {
+            return None;
+        };
         match stages.as_slice() {
-            [Stage { kind: StageKind::Expression(expression), redirects, text }] if redirects.is_empty() => {
-                Some((expression, text))
-            }
+            [
+                Stage {
+                    kind: StageKind::Expression(expression),
+                    redirects,
+                    text,
+                },
+            ] if redirects.is_empty() => Some((expression, text)),
             _ => None,
         }
     }
@@ -129,7 +149,9 @@ impl Expression {
         let lower = name.to_lowercase();
         Self::Variable(match lower.split_once(':') {
             Some(("env", _)) => format!("env:{}", name.split_once(':').unwrap_or_default().1),
-            Some(("global" | "script" | "local" | "private" | "using" | "variable", name)) => name.to_owned(),
+            Some(("global" | "script" | "local" | "private" | "using" | "variable", name)) => {
+                name.to_owned()
+            }
             _ if lower == "psitem" => "_".to_owned(),
             _ => lower,
         })
@@ -145,7 +167,10 @@ pub struct Parts {
 
 impl Parts {
     pub fn push(&mut self, expansion: Expression) {
-        self.done.extend([Expression::Quoted(std::mem::take(&mut self.text)), expansion]);
+        self.done.extend([
+            Expression::Quoted(std::mem::take(&mut self.text)),
+            expansion,
+        ]);
     }
 
     /// `plain` makes the expression if there was only text.

@@ -25,7 +25,11 @@ pub enum Item {
 
 impl Item {
     pub fn word(&self) -> Option<&Word> {
-        if let Self::Text(word) = self { Some(word) } else { None }
+        if let Self::Text(word) = self {
+            Some(word)
+        } else {
+            None
+        }
     }
 }
 
@@ -42,7 +46,10 @@ pub fn unknown() -> Value {
 
 /// The work of copying it.
 pub fn size(value: &[Item]) -> usize {
-    value.iter().map(|item| limits::WORD_COST + item.word().map_or(0, |word| word.text.len())).sum()
+    value
+        .iter()
+        .map(|item| limits::WORD_COST + item.word().map_or(0, |word| word.text.len()))
+        .sum()
 }
 
 impl Shell<'_, '_> {
@@ -52,15 +59,23 @@ impl Shell<'_, '_> {
         }
         match expression {
             Expression::Bare(text) | Expression::Quoted(text) => {
-                let known = self.analysis.spend(text.len()) && !(self.has_holes && text.contains('$'));
-                vec![Item::Text(Word { known, ..Word::known(text) })]
+                let known =
+                    self.analysis.spend(text.len()) && !(self.has_holes && text.contains('$'));
+                vec![Item::Text(Word {
+                    known,
+                    ..Word::known(text)
+                })]
             }
             Expression::Variable(name) => self.variable(name),
             Expression::Joined(parts) => {
                 let parts: Vec<Word> = parts.iter().map(|part| self.text_of(part)).collect();
-                let sweeps_folder =
-                    parts.iter().any(|part| part.sweeps_folder) && parts.len() == 3 && parts[2].text.is_empty();
-                vec![Item::Text(Word { sweeps_folder, ..joined(&parts, "") })]
+                let sweeps_folder = parts.iter().any(|part| part.sweeps_folder)
+                    && parts.len() == 3
+                    && parts[2].text.is_empty();
+                vec![Item::Text(Word {
+                    sweeps_folder,
+                    ..joined(&parts, "")
+                })]
             }
             Expression::List(items) => items.iter().flat_map(|item| self.value(item)).collect(),
             Expression::Group(block) => self.captured(block),
@@ -71,7 +86,10 @@ impl Shell<'_, '_> {
                     // A table in a table is not followed, which keeps values shallow however often one is wrapped.
                     let value = self.captured(std::slice::from_ref(value));
                     let is_deep = value.iter().any(|item| matches!(item, Item::Table(_)));
-                    table.push((self.text_of(key).text, if is_deep { unknown() } else { value }));
+                    table.push((
+                        self.text_of(key).text,
+                        if is_deep { unknown() } else { value },
+                    ));
                 }
                 vec![Item::Table(Rc::new(table))]
             }
@@ -79,7 +97,13 @@ impl Shell<'_, '_> {
             Expression::Access(base, steps) => self.deeper(|shell| shell.access(base, steps)),
             Expression::Operation(operands) => self.operation(operands),
             Expression::Under(root, names) => {
-                let (root, names) = (self.value(root), names.iter().map(|name| self.text_of(name)).collect::<Vec<_>>());
+                let (root, names) = (
+                    self.value(root),
+                    names
+                        .iter()
+                        .map(|name| self.text_of(name))
+                        .collect::<Vec<_>>(),
+                );
                 self.named_under(&root, &names)
             }
         }
@@ -101,7 +125,11 @@ impl Shell<'_, '_> {
 
     pub fn text(&mut self, value: &[Item]) -> Word {
         let mut words = self.words(value);
-        if words.len() == 1 { words.remove(0) } else { joined(&words, " ") }
+        if words.len() == 1 {
+            words.remove(0)
+        } else {
+            joined(&words, " ")
+        }
     }
 
     /// The items one by one, with files looked up.
@@ -109,18 +137,26 @@ impl Shell<'_, '_> {
         let mut items = Vec::new();
         for item in value {
             match item {
-                Item::Children(children) => items.extend(self.look_up(children).into_iter().map(Item::Text)),
+                Item::Children(children) => {
+                    items.extend(self.look_up(children).into_iter().map(Item::Text))
+                }
                 item => items.push(item.clone()),
             }
         }
-        if self.analysis.spend(size(&items)) { items } else { unknown() }
+        if self.analysis.spend(size(&items)) {
+            items
+        } else {
+            unknown()
+        }
     }
 
     pub fn words(&mut self, value: &[Item]) -> Vec<Word> {
         let items = self.each(value);
         let word = |item| match item {
             Item::Text(word) => word,
-            Item::Script(script) if self.analysis.spend(script.text.range.len()) => Word::known(script.text.as_str()),
+            Item::Script(script) if self.analysis.spend(script.text.range.len()) => {
+                Word::known(script.text.as_str())
+            }
             _ => Word::unknown(UNKNOWN),
         };
         items.into_iter().map(word).collect()
@@ -141,19 +177,32 @@ impl Shell<'_, '_> {
     pub fn lines_of(&mut self, output: &Output) -> Value {
         match output {
             Output::Unknown => unknown(),
-            output => self.analysis.items(output, Some('\n')).into_iter().map(Item::Text).collect(),
+            output => self
+                .analysis
+                .items(output, Some('\n'))
+                .into_iter()
+                .map(Item::Text)
+                .collect(),
         }
     }
 
     /// Only `+` is worked out.
     fn operation(&mut self, operands: &[(String, Expression)]) -> Value {
-        let values: Vec<Value> = operands.iter().map(|(_, operand)| self.value(operand)).collect();
+        let values: Vec<Value> = operands
+            .iter()
+            .map(|(_, operand)| self.value(operand))
+            .collect();
         let is_number = matches!(operands.first(), Some((_, Expression::Bare(_))));
-        if is_number || !operands.iter().all(|(operator, _)| operator.is_empty() || operator == "+") {
+        if is_number
+            || !operands
+                .iter()
+                .all(|(operator, _)| operator.is_empty() || operator == "+")
+        {
             return unknown();
         }
         if values[0].len() != 1
-            || matches!(&operands[0].1, Expression::Group(_)) && values[1..].iter().any(|it| it.len() > 1)
+            || matches!(&operands[0].1, Expression::Group(_))
+                && values[1..].iter().any(|it| it.len() > 1)
         {
             return values.concat();
         }
@@ -164,21 +213,36 @@ impl Shell<'_, '_> {
     fn access(&mut self, base: &Expression, steps: &[Step]) -> Value {
         let (mut value, steps) = match (base, steps) {
             (Expression::Type(owner), [Step::Call(method, arguments), later @ ..]) => {
-                let arguments = arguments.iter().map(|argument| self.value(argument)).collect();
-                (self.static_call(&format!("{owner}::{method}"), arguments), later)
+                let arguments = arguments
+                    .iter()
+                    .map(|argument| self.value(argument))
+                    .collect();
+                (
+                    self.static_call(&format!("{owner}::{method}"), arguments),
+                    later,
+                )
             }
             _ => (self.value(base), steps),
         };
         for step in steps {
             value = match step {
-                Step::Member(name) => value.iter().flat_map(|item| self.member(item, name)).collect(),
+                Step::Member(name) => value
+                    .iter()
+                    .flat_map(|item| self.member(item, name))
+                    .collect(),
                 Step::Call(name, arguments) => {
-                    let arguments = arguments.iter().map(|argument| self.value(argument)).collect();
+                    let arguments = arguments
+                        .iter()
+                        .map(|argument| self.value(argument))
+                        .collect();
                     self.method(value, name, arguments)
                 }
                 Step::Index(index) => {
                     let index = self.captured(index);
-                    let at = self.text(&index).value().and_then(|index| index.parse::<usize>().ok());
+                    let at = self
+                        .text(&index)
+                        .value()
+                        .and_then(|index| index.parse::<usize>().ok());
                     let item = at.and_then(|at| value.get(at)).filter(|_| value.len() > 1);
                     item.map_or_else(unknown, |item| vec![item.clone()])
                 }
@@ -192,14 +256,21 @@ impl Shell<'_, '_> {
         let text = |word| vec![Item::Text(word)];
         match (item, name) {
             (Item::Table(table), _) => {
-                let entry = table.iter().take(limits::TURNS).find(|(key, _)| key.eq_ignore_ascii_case(name));
+                let entry = table
+                    .iter()
+                    .take(limits::TURNS)
+                    .find(|(key, _)| key.eq_ignore_ascii_case(name));
                 entry
                     .filter(|(_, value)| self.analysis.spend(size(value)))
                     .map_or_else(unknown, |(_, value)| value.clone())
             }
             (_, "fullname" | "path" | "pspath" | "providerpath") => vec![item.clone()],
-            (Item::Text(word), "name") if word.known => text(derived(word, path::file_name(&word.text))),
-            (Item::Text(word), "parent" | "directory" | "directoryname") if word.known && !word.text.contains('*') => {
+            (Item::Text(word), "name") if word.known => {
+                text(derived(word, path::file_name(&word.text)))
+            }
+            (Item::Text(word), "parent" | "directory" | "directoryname")
+                if word.known && !word.text.contains('*') =>
+            {
                 text(derived(word, format!("{}/..", word.text)))
             }
             _ => unknown(),
@@ -210,7 +281,9 @@ impl Shell<'_, '_> {
         self.analysis.actions.has_unlisted_effects = true;
         match (name, owner.as_slice()) {
             ("tostring" | "trim" | "trimend", _) => owner,
-            ("delete", _) => self.static_call("io.directory::delete", [vec![owner], arguments].concat()),
+            ("delete", _) => {
+                self.static_call("io.directory::delete", [vec![owner], arguments].concat())
+            }
             ("invoke", [Item::Script(script)]) => self.call(script, Vec::new(), None, false).output,
             ("foreach", _) => self.for_each_object(&owner, &arguments.concat()),
             _ => {

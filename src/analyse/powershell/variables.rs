@@ -20,8 +20,14 @@ pub fn hidden(name: &str) -> Value {
 impl Shell<'_, '_> {
     pub fn variable(&mut self, name: &str) -> Value {
         let set = self.variables.get(name).or_else(|| {
-            let mut exported = self.exported().take(if name.starts_with("env:") { limits::TURNS } else { 0 });
-            exported.find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+            let mut exported = self.exported().take(if name.starts_with("env:") {
+                limits::TURNS
+            } else {
+                0
+            });
+            exported
+                .find(|(other, _)| other.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value)
         });
         let value = match (set, name) {
             (Some(value), _) => value.clone(),
@@ -29,15 +35,31 @@ impl Shell<'_, '_> {
             (_, "true" | "false") => known(name),
             _ => self.inherited(name).map_or_else(|| hidden(name), known),
         };
-        if self.analysis.spend(size(&value)) { value } else { unknown() }
+        if self.analysis.spend(size(&value)) {
+            value
+        } else {
+            unknown()
+        }
     }
 
     /// What the shell holds before the line runs.
     fn inherited(&self, name: &str) -> Option<String> {
         let (world, places) = (self.analysis.world, self.analysis.places);
-        let home = || if self.context.remote { Some("~".to_owned()) } else { places.home.clone() };
+        let home = || {
+            if self.context.remote {
+                Some("~".to_owned())
+            } else {
+                places.home.clone()
+            }
+        };
         match name.strip_prefix("env:") {
-            Some(name) if ["HOME", "USERPROFILE"].iter().any(|it| name.eq_ignore_ascii_case(it)) => home(),
+            Some(name)
+                if ["HOME", "USERPROFILE"]
+                    .iter()
+                    .any(|it| name.eq_ignore_ascii_case(it)) =>
+            {
+                home()
+            }
             Some(_) if self.context.remote => None,
             Some(name) => world.env(name).or_else(|| world.env(&name.to_uppercase())),
             None if name == "home" => home(),
@@ -53,7 +75,9 @@ impl Shell<'_, '_> {
     /// The variables that the line has set for the programs that it runs.
     pub fn environment(&self) -> Vec<(String, Word)> {
         let text = |value: &Value| joined(value.iter().filter_map(Item::word), " ");
-        self.exported().map(|(name, value)| (name["env:".len()..].to_owned(), text(value))).collect()
+        self.exported()
+            .map(|(name, value)| (name["env:".len()..].to_owned(), text(value)))
+            .collect()
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
@@ -64,7 +88,10 @@ impl Shell<'_, '_> {
     }
 
     /// Returns what the variables that `work` set held before.
-    fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, BTreeMap<String, Option<Value>>) {
+    fn scoped<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> (T, BTreeMap<String, Option<Value>>) {
         self.scopes.push(BTreeMap::new());
         let result = work(self);
         (result, self.scopes.pop().unwrap_or_default())
@@ -72,7 +99,10 @@ impl Shell<'_, '_> {
 
     /// Follows what may not run: a variable that it changes is no longer known, and the shell may be where it was.
     pub fn branch(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let (cwd, reveals) = (self.context.cwd.clone(), std::mem::take(&mut self.context.reveals));
+        let (cwd, reveals) = (
+            self.context.cwd.clone(),
+            std::mem::take(&mut self.context.reveals),
+        );
         let (flow, changed) = self.scoped(work);
         for (name, before) in changed {
             let mut after = self.variables.remove(&name).unwrap_or_default();
@@ -89,12 +119,25 @@ impl Shell<'_, '_> {
             self.fallback = cwd.or(self.fallback.take());
         }
         self.context.reveals = reveals;
-        Flow { succeeded: None, ..flow }
+        Flow {
+            succeeded: None,
+            ..flow
+        }
     }
 
     /// Runs a function or script block, unless it is already running. `input` becomes `$_`.
-    pub fn call(&mut self, script: &Rc<Script>, arguments: Vec<Given>, input: Option<Value>, keeps: bool) -> Flow {
-        if self.running.iter().any(|running| Rc::ptr_eq(running, script)) {
+    pub fn call(
+        &mut self,
+        script: &Rc<Script>,
+        arguments: Vec<Given>,
+        input: Option<Value>,
+        keeps: bool,
+    ) -> Flow {
+        if self
+            .running
+            .iter()
+            .any(|running| Rc::ptr_eq(running, script))
+        {
             return Flow::default();
         }
         self.running.push(Rc::clone(script));
@@ -107,7 +150,8 @@ impl Shell<'_, '_> {
         });
         for (name, before) in changed {
             let after = self.variables.remove(&name).unwrap_or_default();
-            self.variables.extend(before.map(|before| (name.clone(), before)));
+            self.variables
+                .extend(before.map(|before| (name.clone(), before)));
             if (keeps || name.starts_with("env:")) && !matches!(name.as_str(), "_" | "args") {
                 self.set(&name, after);
             }
@@ -117,7 +161,10 @@ impl Shell<'_, '_> {
     }
 
     pub fn set_parameters(&mut self, script: &Script, arguments: Vec<Given>) {
-        if !self.analysis.spend(script.parameters.len() * (arguments.len() + limits::WORD_COST)) {
+        if !self
+            .analysis
+            .spend(script.parameters.len() * (arguments.len() + limits::WORD_COST))
+        {
             return;
         }
         let (mut named, mut loose) = (BTreeMap::new(), Vec::new());
@@ -128,9 +175,14 @@ impl Shell<'_, '_> {
                 continue;
             };
             let lower = typed[1..].to_lowercase();
-            match script.parameters.iter().position(|(name, _)| name.starts_with(&lower)) {
+            match script
+                .parameters
+                .iter()
+                .position(|(name, _)| name.starts_with(&lower))
+            {
                 Some(index) => {
-                    let value = attached.or_else(|| arguments.next_if(Given::is_value).map(Given::into_value));
+                    let value = attached
+                        .or_else(|| arguments.next_if(Given::is_value).map(Given::into_value));
                     named.insert(index, value.unwrap_or_else(|| known("true")));
                 }
                 None => loose.push(Given::Name(typed, attached).into_value()),

@@ -41,15 +41,24 @@ pub enum Form<'a> {
 
 impl<'a> Field<'a> {
     pub fn of(items: impl IntoIterator<Item = Item<'a>>) -> Self {
-        Self { items: items.into_iter().collect(), ..Self::default() }
+        Self {
+            items: items.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     pub fn texts(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::of(texts.into_iter().map(|text| Item { text: text.into(), form: Form::Text }))
+        Self::of(texts.into_iter().map(|text| Item {
+            text: text.into(),
+            form: Form::Text,
+        }))
     }
 
     pub fn words(words: impl Iterator<Item = &'a Word> + Clone) -> Self {
-        Self { has_hidden: words.clone().any(|word| !word.known), ..Self::texts(words.filter_map(Word::value)) }
+        Self {
+            has_hidden: words.clone().any(|word| !word.known),
+            ..Self::texts(words.filter_map(Word::value))
+        }
     }
 
     /// A list on the way stands for each of its items, unless the next part of the path is an index.
@@ -58,23 +67,40 @@ impl<'a> Field<'a> {
         for part in path.split('.').filter(|part| !part.is_empty()) {
             let step = |value: &'a Value| match (value, part.parse::<usize>()) {
                 (Value::Array(items), Ok(index)) => items.get(index).into_iter().collect(),
-                (Value::Array(items), Err(_)) => items.iter().filter_map(|item| item.get(part)).collect(),
+                (Value::Array(items), Err(_)) => {
+                    items.iter().filter_map(|item| item.get(part)).collect()
+                }
                 _ => Vec::from_iter(value.get(part)),
             };
             values = values.into_iter().flat_map(step).collect();
         }
         values.retain(|value| !value.is_null());
-        let each = values.iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice));
-        let text = |value: &'a Value| value.as_str().map_or_else(|| value.to_string().into(), Cow::from);
+        let each = values.iter().flat_map(|value| {
+            value
+                .as_array()
+                .map_or(std::slice::from_ref(*value), Vec::as_slice)
+        });
+        let text = |value: &'a Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string().into(), Cow::from)
+        };
         Self {
             json: values.first().copied(),
-            ..Self::of(each.map(|value| Item { text: text(value), form: Form::Text }))
+            ..Self::of(each.map(|value| Item {
+                text: text(value),
+                form: Form::Text,
+            }))
         }
     }
 }
 
 pub fn json_matches(matcher: &Matcher, value: &Value, scope: &Scope) -> Result<bool, Failure> {
-    let mut trial = Trial { scope: scope.clone(), stance: Stance::Accusing, round: Round::Event };
+    let mut trial = Trial {
+        scope: scope.clone(),
+        stance: Stance::Accusing,
+        round: Round::Event,
+    };
     trial.matches(matcher, &Field::at_path(value, ""))
 }
 
@@ -91,17 +117,31 @@ impl Trial {
         self.matches_with_case(matcher, field, false)
     }
 
-    fn matches_with_case(&mut self, matcher: &Matcher, field: &Field, ignore_case: bool) -> Result<bool, Failure> {
+    fn matches_with_case(
+        &mut self,
+        matcher: &Matcher,
+        field: &Field,
+        ignore_case: bool,
+    ) -> Result<bool, Failure> {
         match matcher {
-            Matcher::Present(true) => Ok(field.json.and_then(Value::as_bool).unwrap_or(!field.items.is_empty())),
-            Matcher::Present(false) => {
-                Ok(!field.json.and_then(Value::as_bool).unwrap_or(!field.items.is_empty() || field.has_hidden))
-            }
+            Matcher::Present(true) => Ok(field
+                .json
+                .and_then(Value::as_bool)
+                .unwrap_or(!field.items.is_empty())),
+            Matcher::Present(false) => Ok(!field
+                .json
+                .and_then(Value::as_bool)
+                .unwrap_or(!field.items.is_empty() || field.has_hidden)),
             Matcher::Glob(_) if field.items.is_empty() => Ok(false),
-            Matcher::Glob(glob) => {
-                self.any_string(glob, |trial, glob| field.items.iter().any(|item| trial.glob(glob, item, ignore_case)))
-            }
-            Matcher::Any(each) => try_any(each, |matcher| self.matches_with_case(matcher, field, ignore_case)),
+            Matcher::Glob(glob) => self.any_string(glob, |trial, glob| {
+                field
+                    .items
+                    .iter()
+                    .any(|item| trial.glob(glob, item, ignore_case))
+            }),
+            Matcher::Any(each) => try_any(each, |matcher| {
+                self.matches_with_case(matcher, field, ignore_case)
+            }),
             Matcher::Table(table) => self.table(table, field),
         }
     }
@@ -110,10 +150,14 @@ impl Trial {
         if table.tests_values() && !self.some_value(table, field)? {
             return Ok(false);
         }
-        if try_any(&table.all, |each| Ok(!self.matches_with_case(each, field, table.ignore_case)?))? {
+        if try_any(&table.all, |each| {
+            Ok(!self.matches_with_case(each, field, table.ignore_case)?)
+        })? {
             return Ok(false);
         }
-        let Some(not) = &table.not else { return Ok(true) };
+        let Some(not) = &table.not else {
+            return Ok(true);
+        };
         let (stance, name_words) = (self.stance, self.scope.bound.name_words);
         self.stance = stance.opposite();
         let matched = self.matches_with_case(not, field, table.ignore_case);
@@ -122,35 +166,58 @@ impl Trial {
     }
 
     fn some_value(&mut self, table: &MatcherTable, field: &Field) -> Result<bool, Failure> {
-        let Some(schema) = &table.schema else { return try_any(&field.items, |item| self.value(table, item)) };
-        let Some(json) = field.json else { return Ok(false) };
+        let Some(schema) = &table.schema else {
+            return try_any(&field.items, |item| self.value(table, item));
+        };
+        let Some(json) = field.json else {
+            return Ok(false);
+        };
         Ok(self.is_valid(schema, json)?
             && (field.items.is_empty() || try_any(&field.items, |item| self.value(table, item))?))
     }
 
     fn value(&mut self, table: &MatcherTable, item: &Item) -> Result<bool, Failure> {
-        let fold = |text: &str| if table.ignore_case { text.to_lowercase() } else { text.to_owned() };
+        let fold = |text: &str| {
+            if table.ignore_case {
+                text.to_lowercase()
+            } else {
+                text.to_owned()
+            }
+        };
         let contains = |_: &mut Self, needle: &str| match (table.ignore_case, item.form) {
-            (false, _) => item.text.match_indices(needle).any(|(at, _)| data_around(item, at).is_none()),
+            (false, _) => item
+                .text
+                .match_indices(needle)
+                .any(|(at, _)| data_around(item, at).is_none()),
             // Folding ASCII alone keeps the offsets.
             (true, Form::Code(_)) => {
                 let (text, needle) = (item.text.to_ascii_lowercase(), needle.to_ascii_lowercase());
-                text.match_indices(&needle).any(|(at, _)| data_around(item, at).is_none())
+                text.match_indices(&needle)
+                    .any(|(at, _)| data_around(item, at).is_none())
             }
             (true, _) => fold(&item.text).contains(&fold(needle)),
         };
-        Ok(self.any_of(&table.glob, |trial, glob| trial.glob(glob, item, table.ignore_case))?
-            && self.any_of(&table.is, |_, text| fold(text) == fold(&item.text))?
+        Ok(self.any_of(&table.glob, |trial, glob| {
+            trial.glob(glob, item, table.ignore_case)
+        })? && self.any_of(&table.is, |_, text| fold(text) == fold(&item.text))?
             && self.any_of(&table.contains, contains)?
             && (table.regex.is_empty() || try_any(&table.regex, |regex| self.regex(regex, item))?))
     }
 
-    fn any_of(&mut self, texts: &[Text], mut test: impl FnMut(&mut Self, &str) -> bool) -> Result<bool, Failure> {
+    fn any_of(
+        &mut self,
+        texts: &[Text],
+        mut test: impl FnMut(&mut Self, &str) -> bool,
+    ) -> Result<bool, Failure> {
         Ok(texts.is_empty() || try_any(texts, |text| self.any_string(text, &mut test))?)
     }
 
     /// A template in a matcher may stand for a whole list.
-    fn any_string(&mut self, text: &Text, mut test: impl FnMut(&mut Self, &str) -> bool) -> Result<bool, Failure> {
+    fn any_string(
+        &mut self,
+        text: &Text,
+        mut test: impl FnMut(&mut Self, &str) -> bool,
+    ) -> Result<bool, Failure> {
         if let Some(literal) = text.literal() {
             return Ok(test(self, literal));
         }
@@ -166,7 +233,9 @@ impl Trial {
         match item.form {
             Form::Text => glob_matches(glob, &item.text, ignore_case),
             Form::Code(_) => glob_matches(glob, item.text.trim(), ignore_case),
-            Form::Path(file) => file::path_matches(glob, file, &self.scope, self.stance, ignore_case),
+            Form::Path(file) => {
+                file::path_matches(glob, file, &self.scope, self.stance, ignore_case)
+            }
             Form::Respelt => false,
             Form::Name(command) => {
                 let taken = command::name_matches(glob, command, self.stance, ignore_case);
@@ -182,8 +251,9 @@ impl Trial {
             match data_around(item, range.start) {
                 Some(data) => start = data.end,
                 None => {
-                    let named =
-                        groups.into_iter().filter_map(|(name, group)| Some((name?, item.text[group].to_owned())));
+                    let named = groups
+                        .into_iter()
+                        .filter_map(|(name, group)| Some((name?, item.text[group].to_owned())));
                     self.scope.bound.captures.extend(named);
                     return Ok(true);
                 }
@@ -195,22 +265,43 @@ impl Trial {
     /// A schema's path starts beside the rule file if it is there, and otherwise where other relative paths do.
     fn is_valid(&self, schema: &Text, json: &Value) -> Result<bool, Failure> {
         let path = template::render(schema, &self.scope.fixed_context(), Exposure::Raw)?;
-        let unusable = |why: &dyn std::fmt::Display| Failure(format!("the schema `{path}` cannot be used: {why}"));
-        let (access, folder) = (self.scope.access(Exposure::Raw), &self.scope.loaded_pack().origin.folder);
-        let beside = if folder.is_empty() { None } else { access.read(&access.places.resolve(folder, &path))? };
+        let unusable = |why: &dyn std::fmt::Display| {
+            Failure(format!("the schema `{path}` cannot be used: {why}"))
+        };
+        let (access, folder) = (
+            self.scope.access(Exposure::Raw),
+            &self.scope.loaded_pack().origin.folder,
+        );
+        let beside = if folder.is_empty() {
+            None
+        } else {
+            access.read(&access.places.resolve(folder, &path))?
+        };
         let text = beside.map_or_else(|| access.read(&path), |text| Ok(Some(text)))?;
-        let schema =
-            serde_json::from_str(&text.ok_or_else(|| unusable(&"it is missing"))?).map_err(|why| unusable(&why))?;
-        Ok(jsonschema::validator_for(&schema).map_err(|why| unusable(&why))?.is_valid(json))
+        let schema = serde_json::from_str(&text.ok_or_else(|| unusable(&"it is missing"))?)
+            .map_err(|why| unusable(&why))?;
+        Ok(jsonschema::validator_for(&schema)
+            .map_err(|why| unusable(&why))?
+            .is_valid(json))
     }
 }
 
 /// The string or comment in which this offset lies.
 fn data_around<'a>(item: &Item<'a>, offset: usize) -> Option<&'a Range<usize>> {
-    let Form::Code(data) = item.form else { return None };
-    data.get(data.partition_point(|range| range.end <= offset)).filter(|range| range.contains(&offset))
+    let Form::Code(data) = item.form else {
+        return None;
+    };
+    data.get(data.partition_point(|range| range.end <= offset))
+        .filter(|range| range.contains(&offset))
 }
 
-pub fn try_any<T>(items: &[T], mut test: impl FnMut(&T) -> Result<bool, Failure>) -> Result<bool, Failure> {
-    items.iter().map(&mut test).find(|result| *result != Ok(false)).unwrap_or(Ok(false))
+pub fn try_any<T>(
+    items: &[T],
+    mut test: impl FnMut(&T) -> Result<bool, Failure>,
+) -> Result<bool, Failure> {
+    items
+        .iter()
+        .map(&mut test)
+        .find(|result| *result != Ok(false))
+        .unwrap_or(Ok(false))
 }

@@ -50,11 +50,19 @@ pub struct Reason {
 
 impl Holds {
     fn unless_far(holds: bool, key: &'static str) -> Self {
-        if holds { Self::Yes } else { Self::No(Reason { key, near: false }) }
+        if holds {
+            Self::Yes
+        } else {
+            Self::No(Reason { key, near: false })
+        }
     }
 
     fn unless_near(holds: bool, key: &'static str) -> Self {
-        if holds { Self::Yes } else { Self::No(Reason { key, near: true }) }
+        if holds {
+            Self::Yes
+        } else {
+            Self::No(Reason { key, near: true })
+        }
     }
 }
 
@@ -85,7 +93,11 @@ pub enum Stance {
 
 impl Stance {
     fn opposite(self) -> Self {
-        if self == Self::Accusing { Self::Excusing } else { Self::Accusing }
+        if self == Self::Accusing {
+            Self::Excusing
+        } else {
+            Self::Accusing
+        }
     }
 }
 
@@ -100,7 +112,11 @@ pub struct Trial {
 pub fn subjects(conditions: &Conditions, scope: &Scope) -> Vec<Subject> {
     let tables = conditions.tables();
     let ops = tables.iter().map(|table| table.selector().ops()).collect();
-    subjects_of(tables.iter().any(|table| !table.command.is_empty()), ops, scope)
+    subjects_of(
+        tables.iter().any(|table| !table.command.is_empty()),
+        ops,
+        scope,
+    )
 }
 
 fn subjects_of(wants_commands: bool, ops: OpSet, scope: &Scope) -> Vec<Subject> {
@@ -108,13 +124,28 @@ fn subjects_of(wants_commands: bool, ops: OpSet, scope: &Scope) -> Vec<Subject> 
         return vec![Subject::default()];
     }
     let actions = scope.actions();
-    let files = actions.files.iter().enumerate().filter(|(_, file)| ops.contains(file.op));
-    let mut subjects: Vec<_> =
-        files.map(|(index, file)| Subject { command: file.command, file: Some(index) }).collect();
+    let files = actions
+        .files
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| ops.contains(file.op));
+    let mut subjects: Vec<_> = files
+        .map(|(index, file)| Subject {
+            command: file.command,
+            file: Some(index),
+        })
+        .collect();
     if wants_commands {
-        let with_files: BTreeSet<_> = subjects.iter().filter_map(|subject| subject.command).collect();
-        let rest = (0..actions.commands.len()).filter(|at| !actions.commands[*at].inert && !with_files.contains(at));
-        subjects.extend(rest.map(|index| Subject { command: Some(index), file: None }));
+        let with_files: BTreeSet<_> = subjects
+            .iter()
+            .filter_map(|subject| subject.command)
+            .collect();
+        let rest = (0..actions.commands.len())
+            .filter(|at| !actions.commands[*at].inert && !with_files.contains(at));
+        subjects.extend(rest.map(|index| Subject {
+            command: Some(index),
+            file: None,
+        }));
         subjects.sort();
     }
     if subjects.is_empty() && (!wants_commands || actions.commands.is_empty()) {
@@ -125,8 +156,16 @@ fn subjects_of(wants_commands: bool, ops: OpSet, scope: &Scope) -> Vec<Subject> 
 
 impl Trial {
     /// `Maybe` only in a world that runs no checks.
-    pub fn run(conditions: &Conditions, scope: Scope, stance: Stance) -> Result<(Holds, Scope), Failure> {
-        let mut trial = Self { scope, stance, round: Round::Event };
+    pub fn run(
+        conditions: &Conditions,
+        scope: Scope,
+        stance: Stance,
+    ) -> Result<(Holds, Scope), Failure> {
+        let mut trial = Self {
+            scope,
+            stance,
+            round: Round::Event,
+        };
         let mut holds = Holds::Maybe;
         for round in [Round::Event, Round::World, Round::Checks] {
             trial.round = round;
@@ -141,25 +180,43 @@ impl Trial {
     fn conditions(&mut self, conditions: &Conditions) -> Result<Holds, Failure> {
         // `earlier` may start git, so an `if` that does not read it gets the first word.
         let expression = conditions.expression.as_slice();
-        let (before, after) = expression.split_at(expression.iter().filter(|text| !text.contains("earlier")).count());
+        let (before, after) = expression.split_at(
+            expression
+                .iter()
+                .filter(|text| !text.contains("earlier"))
+                .count(),
+        );
         all!(
             self.selector(conditions.selector())?,
             self.any(&conditions.any, Self::conditions)?,
-            self.in_round(Round::World, before, |trial, each| trial.expression(&each[0]))?,
-            self.in_round(Round::World, &conditions.earlier, |trial, each| trial.any(each, Self::earlier))?,
-            self.in_round(Round::World, after, |trial, each| trial.expression(&each[0]))?,
+            self.in_round(Round::World, before, |trial, each| trial
+                .expression(&each[0]))?,
+            self.in_round(Round::World, &conditions.earlier, |trial, each| trial
+                .any(each, Self::earlier))?,
+            self.in_round(Round::World, after, |trial, each| trial
+                .expression(&each[0]))?,
             self.unless(&conditions.unless)?,
-            self.in_round(Round::Checks, conditions.check.as_slice(), |trial, each| trial.check(&each[0]))?,
+            self.in_round(Round::Checks, conditions.check.as_slice(), |trial, each| {
+                trial.check(&each[0])
+            })?,
         )
     }
 
     fn selector(&mut self, selector: Selector) -> Result<Holds, Failure> {
         let event = self.scope.facts.event.clone();
         all!(
-            Holds::unless_far(selector.on.is_empty() || selector.on.contains(&event.kind), "on"),
-            Holds::unless_far(self.optional(selector.tool, || Field::texts(event.tool_names()))?, "tool"),
-            self.any(selector.command, |trial, condition| trial.subject_command(condition))?,
-            self.any(selector.file, |trial, condition| trial.subject_file(condition))?,
+            Holds::unless_far(
+                selector.on.is_empty() || selector.on.contains(&event.kind),
+                "on"
+            ),
+            Holds::unless_far(
+                self.optional(selector.tool, || Field::texts(event.tool_names()))?,
+                "tool"
+            ),
+            self.any(selector.command, |trial, condition| trial
+                .subject_command(condition))?,
+            self.any(selector.file, |trial, condition| trial
+                .subject_file(condition))?,
             self.event_fields(selector)?,
         )
     }
@@ -168,7 +225,9 @@ impl Trial {
         let event = self.scope.facts.event.clone();
         for (path, matcher) in &selector.event.0 {
             if !self.matches(matcher, &Field::at_path(&event.payload, path))? {
-                let near = selector.tool.is_some() || !selector.command.is_empty() || !selector.file.is_empty();
+                let near = selector.tool.is_some()
+                    || !selector.command.is_empty()
+                    || !selector.file.is_empty();
                 return Ok(Holds::No(Reason { key: "event", near }));
             }
         }
@@ -196,7 +255,10 @@ impl Trial {
     ) -> Result<Holds, Failure> {
         let mut best = None;
         for alternative in alternatives {
-            let (captured, has_command) = (self.scope.bound.captures.len(), self.scope.bound.has_command);
+            let (captured, has_command) = (
+                self.scope.bound.captures.len(),
+                self.scope.bound.has_command,
+            );
             let holds = attempt(self, alternative)?;
             match (holds, best) {
                 (Holds::Yes, _) => return Ok(holds),
@@ -215,13 +277,21 @@ impl Trial {
         if excuses.is_empty() {
             return Ok(Holds::Yes);
         }
-        let mut trial = Self { scope: self.scope.clone(), stance: self.stance.opposite(), round: self.round };
+        let mut trial = Self {
+            scope: self.scope.clone(),
+            stance: self.stance.opposite(),
+            round: self.round,
+        };
         let excused = trial.any(excuses, Self::conditions)?;
         // The message may well want to say how an excuse fell short.
         let (own, theirs) = (&mut self.scope.bound, trial.scope.bound);
         own.check = own.check.take().or(theirs.check);
         own.earlier = own.earlier.take().or(theirs.earlier);
-        Ok(if excused == Holds::Maybe { excused } else { Holds::unless_near(excused != Holds::Yes, "unless") })
+        Ok(if excused == Holds::Maybe {
+            excused
+        } else {
+            Holds::unless_near(excused != Holds::Yes, "unless")
+        })
     }
 
     fn expression(&self, expression: &str) -> Result<Holds, Failure> {
@@ -231,9 +301,14 @@ impl Trial {
 
     fn check(&mut self, check: &Check) -> Result<Holds, Failure> {
         let (scope, facts) = (&self.scope, &self.scope.facts);
-        let (argv, timeout) = (scope.words(&check.argv)?, scope.duration(&check.timeout)?.unwrap_or(CHECK_TIMEOUT));
+        let (argv, timeout) = (
+            scope.words(&check.argv)?,
+            scope.duration(&check.timeout)?.unwrap_or(CHECK_TIMEOUT),
+        );
         let input = format!("{}\n", facts.event.payload);
-        let Some(result) = facts.world.check(&argv, scope.base(), &input, timeout)? else { return Ok(Holds::Maybe) };
+        let Some(result) = facts.world.check(&argv, scope.base(), &input, timeout)? else {
+            return Ok(Holds::Maybe);
+        };
         let holds = result.ok == check.ok;
         self.scope.bound.check = Some(result);
         Ok(Holds::unless_near(holds, "check"))

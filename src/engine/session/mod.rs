@@ -73,11 +73,18 @@ fn short_hash(bytes: &[u8]) -> String {
 
 impl Session {
     pub fn open(store: Option<Arc<dyn Store>>) -> Self {
-        Self { store, step: None, state: OnceLock::new() }
+        Self {
+            store,
+            step: None,
+            state: OnceLock::new(),
+        }
     }
 
     pub(super) fn during(store: Option<Arc<dyn Store>>, event: &Event, now: Seconds) -> Self {
-        Self { step: Step::of(event, now), ..Self::open(store) }
+        Self {
+            step: Step::of(event, now),
+            ..Self::open(store)
+        }
     }
 
     pub(super) fn step(&self) -> Option<&Step> {
@@ -85,11 +92,19 @@ impl Session {
     }
 
     pub(super) fn begins_turn(&self) -> bool {
-        matches!(self.step, Some(Step::Prompt { by_person: true, .. }))
+        matches!(
+            self.step,
+            Some(Step::Prompt {
+                by_person: true,
+                ..
+            })
+        )
     }
 
     fn store(&self) -> Result<&dyn Store, Failure> {
-        self.store.as_deref().ok_or_else(|| Failure("the event names no session, so it has no history".into()))
+        self.store
+            .as_deref()
+            .ok_or_else(|| Failure("the event names no session, so it has no history".into()))
     }
 
     /// Under the lock, which also shows that the history can be written: one that cannot is as good as lost.
@@ -107,7 +122,10 @@ impl Session {
             }
             Ok(state)
         };
-        self.state.get_or_init(load).as_ref().map_err(Failure::clone)
+        self.state
+            .get_or_init(load)
+            .as_ref()
+            .map_err(Failure::clone)
     }
 
     /// What the last `status` effect set.
@@ -116,20 +134,37 @@ impl Session {
     }
 
     pub(super) fn records_from(&self, offset: u64) -> Result<Vec<Record>, Failure> {
-        Ok(parse_lines(&self.store()?.read_from(RECORDS, offset)?.unwrap_or_default()).collect())
+        Ok(parse_lines(
+            &self
+                .store()?
+                .read_from(RECORDS, offset)?
+                .unwrap_or_default(),
+        )
+        .collect())
     }
 
     /// A call that finishes late, for a prompt before this turn's, is not among them.
     pub(super) fn turn_records(&self) -> Result<Vec<Record>, Failure> {
         let turn = &self.state()?.turn;
-        let mut records = turn.offset.map(|offset| self.records_from(offset)).transpose()?.unwrap_or_default();
-        let is_this_turn = |id: &str| turn.prompt_ids.is_empty() || turn.prompt_ids.iter().any(|own| own == id);
-        records.retain(|record| record.payload["prompt_id"].as_str().is_none_or(is_this_turn));
+        let mut records = turn
+            .offset
+            .map(|offset| self.records_from(offset))
+            .transpose()?
+            .unwrap_or_default();
+        let is_this_turn =
+            |id: &str| turn.prompt_ids.is_empty() || turn.prompt_ids.iter().any(|own| own == id);
+        records.retain(|record| {
+            record.payload["prompt_id"]
+                .as_str()
+                .is_none_or(is_this_turn)
+        });
         Ok(records)
     }
 
     pub(super) fn spans(&self) -> Result<Spans, Failure> {
-        Ok(Spans::new(parse_lines(&self.store()?.read_from(MARKS, 0)?.unwrap_or_default())))
+        Ok(Spans::new(parse_lines(
+            &self.store()?.read_from(MARKS, 0)?.unwrap_or_default(),
+        )))
     }
 
     /// Each limit is kept apart, since a rule may have one for every file that the session touches.
@@ -142,7 +177,14 @@ impl Session {
     /// True for the first hook of this session that asks about `key`.
     pub fn is_first(&self, key: &str) -> Result<bool, Failure> {
         let (name, seen) = self.usage(key)?;
-        let spend = |seen| Change::Spend { name, seen, next: Usage { count: 1, ..Usage::default() } };
+        let spend = |seen| Change::Spend {
+            name,
+            seen,
+            next: Usage {
+                count: 1,
+                ..Usage::default()
+            },
+        };
         Ok(seen.count == 0 && Self::commit(self.store()?, &[spend(seen)])? == Committed::Yes)
     }
 
@@ -179,8 +221,15 @@ fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
             Change::Status(status) => state.status.clone_from(status),
             Change::Mark(mark) => drop(store.append(MARKS, &line(mark))?),
             Change::Spend { name, next, .. } => store.write(name, &line(next))?,
-            Change::Event { time, watches, record } => {
-                let offset = record.as_ref().map(|record| store.append(RECORDS, &line(record))).transpose()?;
+            Change::Event {
+                time,
+                watches,
+                record,
+            } => {
+                let offset = record
+                    .as_ref()
+                    .map(|record| store.append(RECORDS, &line(record)))
+                    .transpose()?;
                 state.observe(*time, watches, offset);
             }
         }
@@ -207,5 +256,7 @@ fn parse_lines<T: for<'de> Deserialize<'de>>(bytes: &[u8]) -> impl Iterator<Item
 }
 
 fn parse_usage(bytes: Option<Vec<u8>>) -> Usage {
-    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    bytes
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default()
 }

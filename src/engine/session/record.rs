@@ -26,13 +26,31 @@ pub struct Record {
 
 impl Record {
     /// With `whole` false, only what `earlier.files` needs is kept.
-    pub fn new(event: &Event, time: Seconds, watches: BTreeMap<String, Vec<String>>, whole: bool) -> Self {
-        let length = if event.kind == EventKind::UserPromptSubmit { PROMPT_LENGTH } else { TEXT_LENGTH };
-        let mut payload = if whole { redact::mask_json(&event.payload, length) } else { Value::Null };
+    pub fn new(
+        event: &Event,
+        time: Seconds,
+        watches: BTreeMap<String, Vec<String>>,
+        whole: bool,
+    ) -> Self {
+        let length = if event.kind == EventKind::UserPromptSubmit {
+            PROMPT_LENGTH
+        } else {
+            TEXT_LENGTH
+        };
+        let mut payload = if whole {
+            redact::mask_json(&event.payload, length)
+        } else {
+            Value::Null
+        };
         if payload["tool_response"].to_string().len() > MAX_RESPONSE_BYTES {
             payload["tool_response"] = Value::Null;
         }
-        Self { time, ok: event.succeeded, watches, payload }
+        Self {
+            time,
+            ok: event.succeeded,
+            watches,
+            payload,
+        }
     }
 
     pub fn kind(&self) -> Option<EventKind> {

@@ -45,7 +45,9 @@ impl Mark {
         time: Seconds,
         world: &dyn World,
     ) -> Option<Self> {
-        let opaque = event.tool_names().any(|tool| SHELL_TOOLS.contains(&tool) || tool.starts_with("mcp__"));
+        let opaque = event
+            .tool_names()
+            .any(|tool| SHELL_TOOLS.contains(&tool) || tool.starts_with("mcp__"));
         if !opaque && !event.tool_names().any(|tool| WRITING_TOOLS.contains(&tool)) {
             return None;
         }
@@ -54,20 +56,42 @@ impl Mark {
             None => xxh3_64(event.tool_input().to_string().as_bytes()),
         };
         if event.kind.is_after_call() {
-            let duration = event.payload["duration_ms"].as_f64().map(|milliseconds| milliseconds / 1000.0);
-            return Some(Self { call, time, edge: Edge::End { duration, opaque } });
+            let duration = event.payload["duration_ms"]
+                .as_f64()
+                .map(|milliseconds| milliseconds / 1000.0);
+            return Some(Self {
+                call,
+                time,
+                edge: Edge::End { duration, opaque },
+            });
         }
-        let Actions { files, commands, .. } = actions();
-        let rewritten = files.iter().filter(|file| matches!(file.op, Op::Edit | Op::Overwrite));
-        let kept = rewritten.filter(|file| matches!(file.zone, Zone::Project | Zone::Home | Zone::System));
-        let births = kept.take(MAX_BIRTHS_PER_MARK).filter_map(|file| world.stat(&file.path)?.born).collect();
+        let Actions {
+            files, commands, ..
+        } = actions();
+        let rewritten = files
+            .iter()
+            .filter(|file| matches!(file.op, Op::Edit | Op::Overwrite));
+        let kept =
+            rewritten.filter(|file| matches!(file.zone, Zone::Project | Zone::Home | Zone::System));
+        let births = kept
+            .take(MAX_BIRTHS_PER_MARK)
+            .filter_map(|file| world.stat(&file.path)?.born)
+            .collect();
         let moves = files.iter().any(|file| file.op == Op::Move) || commands.iter().any(is_stash);
-        Some(Self { call, time, edge: Edge::Start { moves, births } })
+        Some(Self {
+            call,
+            time,
+            edge: Edge::Start { moves, births },
+        })
     }
 }
 
 fn is_stash(command: &Command) -> bool {
-    command.program.text == "git" && command.words.first().is_some_and(|word| word.text == "stash")
+    command.program.text == "git"
+        && command
+            .words
+            .first()
+            .is_some_and(|word| word.text == "stash")
 }
 
 #[derive(Default)]
@@ -85,20 +109,30 @@ impl Spans {
         for Mark { call, time, edge } in marks {
             let (duration, opaque) = match edge {
                 Edge::Start { moves, births } => {
-                    started.insert(call, (time, moves || births.iter().any(|born| !spans.is_own_birth(*born))));
+                    started.insert(
+                        call,
+                        (
+                            time,
+                            moves || births.iter().any(|born| !spans.is_own_birth(*born)),
+                        ),
+                    );
                     continue;
                 }
                 Edge::End { duration, opaque } => (duration, opaque),
             };
             // The wait for the user's permission lies between the first mark and the real start.
             let (start, inherits) = match (started.remove(&call), duration) {
-                (Some((asked, inherits)), Some(duration)) => (asked.max(time - duration - START_SLACK), inherits),
+                (Some((asked, inherits)), Some(duration)) => {
+                    (asked.max(time - duration - START_SLACK), inherits)
+                }
                 (Some(start), None) => start,
                 (None, duration) => (time - duration.unwrap_or_default(), false),
             };
-            for (intervals, applies) in
-                [(&mut spans.all, true), (&mut spans.opaque, opaque), (&mut spans.inheriting, inherits)]
-            {
+            for (intervals, applies) in [
+                (&mut spans.all, true),
+                (&mut spans.opaque, opaque),
+                (&mut spans.inheriting, inherits),
+            ] {
                 if applies {
                     intervals.add(start, time);
                 }
@@ -113,8 +147,9 @@ impl Spans {
 
     /// This session made the file, and nobody else has changed it since. Unpacking gives a new file an old time.
     pub fn made(&self, file: &Stat) -> bool {
-        file.born
-            .is_some_and(|born| self.is_own_birth(born) && (self.all.contains(file.modified) || file.modified < born))
+        file.born.is_some_and(|born| {
+            self.is_own_birth(born) && (self.all.contains(file.modified) || file.modified < born)
+        })
     }
 
     pub fn is_opaque_at(&self, time: Seconds) -> bool {
@@ -123,7 +158,11 @@ impl Spans {
 
     /// When the first opaque call started that ended after `time`.
     pub fn first_opaque_after(&self, time: Seconds) -> Option<Seconds> {
-        self.opaque.0.iter().find(|(_, end)| *end > time).map(|(start, _)| *start)
+        self.opaque
+            .0
+            .iter()
+            .find(|(_, end)| *end > time)
+            .map(|(start, _)| *start)
     }
 }
 
@@ -137,13 +176,20 @@ impl Intervals {
             return;
         }
         let from = self.0.partition_point(|(_, other_end)| *other_end < start);
-        let to = self.0.partition_point(|(other_start, _)| *other_start <= end);
-        let merged =
-            self.0[from..to].iter().fold((start, end), |(start, end), other| (start.min(other.0), end.max(other.1)));
+        let to = self
+            .0
+            .partition_point(|(other_start, _)| *other_start <= end);
+        let merged = self.0[from..to]
+            .iter()
+            .fold((start, end), |(start, end), other| {
+                (start.min(other.0), end.max(other.1))
+            });
         self.0.splice(from..to, [merged]);
     }
 
     fn contains(&self, time: Seconds) -> bool {
-        self.0.get(self.0.partition_point(|(_, end)| *end < time)).is_some_and(|(start, _)| *start <= time)
+        self.0
+            .get(self.0.partition_point(|(_, end)| *end < time))
+            .is_some_and(|(start, _)| *start <= time)
     }
 }

@@ -58,25 +58,41 @@ pub struct Watch {
 /// An event that moves the session on, whatever the rules.
 #[derive(Clone, Debug)]
 pub enum Step {
-    Start { time: Seconds, is_compacted: bool },
-    Prompt { time: Seconds, id: Option<String>, by_person: bool },
-    Compaction { agent: String },
+    Start {
+        time: Seconds,
+        is_compacted: bool,
+    },
+    Prompt {
+        time: Seconds,
+        id: Option<String>,
+        by_person: bool,
+    },
+    Compaction {
+        agent: String,
+    },
 }
 
 impl Step {
     pub fn of(event: &Event, time: Seconds) -> Option<Self> {
         match event.kind {
-            EventKind::SessionStart => {
-                Some(Self::Start { time, is_compacted: matches!(event.text("source"), Some("compact" | "clear")) })
-            }
+            EventKind::SessionStart => Some(Self::Start {
+                time,
+                is_compacted: matches!(event.text("source"), Some("compact" | "clear")),
+            }),
             EventKind::UserPromptSubmit => {
                 let prompt = event.text("prompt").unwrap_or_default().trim_start();
-                let by_person = !MACHINE_PROMPTS.iter().any(|start| prompt.starts_with(start));
-                Some(Self::Prompt { time, id: event.text("prompt_id").map(str::to_owned), by_person })
+                let by_person = !MACHINE_PROMPTS
+                    .iter()
+                    .any(|start| prompt.starts_with(start));
+                Some(Self::Prompt {
+                    time,
+                    id: event.text("prompt_id").map(str::to_owned),
+                    by_person,
+                })
             }
-            EventKind::PostCompact => {
-                Some(Self::Compaction { agent: event.text("agent_id").unwrap_or_default().into() })
-            }
+            EventKind::PostCompact => Some(Self::Compaction {
+                agent: event.text("agent_id").unwrap_or_default().into(),
+            }),
             _ => None,
         }
     }
@@ -84,8 +100,13 @@ impl Step {
 
 impl State {
     pub(super) fn parse(bytes: Option<&[u8]>) -> Self {
-        let Some(bytes) = bytes else { return Self::default() };
-        serde_json::from_slice(bytes).unwrap_or(Self { has_lost_history: true, ..Self::default() })
+        let Some(bytes) = bytes else {
+            return Self::default();
+        };
+        serde_json::from_slice(bytes).unwrap_or(Self {
+            has_lost_history: true,
+            ..Self::default()
+        })
     }
 
     pub(super) fn advance(&mut self, step: &Step) {
@@ -93,14 +114,27 @@ impl State {
             Step::Start { time, is_compacted } => {
                 self.started.get_or_insert(*time);
                 if *is_compacted {
-                    self.advance(&Step::Compaction { agent: String::new() });
+                    self.advance(&Step::Compaction {
+                        agent: String::new(),
+                    });
                 }
             }
-            Step::Prompt { time, id, by_person: true } => {
+            Step::Prompt {
+                time,
+                id,
+                by_person: true,
+            } => {
                 let prompt_ids = Vec::from_iter(id.clone());
-                self.turn = Turn { number: self.turn.number + 1, started: Some(*time), offset: None, prompt_ids };
+                self.turn = Turn {
+                    number: self.turn.number + 1,
+                    started: Some(*time),
+                    offset: None,
+                    prompt_ids,
+                };
             }
-            Step::Prompt { id, .. } if (1..MAX_PROMPT_IDS).contains(&self.turn.prompt_ids.len()) => {
+            Step::Prompt { id, .. }
+                if (1..MAX_PROMPT_IDS).contains(&self.turn.prompt_ids.len()) =>
+            {
                 self.turn.prompt_ids.extend(id.clone());
             }
             Step::Prompt { .. } => self.turn.prompt_ids.clear(),
@@ -109,13 +143,18 @@ impl State {
     }
 
     pub fn tally(&self, key: &str, within: Within) -> Tally {
-        let tally = self.tallies.get(key).filter(|tally| within == Within::Session || tally.turn == self.turn.number);
+        let tally = self
+            .tallies
+            .get(key)
+            .filter(|tally| within == Within::Session || tally.turn == self.turn.number);
         tally.cloned().unwrap_or_default()
     }
 
     /// Something that the tally should count may have been lost.
     pub fn has_gap(&self, tally: &Tally, within: Within) -> bool {
-        self.has_lost_history && tally.reset_at.is_none() && !(within == Within::Turn && self.turn.number > 0)
+        self.has_lost_history
+            && tally.reset_at.is_none()
+            && !(within == Within::Turn && self.turn.number > 0)
     }
 
     /// `offset` is where the event's record lies, if it has one.
@@ -124,7 +163,10 @@ impl State {
         for watch in watches {
             let mut tally = self.tally(&watch.key, watch.within);
             if watch.resets {
-                tally = Tally { reset_at: Some(time), ..Tally::default() };
+                tally = Tally {
+                    reset_at: Some(time),
+                    ..Tally::default()
+                };
             }
             if watch.counts {
                 tally = Tally {
@@ -135,7 +177,13 @@ impl State {
                     ..tally
                 };
             }
-            self.tallies.insert(watch.key.clone(), Tally { turn: self.turn.number, ..tally });
+            self.tallies.insert(
+                watch.key.clone(),
+                Tally {
+                    turn: self.turn.number,
+                    ..tally
+                },
+            );
         }
     }
 }

@@ -43,7 +43,8 @@ fn tree(host: Host, text: &str) -> Result<CstRootNode, Error> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let root = CstRootNode::parse(body.unwrap_or(text), &options).map_err(|error| Error::Syntax(error.to_string()))?;
+    let root = CstRootNode::parse(body.unwrap_or(text), &options)
+        .map_err(|error| Error::Syntax(error.to_string()))?;
     if root.value().is_some() && root.object_value().is_none() {
         return Err(Error::Shape("the top level".to_owned(), "an object"));
     }
@@ -52,7 +53,11 @@ fn tree(host: Host, text: &str) -> Result<CstRootNode, Error> {
 
 /// The settings with exactly these entries of ours, each under its event's name. What a removal leaves empty goes
 /// too, so the result is `None` if nothing but our entries was there.
-pub fn with_entries(host: Host, text: Option<&str>, entries: &[(&str, Value)]) -> Result<Option<String>, Error> {
+pub fn with_entries(
+    host: Host,
+    text: Option<&str>,
+    entries: &[(&str, Value)],
+) -> Result<Option<String>, Error> {
     let found = handlers(&parse(host, text.unwrap_or_default())?);
     if entries.is_empty() && !found.iter().any(|handler| handler.is_plain()) {
         return Ok(text.map(str::to_owned));
@@ -64,18 +69,32 @@ pub fn with_entries(host: Host, text: Option<&str>, entries: &[(&str, Value)]) -
     if is_versioned && !entries.is_empty() && settings.get("version").is_none() {
         settings.append("version", input(&json!(1)));
     }
-    let hooks = settings.object_value_or_create("hooks").ok_or(Error::Shape("`hooks`".to_owned(), "an object"))?;
+    let hooks = settings
+        .object_value_or_create("hooks")
+        .ok_or(Error::Shape("`hooks`".to_owned(), "an object"))?;
     refuse_repeats(&hooks, |_| true)?;
 
     // An event that the user has registered in a way of their own is already handled.
-    let is_customised = |event: &str| found.iter().any(|handler| handler.event == event && !handler.is_plain());
-    let entries: Vec<_> = entries.iter().filter(|(event, _)| !is_customised(event)).collect();
+    let is_customised = |event: &str| {
+        found
+            .iter()
+            .any(|handler| handler.event == event && !handler.is_plain())
+    };
+    let entries: Vec<_> = entries
+        .iter()
+        .filter(|(event, _)| !is_customised(event))
+        .collect();
     for (event, entry) in &entries {
-        let list = hooks.array_value_or_create(event).ok_or(Error::Shape(format!("`hooks.{event}`"), "a list"))?;
+        let list = hooks
+            .array_value_or_create(event)
+            .ok_or(Error::Shape(format!("`hooks.{event}`"), "a list"))?;
         update(&list, Some(entry));
     }
     for event in found.iter().map(|handler| handler.event.as_str()) {
-        if let Some(list) = hooks.array_value(event).filter(|_| entries.iter().all(|(wanted, _)| *wanted != event)) {
+        if let Some(list) = hooks
+            .array_value(event)
+            .filter(|_| entries.iter().all(|(wanted, _)| *wanted != event))
+        {
             update(&list, None);
             remove_if(list.elements().is_empty(), &hooks, event);
         }
@@ -87,16 +106,27 @@ pub fn with_entries(host: Host, text: Option<&str>, entries: &[(&str, Value)]) -
     if rest == "{}" || is_versioned && rest == r#"{"version":1}"# {
         return Ok(None);
     }
-    let mark = if text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK)) { BYTE_ORDER_MARK } else { "" };
+    let mark = if text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK)) {
+        BYTE_ORDER_MARK
+    } else {
+        ""
+    };
     Ok(Some(format!("{mark}{edited}")))
 }
 
 /// Our entry keeps its place in the list, because Codex remembers its trust in hooks by position.
 fn update(list: &CstArray, mut wanted: Option<&Value>) {
-    let is_ours = |node: &CstNode| node.to_serde_value().is_some_and(|value| handler::is_plain(&value));
+    let is_ours = |node: &CstNode| {
+        node.to_serde_value()
+            .is_some_and(|value| handler::is_plain(&value))
+    };
     for entry in list.elements() {
-        let Some(object) = entry.as_object() else { continue };
-        let members = object.array_value("hooks").map_or_else(|| vec![entry.clone()], |group| group.elements());
+        let Some(object) = entry.as_object() else {
+            continue;
+        };
+        let members = object
+            .array_value("hooks")
+            .map_or_else(|| vec![entry.clone()], |group| group.elements());
         let (ours, others): (Vec<_>, Vec<_>) = members.into_iter().partition(is_ours);
         if ours.is_empty() || !others.is_empty() {
             ours.into_iter().for_each(CstNode::remove);
@@ -121,7 +151,10 @@ fn remove_if(is_empty: bool, object: &CstObject, key: &str) {
 
 /// Hosts read the last of two equal keys, so an edit to the first would do nothing.
 fn refuse_repeats(object: &CstObject, matters: impl Fn(&str) -> bool) -> Result<(), Error> {
-    let keys = object.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+    let keys = object
+        .properties()
+        .into_iter()
+        .filter_map(|property| property.name()?.decoded_value().ok());
     let mut seen = std::collections::HashSet::new();
     keys.filter(|key| matters(key))
         .find(|key| !seen.insert(key.clone()))
@@ -135,8 +168,11 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .iter()
+                .map(|(key, value)| (key.clone(), input(value)))
+                .collect(),
+        ),
     }
 }

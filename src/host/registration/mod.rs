@@ -55,7 +55,13 @@ pub fn user_file(host: Host, home: &str, env: Env) -> String {
         Host::Cursor => (None, ".cursor", "hooks.json"),
     };
     let moved = variable.and_then(env).filter(|folder| !folder.is_empty());
-    path::join(&path::join(home, &moved.map_or(folder.to_owned(), |folder| path::from_native(&folder))), file)
+    path::join(
+        &path::join(
+            home,
+            &moved.map_or(folder.to_owned(), |folder| path::from_native(&folder)),
+        ),
+        file,
+    )
 }
 
 pub fn project_file(host: Host, project: &str) -> String {
@@ -71,7 +77,11 @@ pub fn project_file(host: Host, project: &str) -> String {
 
 /// The events to register, by the host's names: all that are safe and that this version knows, and those that rules
 /// name. A client of unknown version counts as a current one.
-pub fn events(host: Host, version: Option<Version>, named: EventSet) -> Vec<(&'static str, EventKind)> {
+pub fn events(
+    host: Host,
+    version: Option<Version>,
+    named: EventSet,
+) -> Vec<(&'static str, EventKind)> {
     let mut events = super::events(host);
     if host == Host::Claude {
         events.retain(|(_, kind)| {
@@ -91,8 +101,8 @@ pub fn events(host: Host, version: Option<Version>, named: EventSet) -> Vec<(&'s
 /// A version of Claude Code that knows the event, if not always the first. An unknown name stops it at a warning.
 fn known_since(kind: EventKind) -> Version {
     match kind {
-        PreToolUse | PostToolUse | UserPromptSubmit | Stop | SubagentStop | SessionStart | SessionEnd | PreCompact
-        | Notification => [0, 0, 0],
+        PreToolUse | PostToolUse | UserPromptSubmit | Stop | SubagentStop | SessionStart
+        | SessionEnd | PreCompact | Notification => [0, 0, 0],
         PreSkillShellCommand => [2, 1, 332],
         Interrupt | PreModelSwitch | PostModelSwitch => [2, 1, 358],
         _ => [2, 1, 240],

@@ -24,20 +24,33 @@ impl Checker<'_> {
             (line, node.get("log").get("line")),
         ] {
             if text.is_some_and(|text| text.trim().is_empty()) {
-                self.findings.add(Code::NoEffect, node.span(), "an empty text says nothing", "write the message here");
+                self.findings.add(
+                    Code::NoEffect,
+                    node.span(),
+                    "an empty text says nothing",
+                    "write the message here",
+                );
             }
         }
-        for key in ["write", "git", "run", "rewrite"].into_iter().filter(|_| effects.block.is_some()) {
+        for key in ["write", "git", "run", "rewrite"]
+            .into_iter()
+            .filter(|_| effects.block.is_some())
+        {
             if let Some(node) = node.find(key) {
                 let message = format!("`{key}` never happens, since this rule blocks the event");
                 let help = "a blocked event performs only `notify`, `status` and `log`";
-                self.findings.add(Code::NoEffect, node.key_span(), message, help);
+                self.findings
+                    .add(Code::NoEffect, node.key_span(), message, help);
             }
         }
         if let Some(run) = &effects.run {
             self.argv(&run.argv, node.get("run").get("argv"));
         }
-        if effects.git.as_ref().is_some_and(|git| git.stage.iter().all(|path| path.starts_with('!'))) {
+        if effects
+            .git
+            .as_ref()
+            .is_some_and(|git| git.stage.iter().all(|path| path.starts_with('!')))
+        {
             let at = node.get("git").get("stage").span();
             self.findings.add(
                 Code::NoEffect,
@@ -47,33 +60,52 @@ impl Checker<'_> {
             );
         }
         for (field, node) in node.entries_of("rewrite") {
-            self.findings.note(node.key_span(), bindings.tools.input_mistake(field));
+            self.findings
+                .note(node.key_span(), bindings.tools.input_mistake(field));
         }
         if !effects.exempt.is_empty() && !rule.events().iter().any(EventKind::has_call) {
             let message = format!("{} has no call to exempt", event_names(rule.events()));
             let help = "to switch a rule off, use `[level]`";
-            self.findings.add(Code::NoEffect, node.get("exempt").key_span(), message, help);
+            self.findings
+                .add(Code::NoEffect, node.get("exempt").key_span(), message, help);
         }
         if effects.approve.is_some() && approves_shell_blindly(&rule.when, &bindings.tools) {
             let message = "a shell line is approved only if `command` matches each command on it";
             let help = "name the commands, as in `command = [\"ls\", \"git status\"]`";
-            self.findings.add(Code::NoEffect, node.get("approve").key_span(), message, help);
+            self.findings.add(
+                Code::NoEffect,
+                node.get("approve").key_span(),
+                message,
+                help,
+            );
         }
     }
 
     fn effect_templates(&mut self, rule: Node, bindings: &Bindings) {
-        for key in ["block", "ask", "context", "notify", "status", "approve", "rewrite", "write", "run", "limit"] {
+        for key in [
+            "block", "ask", "context", "notify", "status", "approve", "rewrite", "write", "run",
+            "limit",
+        ] {
             if let Some(node) = rule.find(key) {
                 self.templates_in(node, Sight::Rule(bindings));
             }
         }
         for (key, node) in rule.entries_of("git") {
-            self.templates_in(node, Sight::Rule(&Bindings { git_files: key == "commit", ..bindings.clone() }));
+            self.templates_in(
+                node,
+                Sight::Rule(&Bindings {
+                    git_files: key == "commit",
+                    ..bindings.clone()
+                }),
+            );
         }
         for (key, node) in rule.entries_of("log") {
             self.templates_in(
                 node,
-                Sight::Rule(&Bindings { verdict: matches!(key, "line" | "json"), ..bindings.clone() }),
+                Sight::Rule(&Bindings {
+                    verdict: matches!(key, "line" | "json"),
+                    ..bindings.clone()
+                }),
             );
         }
     }
@@ -81,23 +113,35 @@ impl Checker<'_> {
     pub(super) fn argv(&mut self, argv: &[Text], node: Node) {
         for (at, (word, node)) in node.beside(argv).enumerate() {
             let Some(word) = word.literal() else { continue };
-            let (message, help) = if at == 0 && word.contains(' ') && !word.starts_with(['/', '.', '~']) {
-                let words: Vec<_> = word.split_whitespace().collect();
-                (format!("this looks for a program called `{word}`"), format!("give each word apart: `{words:?}`"))
-            } else if SHELL_WORDS.contains(&word) {
-                (format!("no shell reads this `{word}`"), "write `[\"sh\", \"-c\", \"…\"]`".to_owned())
-            } else if is_variable(word) {
-                (format!("no shell expands `{word}`"), "write `{{ project }}` or `{{ env.NAME }}`".to_owned())
-            } else {
-                continue;
-            };
+            let (message, help) =
+                if at == 0 && word.contains(' ') && !word.starts_with(['/', '.', '~']) {
+                    let words: Vec<_> = word.split_whitespace().collect();
+                    (
+                        format!("this looks for a program called `{word}`"),
+                        format!("give each word apart: `{words:?}`"),
+                    )
+                } else if SHELL_WORDS.contains(&word) {
+                    (
+                        format!("no shell reads this `{word}`"),
+                        "write `[\"sh\", \"-c\", \"…\"]`".to_owned(),
+                    )
+                } else if is_variable(word) {
+                    (
+                        format!("no shell expands `{word}`"),
+                        "write `{{ project }}` or `{{ env.NAME }}`".to_owned(),
+                    )
+                } else {
+                    continue;
+                };
             self.findings.add(Code::NoShell, node.span(), message, help);
         }
     }
 }
 
 fn is_variable(word: &str) -> bool {
-    let name = word.strip_prefix('$').map(|name| name.trim_start_matches('{'));
+    let name = word
+        .strip_prefix('$')
+        .map(|name| name.trim_start_matches('{'));
     name.is_some_and(|name| name.starts_with(char::is_uppercase)) && !word.contains(' ')
 }
 
@@ -105,7 +149,11 @@ fn approves_shell_blindly(when: &Conditions, tools: &Tools) -> bool {
     fn names_commands(table: &Conditions) -> bool {
         !table.command.is_empty() || table.any.iter().any(names_commands)
     }
-    let reads_line = when.event.0.iter().any(|(path, _)| path == "tool_input.command");
+    let reads_line = when
+        .event
+        .0
+        .iter()
+        .any(|(path, _)| path == "tool_input.command");
     let is_shell = match tools {
         Tools::Known(tools) => tools.iter().any(|tool| tool.work == Work::RunsCommands),
         Tools::Any => reads_line,

@@ -17,37 +17,50 @@ impl Checker<'_> {
         self.matcher(file.path.as_ref(), node.get("path"), &Subject::Path);
         self.matcher(file.added.as_ref(), node.get("added"), &Subject::Line);
         self.matcher(file.removed.as_ref(), node.get("removed"), &Subject::Line);
-        let except = file.unsaved.as_ref().and_then(|unsaved| unsaved.except.as_ref());
+        let except = file
+            .unsaved
+            .as_ref()
+            .and_then(|unsaved| unsaved.except.as_ref());
         self.matcher(except, node.get("unsaved").get("except"), &Subject::Path);
 
-        let globs = file.path.as_ref().and_then(Matcher::fixed_globs).unwrap_or_default();
+        let globs = file
+            .path
+            .as_ref()
+            .and_then(Matcher::fixed_globs)
+            .unwrap_or_default();
         if file.zone.is_empty() {
             for glob in &globs {
-                self.findings.note(node.get("path").span(), self.rooted_like_gitignore(glob));
+                self.findings
+                    .note(node.get("path").span(), self.rooted_like_gitignore(glob));
             }
         }
         let is_reached = |zone: &Zone| globs.iter().any(|glob| self.could_lie_in(glob, *zone));
-        let misses_zone = !globs.is_empty() && !file.zone.is_empty() && !file.zone.iter().any(is_reached);
+        let misses_zone =
+            !globs.is_empty() && !file.zone.is_empty() && !file.zone.iter().any(is_reached);
 
         let asks = |ops: &[Op]| ops.iter().any(|op| file.ops().contains(*op));
         let is_folder = file.kind == Some(FileKind::Dir);
         let needs_line = |lines: &Option<Matcher>| lines.as_ref().is_some_and(needs_value);
-        let is_hidden = !file.zone.is_empty() && file.zone.iter().all(|zone| *zone == Zone::Unknown);
+        let is_hidden =
+            !file.zone.is_empty() && file.zone.iter().all(|zone| *zone == Zone::Unknown);
         for (is_impossible, key, message, help) in [
             (
-                needs_line(&file.added) && (is_folder || !asks(&[Op::Create, Op::Edit, Op::Overwrite])),
+                needs_line(&file.added)
+                    && (is_folder || !asks(&[Op::Create, Op::Edit, Op::Overwrite])),
                 "added",
                 "only writing a file adds lines",
                 "write `op = \"write\"`, and no `kind`",
             ),
             (
-                needs_line(&file.removed) && (is_folder || !asks(&[Op::Edit, Op::Overwrite, Op::Delete])),
+                needs_line(&file.removed)
+                    && (is_folder || !asks(&[Op::Edit, Op::Overwrite, Op::Delete])),
                 "removed",
                 "only changing a file that exists removes lines",
                 "write `op = \"change\"`, and no `kind`",
             ),
             (
-                file.unsaved.as_ref().is_some_and(|unsaved| unsaved.is) && file.ops() == OpName::Create.ops(),
+                file.unsaved.as_ref().is_some_and(|unsaved| unsaved.is)
+                    && file.ops() == OpName::Create.ops(),
                 "unsaved",
                 "a file that is being created holds nothing yet",
                 "write `op = \"overwrite\"`",
@@ -66,7 +79,8 @@ impl Checker<'_> {
             ),
         ] {
             if is_impossible {
-                self.findings.add(Code::NeverHolds, node.get(key).key_span(), message, help);
+                self.findings
+                    .add(Code::NeverHolds, node.get(key).key_span(), message, help);
             }
         }
     }
@@ -90,7 +104,9 @@ impl Checker<'_> {
         if folder.is_empty() || glob.contains("..") {
             return true;
         }
-        let system_folder = SYSTEM_FOLDERS.into_iter().find(|system| path::is_within(folder, system));
+        let system_folder = SYSTEM_FOLDERS
+            .into_iter()
+            .find(|system| path::is_within(folder, system));
         // An agent may be launched anywhere, but a project's own rules hold only where the project is.
         let holds_project = |system| {
             let project = self.file.origin.base.as_deref();

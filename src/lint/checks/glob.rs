@@ -32,42 +32,75 @@ pub fn mistake(glob: &str, subject: &Subject, ignore_case: bool) -> Option<Mista
 
 fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
     let is_tool = *subject == Subject::Field(Shape::ToolName);
-    let is_identifier = is_tool || matches!(subject, Subject::Flag | Subject::Path | Subject::Field(Shape::OneOf(_)));
-    let bad = |message: &str, help: String| Some(Code::BadGlob.because(format!("`{glob}` {message}"), help));
+    let is_identifier = is_tool
+        || matches!(
+            subject,
+            Subject::Flag | Subject::Path | Subject::Field(Shape::OneOf(_))
+        );
+    let bad = |message: &str, help: String| {
+        Some(Code::BadGlob.because(format!("`{glob}` {message}"), help))
+    };
     if glob.contains(['\u{a0}', '\u{200b}', '\u{feff}']) {
-        return bad("holds a no-break or invisible space", "type it again, or use `is` or `contains`".into());
+        return bad(
+            "holds a no-break or invisible space",
+            "type it again, or use `is` or `contains`".into(),
+        );
     }
     let call = glob.strip_suffix(')').and_then(|call| call.split_once('('));
     if let Some((tool, inner)) = call.filter(|(tool, _)| tool_names().any(|known| known == *tool)) {
         let help = match tool {
-            "Bash" | "PowerShell" => format!("write `command = \"{}\"`", inner.trim_end_matches([':', '*', ' '])),
+            "Bash" | "PowerShell" => format!(
+                "write `command = \"{}\"`",
+                inner.trim_end_matches([':', '*', ' '])
+            ),
             "Read" => format!("write `file = {{ op = \"read\", path = \"{inner}\" }}`"),
             "Write" | "Edit" => format!("write `file = \"{inner}\"`"),
-            _ => format!("write `tool = \"{tool}\"`, and match its input with `event.tool_input.FIELD`"),
+            _ => format!(
+                "write `tool = \"{tool}\"`, and match its input with `event.tool_input.FIELD`"
+            ),
         };
         return bad("is written like a permission rule", help);
     }
-    let has_group =
-        glob.split('(').skip(1).filter_map(|rest| rest.split_once(')')).any(|(group, _)| group.contains('|'));
+    let has_group = glob
+        .split('(')
+        .skip(1)
+        .filter_map(|rest| rest.split_once(')'))
+        .any(|(group, _)| group.contains('|'));
     let is_regex = (glob.len() > 1 && (glob.starts_with('^') || glob.ends_with('$')))
         || has_group
         || REGEX_SIGNS.iter().any(|sign| glob.contains(sign))
-        || (glob.len() > 4 && glob.starts_with(".*") && glob.ends_with(".*") && *subject != Subject::Path)
+        || (glob.len() > 4
+            && glob.starts_with(".*")
+            && glob.ends_with(".*")
+            && *subject != Subject::Path)
         || (is_tool && glob.contains(".*"));
     if is_regex {
-        return bad("is read as a glob, but looks like a regex", format!("write `{{ regex = '{glob}' }}`"));
+        return bad(
+            "is read as a glob, but looks like a regex",
+            format!("write `{{ regex = '{glob}' }}`"),
+        );
     }
-    let is_packed = glob.contains('|') && (is_identifier || (*subject == Subject::Name && !glob.contains(" |")));
-    if is_packed || ((is_tool || *subject == Subject::Name) && glob.contains(',') && !glob.contains('{')) {
+    let is_packed = glob.contains('|')
+        && (is_identifier || (*subject == Subject::Name && !glob.contains(" |")));
+    if is_packed
+        || ((is_tool || *subject == Subject::Name) && glob.contains(',') && !glob.contains('{'))
+    {
         let items: Vec<_> = glob.split(['|', ',']).map(str::trim).collect();
-        return bad("is one glob, not several", format!("write a list: `{items:?}`"));
+        return bad(
+            "is one glob, not several",
+            format!("write a list: `{items:?}`"),
+        );
     }
     match glob.strip_prefix('!') {
-        Some(rest) if is_identifier || *subject == Subject::Name => {
-            bad("does not exclude anything: `!` stands for itself", format!("write `{{ not = \"{rest}\" }}`"))
-        }
+        Some(rest) if is_identifier || *subject == Subject::Name => bad(
+            "does not exclude anything: `!` stands for itself",
+            format!("write `{{ not = \"{rest}\" }}`"),
+        ),
         _ if glob.trim().is_empty() && (is_identifier || *subject == Subject::Name) => {
-            Some(Code::BadGlob.because("an empty glob matches nothing here", "write `\"*\"` to match everything"))
+            Some(Code::BadGlob.because(
+                "an empty glob matches nothing here",
+                "write `\"*\"` to match everything",
+            ))
         }
         _ => None,
     }
@@ -83,16 +116,27 @@ fn tool(glob: &str, ignore_case: bool) -> Option<Mistake> {
     }
     let help = match did_you_mean(glob, tool_names()) {
         _ if glob == "Task" => "hooks see that tool as `Agent`".to_owned(),
-        _ if glob.starts_with("mcp__") => format!("for every tool of this server, write `{glob}__*`"),
+        _ if glob.starts_with("mcp__") => {
+            format!("for every tool of this server, write `{glob}__*`")
+        }
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("use Claude Code's names, such as `Bash` or `mcp__SERVER__TOOL`; {}", insist(glob)),
+        None => format!(
+            "use Claude Code's names, such as `Bash` or `mcp__SERVER__TOOL`; {}",
+            insist(glob)
+        ),
     };
     Some(Code::UnknownTool.because(format!("no tool is called `{glob}`"), help))
 }
 
 fn one_of(glob: &str, values: &[&str], ignore_case: bool) -> Option<Mistake> {
-    (!values.iter().any(|value| glob_matches(glob, value, ignore_case))).then(|| {
-        Code::UnknownValue.because(format!("this field is never `{glob}`"), suggest(glob, values.iter().copied()))
+    (!values
+        .iter()
+        .any(|value| glob_matches(glob, value, ignore_case)))
+    .then(|| {
+        Code::UnknownValue.because(
+            format!("this field is never `{glob}`"),
+            suggest(glob, values.iter().copied()),
+        )
     })
 }
 
@@ -109,7 +153,8 @@ fn whole_text(glob: &str) -> Option<Mistake> {
 fn object(glob: &str, fields: &[&str]) -> Option<Mistake> {
     (!glob.starts_with(['*', '{']) || !glob.ends_with(['*', '}'])).then(|| {
         let help = match fields {
-            [] => "name one of its fields; for the field `glob`, write `event.\"tool_input.glob\"`".to_owned(),
+            [] => "name one of its fields; for the field `glob`, write `event.\"tool_input.glob\"`"
+                .to_owned(),
             _ => format!("name one of its fields: {}", fields.join(", ")),
         };
         Code::NeverHolds.because("this field is an object, which the glob cannot match", help)
@@ -128,24 +173,42 @@ fn url(glob: &str) -> Option<Mistake> {
     let start = literal_prefix(glob);
     (start.contains('.') && !start.contains(':')).then(|| {
         let help = format!("write `*://{}*`", glob.trim_end_matches('*'));
-        Code::BadGlob.because("a glob is matched against the whole URL, which starts with its scheme", help)
+        Code::BadGlob.because(
+            "a glob is matched against the whole URL, which starts with its scheme",
+            help,
+        )
     })
 }
 
 fn comparison(glob: &str) -> Option<Mistake> {
-    let number = glob.strip_prefix(['<', '>'])?.trim_start_matches(['=', ' ']).parse::<f64>();
-    number
-        .ok()
-        .map(|_| Code::BadGlob.because("a glob compares no numbers", format!("write `if = \"event.FIELD {glob}\"`")))
+    let number = glob
+        .strip_prefix(['<', '>'])?
+        .trim_start_matches(['=', ' '])
+        .parse::<f64>();
+    number.ok().map(|_| {
+        Code::BadGlob.because(
+            "a glob compares no numbers",
+            format!("write `if = \"event.FIELD {glob}\"`"),
+        )
+    })
 }
 
 /// For `contains` and `is`.
 pub fn plain_text(text: &str) -> Option<Mistake> {
-    let inner = text.strip_prefix('*').and_then(|text| text.strip_suffix('*'));
+    let inner = text
+        .strip_prefix('*')
+        .and_then(|text| text.strip_suffix('*'));
     let is_glob = inner.is_some_and(|inner| inner.starts_with(char::is_alphanumeric));
     (is_glob || text.contains(r"\s+") || text.contains(r"\s*")).then(|| {
-        let help = if is_glob { "leave out the stars" } else { "use `regex`" };
-        Code::BadGlob.because(format!("`{text}` is plain text here, in which each character stands for itself"), help)
+        let help = if is_glob {
+            "leave out the stars"
+        } else {
+            "use `regex`"
+        };
+        Code::BadGlob.because(
+            format!("`{text}` is plain text here, in which each character stands for itself"),
+            help,
+        )
     })
 }
 
@@ -153,7 +216,10 @@ fn name(glob: &str) -> Option<Mistake> {
     let bad = |message: String, help: String| Some(Code::BadCommand.because(message, help));
     let words: Vec<&str> = glob.split_whitespace().collect();
     let (&program, rest) = words.split_first()?;
-    if let Some(operator) = SHELL_OPERATORS.iter().find(|operator| glob.contains(**operator)) {
+    if let Some(operator) = SHELL_OPERATORS
+        .iter()
+        .find(|operator| glob.contains(**operator))
+    {
         let help = match *operator {
             "|" => "name one command, and the next in `piped_to`",
             ">" | "<" => "a redirect is a file operation: match it with `file`",
@@ -164,37 +230,75 @@ fn name(glob: &str) -> Option<Mistake> {
             help.into(),
         );
     }
-    if let Some(option) = rest.iter().find(|word| word.len() > 1 && word.starts_with('-')) {
-        let name: Vec<_> = words.iter().copied().take_while(|word| !word.starts_with('-')).collect();
-        let help = format!("write `{{ name = \"{}\", flag = \"{option}\" }}`", name.join(" "));
-        return bad(format!("`{option}` is an option, and options are no part of a name"), help);
+    if let Some(option) = rest
+        .iter()
+        .find(|word| word.len() > 1 && word.starts_with('-'))
+    {
+        let name: Vec<_> = words
+            .iter()
+            .copied()
+            .take_while(|word| !word.starts_with('-'))
+            .collect();
+        let help = format!(
+            "write `{{ name = \"{}\", flag = \"{option}\" }}`",
+            name.join(" ")
+        );
+        return bad(
+            format!("`{option}` is an option, and options are no part of a name"),
+            help,
+        );
     }
     if let Some((variable, _)) = program.split_once('=') {
-        return bad(format!("`{program}` is no program"), format!("match a variable with `env.{variable}`"));
+        return bad(
+            format!("`{program}` is no program"),
+            format!("match a variable with `env.{variable}`"),
+        );
     }
     if let Some((_, bare)) = program.rsplit_once('/') {
-        return bad("a program is matched without its folder".into(), format!("write `{bare}`"));
+        return bad(
+            "a program is matched without its folder".into(),
+            format!("write `{bare}`"),
+        );
     }
     if let Some(bare) = program.strip_suffix(":*") {
-        return bad(format!("`{program}` is written like a permission rule"), format!("write `{bare}`"));
+        return bad(
+            format!("`{program}` is written like a permission rule"),
+            format!("write `{bare}`"),
+        );
     }
     let is_quoted = glob.contains(['"', '\'']);
-    is_quoted.then(|| Code::BadCommand.because("a name is matched after quotes are removed", "leave the quotes out"))
+    is_quoted.then(|| {
+        Code::BadCommand.because(
+            "a name is matched after quotes are removed",
+            "leave the quotes out",
+        )
+    })
 }
 
 pub fn flag(glob: &str) -> Option<Mistake> {
-    let bad = |message: &str, help: String| Some(Code::BadFlag.because(format!("`{glob}` {message}"), help));
+    let bad = |message: &str, help: String| {
+        Some(Code::BadFlag.because(format!("`{glob}` {message}"), help))
+    };
     if glob.contains(char::is_whitespace) {
         let each: Vec<_> = glob.split_whitespace().collect();
-        return bad("is more than one word", format!("write `{{ all = {each:?} }}`, or match a value with `option`"));
+        return bad(
+            "is more than one word",
+            format!("write `{{ all = {each:?} }}`, or match a value with `option`"),
+        );
     }
     match glob.split_once('=') {
         Some((_, "")) if !glob.starts_with('-') => None,
-        Some((name, value)) => bad("holds a value", format!("write `option.\"{name}\" = \"{value}\"`")),
+        Some((name, value)) => bad(
+            "holds a value",
+            format!("write `option.\"{name}\" = \"{value}\"`"),
+        ),
         None if glob.starts_with(['-', '+', '/']) || literal_prefix(glob).is_empty() => None,
         None => {
             let dashes = if glob.chars().count() == 1 { "-" } else { "--" };
-            bad("has no dash", format!("write `{dashes}{glob}`, or match an operand with `arg`"))
+            bad(
+                "has no dash",
+                format!("write `{dashes}{glob}`, or match an operand with `arg`"),
+            )
         }
     }
 }
@@ -202,21 +306,41 @@ pub fn flag(glob: &str) -> Option<Mistake> {
 fn arg(glob: &str) -> Option<Mistake> {
     let name = glob.strip_prefix('-')?.trim_start_matches('-');
     name.starts_with(char::is_alphabetic).then(|| {
-        let help = format!("write `flag = \"{glob}\"`, or `{{ is = \"{glob}\" }}` for an operand after `--`");
-        Code::BadFlag.because(format!("`{glob}` is an option, and `arg` sees only operands"), help)
+        let help = format!(
+            "write `flag = \"{glob}\"`, or `{{ is = \"{glob}\" }}` for an operand after `--`"
+        );
+        Code::BadFlag.because(
+            format!("`{glob}` is an option, and `arg` sees only operands"),
+            help,
+        )
     })
 }
 
 fn path(glob: &str) -> Option<Mistake> {
     let bad = |message: &str, help: String| Some(Code::BadGlob.because(message, help));
     if glob.contains('\\') {
-        return bad("paths are matched with `/` on every platform", format!("write `{}`", glob.replace('\\', "/")));
+        return bad(
+            "paths are matched with `/` on every platform",
+            format!("write `{}`", glob.replace('\\', "/")),
+        );
     }
-    if glob.strip_prefix('$').is_some_and(|name| name.starts_with(|first: char| first == '{' || first.is_uppercase())) {
+    if glob
+        .strip_prefix('$')
+        .is_some_and(|name| name.starts_with(|first: char| first == '{' || first.is_uppercase()))
+    {
         let help = "write `~` for home, a relative path for the project, or `{{ env.NAME }}`";
         return bad("a pattern's shell variables are not expanded", help.into());
     }
-    let part = glob.split('/').find(|part| part.contains("**") && *part != "**").filter(|_| glob.contains('/'))?;
-    let help = format!("write `**/{}` to look in every folder below", part.replace("**", "*"));
-    bad(&format!("`**` crosses folders only when it stands alone, not in `{part}`"), help)
+    let part = glob
+        .split('/')
+        .find(|part| part.contains("**") && *part != "**")
+        .filter(|_| glob.contains('/'))?;
+    let help = format!(
+        "write `**/{}` to look in every folder below",
+        part.replace("**", "*")
+    );
+    bad(
+        &format!("`**` crosses folders only when it stands alone, not in `{part}`"),
+        help,
+    )
 }

@@ -40,10 +40,26 @@ struct Checker<'a> {
 }
 
 /// Returns the path, as written, and the text of each schema that the rules name.
-pub fn run(file: &RuleFile, root: Node, library: &Library, findings: &mut Findings) -> Vec<(String, String)> {
-    let settings = root.entries_of("settings").map(|(name, _)| name.to_owned()).collect();
+pub fn run(
+    file: &RuleFile,
+    root: Node,
+    library: &Library,
+    findings: &mut Findings,
+) -> Vec<(String, String)> {
+    let settings = root
+        .entries_of("settings")
+        .map(|(name, _)| name.to_owned())
+        .collect();
     let (settings_read, schemas, stage) = (BTreeSet::new(), Vec::new(), Stage::new(&[]));
-    let mut checker = Checker { file, library, findings, settings, settings_read, schemas, stage };
+    let mut checker = Checker {
+        file,
+        library,
+        findings,
+        settings,
+        settings_read,
+        schemas,
+        stage,
+    };
     for (rule, node) in rules(&file.source, root) {
         checker.rule(rule, node);
     }
@@ -55,25 +71,44 @@ pub fn run(file: &RuleFile, root: Node, library: &Library, findings: &mut Findin
 }
 
 /// The rules that loaded, each with where it is written.
-pub fn rules<'s, 't>(source: &'s Source, root: Node<'t>) -> impl Iterator<Item = (&'s Rule, Node<'t>)> {
+pub fn rules<'s, 't>(
+    source: &'s Source,
+    root: Node<'t>,
+) -> impl Iterator<Item = (&'s Rule, Node<'t>)> {
     let mut nodes = root.items_of("rule").into_iter();
-    source.rules.iter().filter_map(move |entry| Some((&entry.value, nodes.find(|node| node.span() == entry.span)?)))
+    source.rules.iter().filter_map(move |entry| {
+        Some((&entry.value, nodes.find(|node| node.span() == entry.span)?))
+    })
 }
 
 impl Checker<'_> {
     fn rule(&mut self, rule: &Rule, node: Node) {
-        let bindings = Bindings::of(rule, node, Reach::new(rule.events()).within(rule.when.selector()).tools);
+        let bindings = Bindings::of(
+            rule,
+            node,
+            Reach::new(rule.events()).within(rule.when.selector()).tools,
+        );
         self.conditions(rule, node, &bindings);
         self.effects(rule, node, &bindings);
         self.rule_references(rule, node);
     }
 
     fn programs(&mut self, root: Node) {
-        for (spellings, node) in root.entries_of("program").flat_map(|(_, program)| program.entries_of("options")) {
-            let is_bad = |spelling: &&str| spelling.contains([' ', ',']) || glob::flag(spelling).is_some();
+        for (spellings, node) in root
+            .entries_of("program")
+            .flat_map(|(_, program)| program.entries_of("options"))
+        {
+            let is_bad =
+                |spelling: &&str| spelling.contains([' ', ',']) || glob::flag(spelling).is_some();
             if let Some(spelling) = spellings.split('|').find(is_bad) {
-                let help = "write each spelling with its dashes, and `|` between them: `\"-f|--force\"`";
-                self.findings.add(Code::BadFlag, node.key_span(), format!("no option is spelt `{spelling}`"), help);
+                let help =
+                    "write each spelling with its dashes, and `|` between them: `\"-f|--force\"`";
+                self.findings.add(
+                    Code::BadFlag,
+                    node.key_span(),
+                    format!("no option is spelt `{spelling}`"),
+                    help,
+                );
             }
         }
     }
@@ -86,14 +121,33 @@ impl Checker<'_> {
 
     /// Looks where the engine will: beside the rule file, then where relative paths start.
     fn schema_file(&mut self, path: &Text, node: Node) {
-        let (Some(path), machine, origin) = (path.literal(), &self.library.machine, &self.file.origin) else { return };
-        let folders = [&origin.folder, origin.base.as_ref().unwrap_or(&machine.places.project)];
-        let read = |folder: &String| machine.world.read(&machine.places.resolve(folder, path)).transpose();
-        let checked = folders.into_iter().find_map(read).ok_or("it is missing".to_owned()).and_then(|text| {
-            let text = text.map_err(|failure| failure.0)?;
-            let schema = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|why| why.to_string())?;
-            jsonschema::validator_for(&schema).map(|_| text).map_err(|why| why.to_string())
-        });
+        let (Some(path), machine, origin) =
+            (path.literal(), &self.library.machine, &self.file.origin)
+        else {
+            return;
+        };
+        let folders = [
+            &origin.folder,
+            origin.base.as_ref().unwrap_or(&machine.places.project),
+        ];
+        let read = |folder: &String| {
+            machine
+                .world
+                .read(&machine.places.resolve(folder, path))
+                .transpose()
+        };
+        let checked = folders
+            .into_iter()
+            .find_map(read)
+            .ok_or("it is missing".to_owned())
+            .and_then(|text| {
+                let text = text.map_err(|failure| failure.0)?;
+                let schema = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                    .map_err(|why| why.to_string())?;
+                jsonschema::validator_for(&schema)
+                    .map(|_| text)
+                    .map_err(|why| why.to_string())
+            });
         match checked {
             Ok(text) => self.schemas.push((path.to_owned(), text)),
             Err(why) => {

@@ -66,13 +66,30 @@ impl Bindings {
     fn lacks(&self, path: &[&str]) -> Option<String> {
         let needs = |is_bound: bool, what: &str| (!is_bound).then(|| what.to_owned());
         match path {
-            ["command", ..] => needs(self.command, "add a `command` condition, or use `event.tool_input.command`"),
-            ["file", ..] => needs(self.file, "add a `file` condition; `file = \"*\"` holds for any change"),
-            ["check", ..] => needs(self.check, "only the effects of a rule with a `check` see its result"),
+            ["command", ..] => needs(
+                self.command,
+                "add a `command` condition, or use `event.tool_input.command`",
+            ),
+            ["file", ..] => needs(
+                self.file,
+                "add a `file` condition; `file = \"*\"` holds for any change",
+            ),
+            ["check", ..] => needs(
+                self.check,
+                "only the effects of a rule with a `check` see its result",
+            ),
             ["earlier", ..] => needs(self.earlier, "add an `earlier` condition"),
-            ["verdict", ..] => needs(self.verdict, "only `log.line` and `log.json` see the verdict"),
-            ["git", "files", ..] => needs(self.git_files, "only `git.commit` sees it; did you mean `git.changed`?"),
-            ["match", ..] if self.groups.is_empty() => needs(false, "name a group in a regex, as in `(?<name>…)`"),
+            ["verdict", ..] => needs(
+                self.verdict,
+                "only `log.line` and `log.json` see the verdict",
+            ),
+            ["git", "files", ..] => needs(
+                self.git_files,
+                "only `git.commit` sees it; did you mean `git.changed`?",
+            ),
+            ["match", ..] if self.groups.is_empty() => {
+                needs(false, "name a group in a regex, as in `(?<name>…)`")
+            }
             ["match", group, ..] if !self.groups.iter().any(|name| name == group) => {
                 Some(suggest(group, self.groups.iter().map(String::as_str)))
             }
@@ -87,8 +104,14 @@ pub fn groups_in(conditions: Node) -> Vec<String> {
     let each = entries.flat_map(|(key, node)| match key {
         "unless" | "not" | "earlier" | "examples" => Vec::new(),
         "regex" => {
-            let named = node.strings().into_iter().filter(|(source, _)| source.contains('<'));
-            named.filter_map(|(source, _)| regex::parse(source).ok()).flat_map(|hir| regex::group_names(&hir)).collect()
+            let named = node
+                .strings()
+                .into_iter()
+                .filter(|(source, _)| source.contains('<'));
+            named
+                .filter_map(|(source, _)| regex::parse(source).ok())
+                .flat_map(|hir| regex::group_names(&hir))
+                .collect()
         }
         _ => groups_in(node),
     });
@@ -97,7 +120,9 @@ pub fn groups_in(conditions: Node) -> Vec<String> {
 
 impl Checker<'_> {
     pub(super) fn templates_in(&mut self, node: Node, sight: Sight) {
-        node.strings().into_iter().for_each(|(text, node)| self.template(text, node, sight));
+        node.strings()
+            .into_iter()
+            .for_each(|(text, node)| self.template(text, node, sight));
     }
 
     pub(super) fn template(&mut self, text: &str, node: Node, sight: Sight) {
@@ -105,7 +130,12 @@ impl Checker<'_> {
             self.uses(uses::of_template(text), node, sight);
         } else if let Some((range, name)) = single_braces(text) {
             let help = format!("write `{{{{ {name} }}}}`");
-            self.findings.add(Code::BadTemplate, node.span_of(range), "single braces are printed as they are", help);
+            self.findings.add(
+                Code::BadTemplate,
+                node.span_of(range),
+                "single braces are printed as they are",
+                help,
+            );
         }
     }
 
@@ -117,7 +147,9 @@ impl Checker<'_> {
         for Use { kind, span } in uses {
             let mistake = match kind {
                 UseKind::Value { path, equals } => self.value(&path, equals.as_deref(), sight),
-                UseKind::Function(name, texts) => function(name).or_else(|| arguments(name, &texts)),
+                UseKind::Function(name, texts) => {
+                    function(name).or_else(|| arguments(name, &texts))
+                }
                 UseKind::Filter(name, texts) => filter(name).or_else(|| arguments(name, &texts)),
                 UseKind::Test(name) => test(name),
                 UseKind::Method(name) => Some(method(name)),
@@ -133,39 +165,67 @@ impl Checker<'_> {
             let help = if self.settings.iter().any(|setting| setting == root) {
                 format!("did you mean `settings.{root}`?")
             } else {
-                suggest(root, NAMES.iter().map(|(name, _)| *name).chain(["none", "true", "false"]))
+                suggest(
+                    root,
+                    NAMES
+                        .iter()
+                        .map(|(name, _)| *name)
+                        .chain(["none", "true", "false"]),
+                )
             };
             return Some(Code::UnknownName.because(format!("there is no value `{root}`"), help));
         };
-        if let Some((fields, field)) = fields.zip(field).filter(|(fields, field)| !fields.contains(field)) {
+        if let Some((fields, field)) = fields
+            .zip(field)
+            .filter(|(fields, field)| !fields.contains(field))
+        {
             let message = format!("`{root}` has no field `{field}`");
-            return Some(Code::UnknownName.because(message, suggest(field, fields.iter().copied())));
+            return Some(
+                Code::UnknownName.because(message, suggest(field, fields.iter().copied())),
+            );
         }
-        if let [.., last @ ("length" | "len" | "size" | "count")] =
-            path.get(2..).filter(|_| fields.is_some()).unwrap_or_default()
+        if let [.., last @ ("length" | "len" | "size" | "count")] = path
+            .get(2..)
+            .filter(|_| fields.is_some())
+            .unwrap_or_default()
         {
             let help = format!("write `{} | length`", path[..path.len() - 1].join("."));
-            return Some(Code::UnknownName.because(format!("a list or a text has no field `{last}`"), help));
+            return Some(
+                Code::UnknownName.because(format!("a list or a text has no field `{last}`"), help),
+            );
         }
         if root == "settings" {
             return self.setting(field);
         }
         let Sight::Rule(bindings) = sight else {
-            let help = format!("they see only {}; test the event in `if`", FIXED_NAMES.join(", "));
+            let help = format!(
+                "they see only {}; test the event in `if`",
+                FIXED_NAMES.join(", ")
+            );
             let message = format!("matchers and settings cannot see `{root}`");
-            return (!FIXED_NAMES.contains(&root)).then(|| Code::UnboundName.because(message, help));
+            return (!FIXED_NAMES.contains(&root))
+                .then(|| Code::UnboundName.because(message, help));
         };
         if let Some(help) = bindings.lacks(path) {
-            return Some(Code::UnboundName.because(format!("nothing provides `{}` here", path.join(".")), help));
+            return Some(
+                Code::UnboundName
+                    .because(format!("nothing provides `{}` here", path.join(".")), help),
+            );
         }
-        let Some(field) = path.strip_prefix(&["event"]) else { return choice(path, equals?) };
+        let Some(field) = path.strip_prefix(&["event"]) else {
+            return choice(path, equals?);
+        };
         match shape(field, bindings.events, &bindings.tools) {
-            Ok(shape @ (Shape::ToolName | Shape::OneOf(_))) => {
-                glob::mistake(equals.filter(|text| !text.is_empty())?, &Subject::Field(shape), false)
-            }
+            Ok(shape @ (Shape::ToolName | Shape::OneOf(_))) => glob::mistake(
+                equals.filter(|text| !text.is_empty())?,
+                &Subject::Field(shape),
+                false,
+            ),
             Ok(Shape::Boolean) => equals.map(|text| {
-                Code::UnknownValue
-                    .because(format!("this is a boolean, never the text `{text}`"), "test it bare, or with `not`")
+                Code::UnknownValue.because(
+                    format!("this is a boolean, never the text `{text}`"),
+                    "test it bare, or with `not`",
+                )
             }),
             other => other.err(),
         }
@@ -183,23 +243,29 @@ impl Checker<'_> {
             suggest(name, self.settings.iter().map(String::as_str))
         };
         let is_known = self.settings.iter().any(|setting| setting == name);
-        (!is_known).then(|| Code::UnknownSetting.because(format!("there is no setting `{name}`"), help))
+        (!is_known)
+            .then(|| Code::UnknownSetting.because(format!("there is no setting `{name}`"), help))
     }
 }
 
 /// Such as `{file.path}`: where it is, and the name inside.
 fn single_braces(text: &str) -> Option<(std::ops::Range<usize>, &str)> {
     text.match_indices('{').find_map(|(at, _)| {
-        let inner = text[at + 1..].split(|letter: char| !letter.is_alphanumeric() && !"._ ".contains(letter)).next()?;
+        let inner = text[at + 1..]
+            .split(|letter: char| !letter.is_alphanumeric() && !"._ ".contains(letter))
+            .next()?;
         let (root, _) = inner.trim().split_once('.')?;
-        let is_ours = text[at + 1 + inner.len()..].starts_with('}') && NAMES.iter().any(|(name, _)| *name == root);
+        let is_ours = text[at + 1 + inner.len()..].starts_with('}')
+            && NAMES.iter().any(|(name, _)| *name == root);
         is_ours.then(|| (at..at + inner.len() + 2, inner.trim()))
     })
 }
 
 fn is_known(kind: &str, name: &str) -> bool {
     let question = format!("name is {kind}");
-    let answer = template::environment().compile_expression(&question).and_then(|it| it.eval(context!(name)));
+    let answer = template::environment()
+        .compile_expression(&question)
+        .and_then(|it| it.eval(context!(name)));
     answer.is_ok_and(|answer| answer.is_true())
 }
 
@@ -218,41 +284,61 @@ fn function(name: &str) -> Option<Mistake> {
 
 fn filter(name: &str) -> Option<Mistake> {
     (!is_known("filter", name)).then(|| {
-        let help = suggest(name, FILTERS.split_whitespace().chain(FUNCTIONS.iter().copied()));
+        let help = suggest(
+            name,
+            FILTERS.split_whitespace().chain(FUNCTIONS.iter().copied()),
+        );
         Code::UnknownName.because(format!("there is no filter `{name}`"), help)
     })
 }
 
 fn test(name: &str) -> Option<Mistake> {
     (!is_known("test", name)).then(|| {
-        Code::UnknownName.because(format!("there is no test `{name}`"), suggest(name, TESTS.split_whitespace()))
+        Code::UnknownName.because(
+            format!("there is no test `{name}`"),
+            suggest(name, TESTS.split_whitespace()),
+        )
     })
 }
 
 fn method(name: &str) -> Mistake {
     let help = match name {
-        "startswith" | "startsWith" | "starts_with" => "write `TEXT is startingwith('…')`".to_owned(),
+        "startswith" | "startsWith" | "starts_with" => {
+            "write `TEXT is startingwith('…')`".to_owned()
+        }
         "endswith" | "endsWith" | "ends_with" => "write `TEXT is endingwith('…')`".to_owned(),
         "contains" | "includes" => "write `'…' in VALUE`".to_owned(),
         "strip" => "write `TEXT | trim`".to_owned(),
         _ if is_known("filter", name) => format!("it is a filter: write `VALUE | {name}`"),
         _ => "use a filter, as in `TEXT | lower`".to_owned(),
     };
-    Code::UnknownName.because(format!("values have no methods, so `.{name}()` fails"), help)
+    Code::UnknownName.because(
+        format!("values have no methods, so `.{name}()` fails"),
+        help,
+    )
 }
 
 /// A text is greater than any number, so such a comparison never changes.
 fn ordered(text: &str) -> Option<Mistake> {
     (text.ends_with(char::is_alphabetic) && parse_duration(text).is_ok()).then(|| {
-        Code::BadTemplate
-            .because(format!("`{text}` is compared as text, not as time"), format!("write `duration('{text}')`"))
+        Code::BadTemplate.because(
+            format!("`{text}` is compared as text, not as time"),
+            format!("write `duration('{text}')`"),
+        )
     })
 }
 
 /// A text that is compared with a field that has only a few values.
 fn choice(path: &[&str], text: &str) -> Option<Mistake> {
     fn refusal<T: DeserializeOwned>(text: &str) -> Option<String> {
-        Some(serde_json::from_value::<T>(text.into()).err()?.to_string().split_once("`, ")?.1.to_owned())
+        Some(
+            serde_json::from_value::<T>(text.into())
+                .err()?
+                .to_string()
+                .split_once("`, ")?
+                .1
+                .to_owned(),
+        )
     }
     let help = match path {
         ["file", "op"] => refusal::<Op>(text),
@@ -278,9 +364,16 @@ fn arguments(name: &str, texts: &[Option<String>]) -> Option<Mistake> {
     };
     match name {
         "matching" | "capture" => in_regex(text(1)?),
-        "duration" => Some(Code::InvalidValue.because(parse_duration(text(0)?).err()?, "the units are s, m, h and d")),
-        "map" => filter(text(1)?).or_else(|| arguments(text(1)?, &[&[None], texts.get(2..)?].concat())),
-        "select" | "reject" => test(text(1)?).or_else(|| arguments(text(1)?, &[&[None], texts.get(2..)?].concat())),
+        "duration" => Some(Code::InvalidValue.because(
+            parse_duration(text(0)?).err()?,
+            "the units are s, m, h and d",
+        )),
+        "map" => {
+            filter(text(1)?).or_else(|| arguments(text(1)?, &[&[None], texts.get(2..)?].concat()))
+        }
+        "select" | "reject" => {
+            test(text(1)?).or_else(|| arguments(text(1)?, &[&[None], texts.get(2..)?].concat()))
+        }
         "selectattr" | "rejectattr" => test(text(2)?),
         _ => None,
     }
@@ -292,7 +385,11 @@ mod tests {
 
     #[test]
     fn every_suggested_name_exists() {
-        assert!(FILTERS.split_whitespace().all(|name| is_known("filter", name)));
+        assert!(
+            FILTERS
+                .split_whitespace()
+                .all(|name| is_known("filter", name))
+        );
         assert!(TESTS.split_whitespace().all(|name| is_known("test", name)));
     }
 }

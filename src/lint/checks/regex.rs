@@ -16,7 +16,11 @@ const DOUBLED_ESCAPES: &[&str] = &[r"\\s+", r"\\s*", r"\\d+", r"\\w+", r"\\S+"];
 pub fn parse(source: &str) -> Result<Hir, Mistake> {
     regex_syntax::parse(source).map_err(|error| {
         let why = error.to_string();
-        let why = why.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let why = why
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
         Code::BadRegex.because(format!("invalid regex: {why}"), advice(source))
     })
 }
@@ -25,7 +29,10 @@ pub fn parse(source: &str) -> Result<Hir, Mistake> {
 pub fn advice(source: &str) -> &'static str {
     if source.contains("{{") {
         "a regex is not a template; in `if`, write `VALUE | matching(settings.NAME)`"
-    } else if ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|look| source.contains(look)) {
+    } else if ["(?=", "(?!", "(?<=", "(?<!"]
+        .iter()
+        .any(|look| source.contains(look))
+    {
         "say what must not match with `not`, and what must also match with `all`"
     } else {
         "the syntax is that of Rust's `regex` crate; for plain text use `contains`"
@@ -40,15 +47,31 @@ pub fn mistake(source: &str, on_one_line: bool) -> Option<Mistake> {
     let bad = |message: &str, help: &str| Some(Code::BadRegex.because(message, help));
     if weight(&hir) > MAX_WEIGHT {
         let help = r"repeat an ASCII class such as `[A-Za-z0-9_]` instead of `\w` or `\pL`, or lower the count";
-        Some(Code::SlowRegex.because("this regex is too slow to compile while an event waits", help))
+        Some(Code::SlowRegex.because(
+            "this regex is too slow to compile while an event waits",
+            help,
+        ))
     } else if hir.properties().minimum_len().is_none() || has_stray_anchor(&hir) {
-        bad("this regex, or a branch of it, can match nothing", r"write `\$` or `\^` for the character itself")
+        bad(
+            "this regex, or a branch of it, can match nothing",
+            r"write `\$` or `\^` for the character itself",
+        )
     } else if DOUBLED_ESCAPES.iter().any(|escape| source.contains(escape)) {
-        bad("this regex looks for a backslash", "between single quotes, write each backslash once")
-    } else if source.starts_with('/') && ["/i", "/g", "/gi"].iter().any(|end| source.ends_with(end)) {
-        bad("a regex has no slashes around it", "leave them out, and set `ignore_case = true` for `/i`")
+        bad(
+            "this regex looks for a backslash",
+            "between single quotes, write each backslash once",
+        )
+    } else if source.starts_with('/') && ["/i", "/g", "/gi"].iter().any(|end| source.ends_with(end))
+    {
+        bad(
+            "a regex has no slashes around it",
+            "leave them out, and set `ignore_case = true` for `/i`",
+        )
     } else if on_one_line && needs_newline(&hir) {
-        bad("this regex needs a line break, but is tried on one line at a time", "match each line apart, with `all`")
+        bad(
+            "this regex needs a line break, but is tried on one line at a time",
+            "match each line apart, with `all`",
+        )
     } else {
         None
     }
@@ -56,12 +79,20 @@ pub fn mistake(source: &str, on_one_line: bool) -> Option<Mistake> {
 
 /// A regex that is not tied to the start may be meant for the tools of an MCP server.
 pub fn wrong_case_for_tools(regex: &Regex) -> Option<Mistake> {
-    let first_match = |regex: &Regex| tool_names().find(|name| regex.find_at(name, 0).is_ok_and(|it| it.is_some()));
-    if !regex.source().starts_with('^') || regex.source().contains("mcp") || first_match(regex).is_some() {
+    let first_match = |regex: &Regex| {
+        tool_names().find(|name| regex.find_at(name, 0).is_ok_and(|it| it.is_some()))
+    };
+    if !regex.source().starts_with('^')
+        || regex.source().contains("mcp")
+        || first_match(regex).is_some()
+    {
         return None;
     }
     let meant = first_match(&Regex::unparsed(&format!("(?i){}", regex.source())))?;
-    Some(Code::UnknownTool.because("this matches no tool, since case matters", format!("the name is `{meant}`")))
+    Some(Code::UnknownTool.because(
+        "this matches no tool, since case matters",
+        format!("the name is `{meant}`"),
+    ))
 }
 
 pub fn group_names(hir: &Hir) -> Vec<String> {
@@ -69,23 +100,36 @@ pub fn group_names(hir: &Hir) -> Vec<String> {
         HirKind::Capture(group) => group.name.as_deref().map(str::to_owned),
         _ => None,
     };
-    own.into_iter().chain(hir.kind().subs().iter().flat_map(group_names)).collect()
+    own.into_iter()
+        .chain(hir.kind().subs().iter().flat_map(group_names))
+        .collect()
 }
 
 fn weight(hir: &Hir) -> usize {
-    let inner = hir.kind().subs().iter().map(weight).fold(0, usize::saturating_add);
+    let inner = hir
+        .kind()
+        .subs()
+        .iter()
+        .map(weight)
+        .fold(0, usize::saturating_add);
     match hir.kind() {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Class(Class::Unicode(class)) => class.ranges().len(),
         HirKind::Class(Class::Bytes(class)) => class.ranges().len(),
-        HirKind::Repetition(repeat) => inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize),
+        HirKind::Repetition(repeat) => {
+            inner.saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
+        }
         _ => inner.max(1),
     }
 }
 
 /// Text is needed before the start or after the end, as in `$HOME`.
 fn has_stray_anchor(hir: &Hir) -> bool {
-    let needs_text = |parts: &[Hir]| parts.iter().any(|part| part.properties().minimum_len() != Some(0));
+    let needs_text = |parts: &[Hir]| {
+        parts
+            .iter()
+            .any(|part| part.properties().minimum_len() != Some(0))
+    };
     let is_stray = |parts: &[Hir], at: usize| match parts[at].kind() {
         HirKind::Look(Look::Start) => needs_text(&parts[..at]),
         HirKind::Look(Look::End) => needs_text(&parts[at..]),

@@ -24,25 +24,37 @@ impl Checker<'_> {
         }
         for setting in &file.source.settings {
             // With a `must`, a computed setting can be there just to check a file.
-            let is_a_check = setting.value.must.is_some() && is_template(setting.value.default.as_str());
-            let is_in_broken_part =
-                !file.source.problems.is_empty() && file.text.contains(&format!("settings.{}", setting.name));
+            let is_a_check =
+                setting.value.must.is_some() && is_template(setting.value.default.as_str());
+            let is_in_broken_part = !file.source.problems.is_empty()
+                && file.text.contains(&format!("settings.{}", setting.name));
             if !self.settings_read.contains(&setting.name) && !is_a_check && !is_in_broken_part {
-                let help =
-                    format!("use it as `{{{{ settings.{} }}}}`; another pack's goes under `[pack.NAME]`", setting.name);
-                self.findings.add(Code::UnusedSetting, setting.span.clone(), "nothing reads this setting", help);
+                let help = format!(
+                    "use it as `{{{{ settings.{} }}}}`; another pack's goes under `[pack.NAME]`",
+                    setting.name
+                );
+                self.findings.add(
+                    Code::UnusedSetting,
+                    setting.span.clone(),
+                    "nothing reads this setting",
+                    help,
+                );
             }
         }
         if !file.source.config.packs.contains_key(&file.name) {
-            let each =
-                file.source.settings.iter().map(|setting| (&*setting.name, table.get(&setting.name).get("default")));
+            let each = file
+                .source
+                .settings
+                .iter()
+                .map(|setting| (&*setting.name, table.get(&setting.name).get("default")));
             self.evaluate_settings(&file.name, each.collect());
         }
     }
 
     pub(super) fn packs(&mut self, root: Node) {
-        for (name, node) in
-            root.entries_of("pack").filter(|(name, _)| self.file.source.config.packs.contains_key(*name))
+        for (name, node) in root
+            .entries_of("pack")
+            .filter(|(name, _)| self.file.source.config.packs.contains_key(*name))
         {
             self.pack(name, node);
         }
@@ -50,30 +62,59 @@ impl Checker<'_> {
 
     fn pack(&mut self, name: &str, table: Node) {
         let (all, rank) = (&self.library.policy.packs, self.file.origin.rank);
-        let named: Vec<_> = all.iter().filter(|loaded| loaded.pack.name == name).collect();
+        let named: Vec<_> = all
+            .iter()
+            .filter(|loaded| loaded.pack.name == name)
+            .collect();
         let Some(authority) = named.iter().map(|loaded| loaded.authority()).min() else {
-            let help = suggest(name, all.iter().filter(|it| it.pack.rows().next().is_some()).map(|it| it.pack.name));
-            return self.findings.add(Code::UnknownPack, table.key_span(), format!("there is no pack `{name}`"), help);
+            let help = suggest(
+                name,
+                all.iter()
+                    .filter(|it| it.pack.rows().next().is_some())
+                    .map(|it| it.pack.name),
+            );
+            return self.findings.add(
+                Code::UnknownPack,
+                table.key_span(),
+                format!("there is no pack `{name}`"),
+                help,
+            );
         };
         if authority > rank {
             let message = format!("a {} rule file cannot configure `{name}`", rank.name());
             let help = format!("only the {} layer, or a higher one, can", authority.name());
-            return self.findings.add(Code::CannotLift, table.key_span(), message, help);
+            return self
+                .findings
+                .add(Code::CannotLift, table.key_span(), message, help);
         }
-        let declared: Vec<_> = named.iter().flat_map(|loaded| loaded.pack.settings()).collect();
-        self.settings = declared.iter().map(|(name, _)| (*name).to_owned()).collect();
+        let declared: Vec<_> = named
+            .iter()
+            .flat_map(|loaded| loaded.pack.settings())
+            .collect();
+        self.settings = declared
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .collect();
         for (key, node) in table.entries() {
             self.templates_in(node, Sight::Fixed);
-            let is_boolean = node.value.get_ref().is_bool() || node.as_str().is_some_and(is_template);
+            let is_boolean =
+                node.value.get_ref().is_bool() || node.as_str().is_some_and(is_template);
             match declared.iter().find(|(name, _)| *name == key) {
                 Some((_, setting)) if setting.default.value().is_boolean() && !is_boolean => {
                     let help = "write `true` or `false`, without quotes";
-                    self.findings.add(Code::BadSetting, node.span(), format!("`{key}` is a boolean"), help);
+                    self.findings.add(
+                        Code::BadSetting,
+                        node.span(),
+                        format!("`{key}` is a boolean"),
+                        help,
+                    );
                 }
                 None if !self.library.is_broken(name) => {
                     let help = match key {
                         "enabled" => {
-                            format!("this table switches the pack on; `[level] {name} = \"off\"` switches it off")
+                            format!(
+                                "this table switches the pack on; `[level] {name} = \"off\"` switches it off"
+                            )
                         }
                         _ => suggest(key, declared.iter().map(|(name, _)| *name)),
                     };
@@ -87,7 +128,10 @@ impl Checker<'_> {
                 _ => {}
             }
         }
-        let others = declared.iter().filter(|(key, _)| table.find(key).is_none()).map(|(key, _)| (*key, table));
+        let others = declared
+            .iter()
+            .filter(|(key, _)| table.find(key).is_none())
+            .map(|(key, _)| (*key, table));
         self.evaluate_settings(name, table.entries().chain(others).collect());
     }
 
@@ -95,22 +139,45 @@ impl Checker<'_> {
         if settings.is_empty() {
             return;
         }
-        let (policy, machine) = (Arc::new(self.library.with_pack(self.file, pack)), &self.library.machine);
-        let request = Request::idle(policy.clone(), machine.places.clone(), machine.world.clone());
+        let (policy, machine) = (
+            Arc::new(self.library.with_pack(self.file, pack)),
+            &self.library.machine,
+        );
+        let request = Request::idle(
+            policy.clone(),
+            machine.places.clone(),
+            machine.world.clone(),
+        );
         // One bad value fails every setting that is built on it.
         let mut told = BTreeSet::new();
-        for (index, _) in policy.packs.iter().enumerate().filter(|(_, loaded)| loaded.pack.name == pack) {
+        for (index, _) in policy
+            .packs
+            .iter()
+            .enumerate()
+            .filter(|(_, loaded)| loaded.pack.name == pack)
+        {
             for (name, node) in &settings {
-                let Err(failure) = setting_value(&request, index, name) else { continue };
-                let cause = failure.0.split(", in `").next().unwrap_or_default().to_owned();
+                let Err(failure) = setting_value(&request, index, name) else {
+                    continue;
+                };
+                let cause = failure
+                    .0
+                    .split(", in `")
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned();
                 if told.insert(cause) {
                     let message = redact::mask_and_cut(&failure.0, MAX_MESSAGE_LENGTH, "…");
-                    let must = policy.packs[index].pack.setting(name).and_then(|setting| setting.must);
+                    let must = policy.packs[index]
+                        .pack
+                        .setting(name)
+                        .and_then(|setting| setting.must);
                     let help = match must.as_ref().and_then(Matcher::fixed_globs) {
                         Some(globs) => format!("it must be one of: {}", globs.join(", ")),
                         None => format!("`hookrules list {pack}` shows the pack's settings"),
                     };
-                    self.findings.add(Code::BadSetting, node.span(), message, help);
+                    self.findings
+                        .add(Code::BadSetting, node.span(), message, help);
                 }
             }
         }

@@ -30,7 +30,10 @@ pub enum UseKind<'s> {
 
 /// Nothing, for a template that does not parse.
 pub fn of_template(source: &str) -> Vec<Use<'_>> {
-    let mut walk = Walk { source, ..Walk::default() };
+    let mut walk = Walk {
+        source,
+        ..Walk::default()
+    };
     if let Ok(template) = machinery::parse(source, "", Default::default()) {
         walk.statement(&template);
     }
@@ -38,7 +41,10 @@ pub fn of_template(source: &str) -> Vec<Use<'_>> {
 }
 
 pub fn of_expression(source: &str) -> Vec<Use<'_>> {
-    let mut walk = Walk { source, ..Walk::default() };
+    let mut walk = Walk {
+        source,
+        ..Walk::default()
+    };
     if let Ok(expression) = machinery::parse_expr(source) {
         walk.expression(&expression);
     }
@@ -59,7 +65,9 @@ struct Walk<'s> {
 
 impl<'s> Walk<'s> {
     fn body(&mut self, statements: &[Stmt<'s>]) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
     }
 
     /// What `inside` defines is gone after it.
@@ -123,7 +131,10 @@ impl<'s> Walk<'s> {
         self.locals.insert(declared.name);
         self.expressions(&declared.defaults);
         self.scoped(|walk| {
-            declared.args.iter().for_each(|argument| walk.define(argument));
+            declared
+                .args
+                .iter()
+                .for_each(|argument| walk.define(argument));
             walk.locals.insert("caller");
             walk.body(&declared.body);
         });
@@ -142,7 +153,8 @@ impl<'s> Walk<'s> {
     where
         's: 'e,
     {
-        each.into_iter().for_each(|expression| self.expression(expression));
+        each.into_iter()
+            .for_each(|expression| self.expression(expression));
     }
 
     fn expression(&mut self, expression: &Expr<'s>) {
@@ -151,7 +163,11 @@ impl<'s> Walk<'s> {
             Expr::Const(_) => {}
             Expr::Slice(slice) => {
                 self.expression(&slice.expr);
-                self.expressions([&slice.start, &slice.stop, &slice.step].into_iter().flatten());
+                self.expressions(
+                    [&slice.start, &slice.stop, &slice.step]
+                        .into_iter()
+                        .flatten(),
+                );
             }
             Expr::UnaryOp(unary) => self.expression(&unary.expr),
             Expr::BinOp(binary) => match (&binary.op, constant_text(&binary.right)) {
@@ -160,7 +176,9 @@ impl<'s> Walk<'s> {
                     self.expression(&binary.left);
                     self.named(UseKind::Ordered(text.clone()), &text, binary.right.span());
                 }
-                (BinOpKind::In, _) if let (Expr::GetAttr(_), Expr::List(list)) = (&binary.left, &binary.right) => {
+                (BinOpKind::In, _)
+                    if let (Expr::GetAttr(_), Expr::List(list)) = (&binary.left, &binary.right) =>
+                {
                     for text in list.items.iter().filter_map(constant_text) {
                         self.value(&binary.left, Some(text));
                     }
@@ -173,13 +191,21 @@ impl<'s> Walk<'s> {
                 self.expressions(chain.ops.iter().map(|step| &step.expr));
             }
             Expr::IfExpr(choice) => {
-                self.expressions([&choice.true_expr, &choice.test_expr].into_iter().chain(&choice.false_expr));
+                self.expressions(
+                    [&choice.true_expr, &choice.test_expr]
+                        .into_iter()
+                        .chain(&choice.false_expr),
+                );
             }
             Expr::Filter(filter) => {
                 self.expressions(&filter.expr);
                 let mut texts = vec![filter.expr.as_ref().and_then(constant_text)];
                 texts.extend(self.arguments(&filter.args));
-                self.named(UseKind::Filter(filter.name, texts), filter.name, filter.span());
+                self.named(
+                    UseKind::Filter(filter.name, texts),
+                    filter.name,
+                    filter.span(),
+                );
             }
             Expr::Test(test) => {
                 self.expression(&test.expr);
@@ -205,7 +231,10 @@ impl<'s> Walk<'s> {
             Expr::Var(variable) => {
                 path.insert(0, variable.id);
                 let span = variable.span().start_offset as usize..whole.span().end_offset as usize;
-                self.uses.push(Use { kind: UseKind::Value { path, equals }, span });
+                self.uses.push(Use {
+                    kind: UseKind::Value { path, equals },
+                    span,
+                });
             }
             other => self.expression(other),
         }
@@ -216,8 +245,13 @@ impl<'s> Walk<'s> {
         let is_local = |callee: &Expr| matches!(callee, Expr::Var(variable) if self.locals.contains(variable.id));
         match &call.expr {
             callee if is_local(callee) => {}
-            Expr::Var(function) => self.named(UseKind::Function(function.id, texts), function.id, function.span()),
-            Expr::GetAttr(method) if matches!(&method.expr, Expr::Var(owner) if owner.id == "loop") => {}
+            Expr::Var(function) => self.named(
+                UseKind::Function(function.id, texts),
+                function.id,
+                function.span(),
+            ),
+            Expr::GetAttr(method) if matches!(&method.expr, Expr::Var(owner) if owner.id == "loop") =>
+                {}
             Expr::GetAttr(method) => {
                 self.expression(&method.expr);
                 self.named(UseKind::Method(method.name), method.name, method.span());
@@ -244,13 +278,20 @@ impl<'s> Walk<'s> {
     /// Points at the name alone, within the node that holds it.
     fn named(&mut self, kind: UseKind<'s>, name: &str, node: Span) {
         let node = node.start_offset as usize..node.end_offset as usize;
-        let found = self.source.get(node.clone()).and_then(|text| text.find(name));
-        let span = found.map_or(node.clone(), |at| node.start + at..node.start + at + name.len());
+        let found = self
+            .source
+            .get(node.clone())
+            .and_then(|text| text.find(name));
+        let span = found.map_or(node.clone(), |at| {
+            node.start + at..node.start + at + name.len()
+        });
         self.uses.push(Use { kind, span });
     }
 }
 
 fn constant_text(expression: &Expr) -> Option<String> {
-    let Expr::Const(constant) = expression else { return None };
+    let Expr::Const(constant) = expression else {
+        return None;
+    };
     constant.value.as_str().map(str::to_owned)
 }

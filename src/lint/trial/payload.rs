@@ -26,7 +26,15 @@ impl Step {
     }
 
     fn calls(&self) -> [bool; 6] {
-        [&self.bash, &self.powershell, &self.write, &self.edit, &self.read, &self.tool].map(Option::is_some)
+        [
+            &self.bash,
+            &self.powershell,
+            &self.write,
+            &self.edit,
+            &self.read,
+            &self.tool,
+        ]
+        .map(Option::is_some)
     }
 
     fn extra_fields(&self) -> impl Iterator<Item = (&String, &Value)> {
@@ -35,7 +43,9 @@ impl Step {
 
     /// The event that it names, by `on` or in its payload.
     pub fn named_event(&self) -> Option<EventKind> {
-        self.on.or_else(|| EventKind::from_name(self.event.as_ref()?.get("hook_event_name")?.as_str()?))
+        self.on.or_else(|| {
+            EventKind::from_name(self.event.as_ref()?.get("hook_event_name")?.as_str()?)
+        })
     }
 
     pub fn has_tool(&self) -> bool {
@@ -57,8 +67,13 @@ impl Step {
     /// What is wrong with its keys, whatever the rule.
     pub fn mistake(&self) -> Option<Mistake> {
         let bad = |message: String, help: &str| Some(Code::BadExample.because(message, help));
-        if self.calls().iter().filter(|given| **given).count() + usize::from(self.prompt.is_some()) > 1 {
-            return bad("this is more than one call or prompt".into(), "give each a table of its own");
+        if self.calls().iter().filter(|given| **given).count() + usize::from(self.prompt.is_some())
+            > 1
+        {
+            return bad(
+                "this is more than one call or prompt".into(),
+                "give each a table of its own",
+            );
         }
         let needs = [
             ("text", self.text.is_some(), "`write`", self.write.is_some()),
@@ -66,18 +81,33 @@ impl Step {
             ("new", self.new.is_some(), "`edit`", self.edit.is_some()),
             ("input", self.input.is_some(), "`tool`", self.tool.is_some()),
             ("ok", self.ok.is_some(), "a tool call", self.has_tool()),
-            ("changes", !self.changes.is_empty(), "a tool call", self.has_tool()),
+            (
+                "changes",
+                !self.changes.is_empty(),
+                "a tool call",
+                self.has_tool(),
+            ),
         ];
-        if let Some((key, _, partner, _)) = needs.into_iter().find(|(_, is_given, _, is_met)| *is_given && !is_met) {
-            return bad(format!("`{key}` goes with {partner}"), "add that, or remove this");
+        if let Some((key, _, partner, _)) = needs
+            .into_iter()
+            .find(|(_, is_given, _, is_met)| *is_given && !is_met)
+        {
+            return bad(
+                format!("`{key}` goes with {partner}"),
+                "add that, or remove this",
+            );
         }
         let tools = Tools::named(self.tool.as_deref()?);
-        self.input.iter().flatten().find_map(|(field, _)| tools.input_mistake(field))
+        self.input
+            .iter()
+            .flatten()
+            .find_map(|(field, _)| tools.input_mistake(field))
     }
 
     /// A field that it gives, and that none of these events has.
     pub fn unknown_field(&self, events: EventSet) -> Option<Mistake> {
-        self.extra_fields().find_map(|(field, _)| shape(&[field], events, &Tools::UNKNOWN).err())
+        self.extra_fields()
+            .find_map(|(field, _)| shape(&[field], events, &Tools::UNKNOWN).err())
     }
 
     /// Why this event, one of those that it makes, is none that a host would send.
@@ -88,21 +118,31 @@ impl Step {
         if self.event.is_none() && self.on.is_none() {
             return None;
         }
-        if (self.is_call() && !event.kind.has_call()) || (self.prompt.is_some() && !has_field(event.kind, "prompt")) {
+        if (self.is_call() && !event.kind.has_call())
+            || (self.prompt.is_some() && !has_field(event.kind, "prompt"))
+        {
             let message = format!("{} carries no such call or prompt", event.kind.name());
             return Some(Code::BadExample.because(message, "leave out `on`"));
         }
-        self.unknown_field(all.iter().copied().collect()).or_else(|| {
-            let error = SCHEMA.as_ref()?.validate(&event.payload).err()?;
-            let place = error.instance_path().to_string().replace('/', ".");
-            let message = format!("this is no {} event: at `event{place}`, {error}", event.kind.name());
-            Some(Code::BadExample.because(message, "`hookrules schema event` prints what an event holds"))
-        })
+        self.unknown_field(all.iter().copied().collect())
+            .or_else(|| {
+                let error = SCHEMA.as_ref()?.validate(&event.payload).err()?;
+                let place = error.instance_path().to_string().replace('/', ".");
+                let message = format!(
+                    "this is no {} event: at `event{place}`, {error}",
+                    event.kind.name()
+                );
+                Some(Code::BadExample.because(
+                    message,
+                    "`hookrules schema event` prints what an event holds",
+                ))
+            })
     }
 
     fn call(&self, stage: &Stage) -> Option<(&str, Value)> {
         let text = |text: &Option<String>| text.clone().unwrap_or_default();
-        let shell = |tool, line: &Option<String>| Some((tool, json!({ "command": line.as_ref()? })));
+        let shell =
+            |tool, line: &Option<String>| Some((tool, json!({ "command": line.as_ref()? })));
         let on_file = |tool, name: &Option<String>, mut input: Value| {
             input["file_path"] = stage.resolve(name.as_ref()?).into();
             Some((tool, input))
@@ -111,10 +151,19 @@ impl Step {
             .or_else(|| shell("PowerShell", &self.powershell))
             .or_else(|| on_file("Write", &self.write, json!({ "content": text(&self.text) })))
             .or_else(|| {
-                on_file("Edit", &self.edit, json!({ "old_string": text(&self.old), "new_string": text(&self.new) }))
+                on_file(
+                    "Edit",
+                    &self.edit,
+                    json!({ "old_string": text(&self.old), "new_string": text(&self.new) }),
+                )
             })
             .or_else(|| on_file("Read", &self.read, json!({})))
-            .or_else(|| Some((self.tool.as_deref()?, self.input.clone().unwrap_or_default().into())))
+            .or_else(|| {
+                Some((
+                    self.tool.as_deref()?,
+                    self.input.clone().unwrap_or_default().into(),
+                ))
+            })
     }
 
     /// For an event after a call, the stage is as it was before the call.
@@ -130,21 +179,28 @@ impl Step {
             payload["prompt_id"] = format!("prompt-{}", position.turn).into();
         }
         if let Some((tool, input)) = self.call(stage) {
-            overlay(&mut payload, &json!({ "tool_name": tool, "tool_input": input }));
+            overlay(
+                &mut payload,
+                &json!({ "tool_name": tool, "tool_input": input }),
+            );
         }
         let response = match &self.write {
             Some(name) => match stage.world.read(&stage.resolve(name)).ok().flatten() {
                 Some(text) => json!({ "type": "update", "originalFile": text }),
                 None => json!({ "type": "create" }),
             },
-            None if self.bash.is_some() || self.powershell.is_some() => json!({ "stdout": "", "stderr": "" }),
+            None if self.bash.is_some() || self.powershell.is_some() => {
+                json!({ "stdout": "", "stderr": "" })
+            }
             None => json!({}),
         };
         let usual = match kind {
             EventKind::PostToolUse => json!({ "tool_response": response, "duration_ms": 1000 }),
             EventKind::PostToolUseFailure => json!({ "error": "Exit code 1", "duration_ms": 1000 }),
             EventKind::UserPromptSubmit => json!({ "prompt": "" }),
-            EventKind::Stop | EventKind::SubagentStop => json!({ "stop_hook_active": position.follows_blocked_stop }),
+            EventKind::Stop | EventKind::SubagentStop => {
+                json!({ "stop_hook_active": position.follows_blocked_stop })
+            }
             EventKind::SessionStart => json!({ "source": "startup" }),
             EventKind::SessionEnd => json!({ "reason": "other" }),
             EventKind::PreCompact | EventKind::PostCompact => json!({ "trigger": "auto" }),
@@ -157,10 +213,15 @@ impl Step {
         if let Some(prompt) = &self.prompt {
             payload["prompt"] = prompt.as_str().into();
         }
-        let extra = self.extra_fields().filter(|(field, _)| has_field(kind, field));
+        let extra = self
+            .extra_fields()
+            .filter(|(field, _)| has_field(kind, field));
         overlay(
             &mut payload,
-            &extra.map(|(field, value)| (field.clone(), value.clone())).collect::<Map<_, _>>().into(),
+            &extra
+                .map(|(field, value)| (field.clone(), value.clone()))
+                .collect::<Map<_, _>>()
+                .into(),
         );
         Event::new(kind, payload)
     }
@@ -169,7 +230,8 @@ impl Step {
 fn overlay(base: &mut Value, over: &Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+            over.iter()
+                .for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
         }
         (base, over) => base.clone_from(over),
     }

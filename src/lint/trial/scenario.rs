@@ -14,24 +14,38 @@ const INSTANT: Seconds = 0.001;
 impl Trials<'_> {
     pub(super) fn scenario(&mut self, scenario: &Scenario, node: Node) {
         self.check_values(&scenario.values, node);
-        if scenario.steps.iter().all(|step| step.expect.is_none() && step.says.is_empty()) {
+        if scenario
+            .steps
+            .iter()
+            .all(|step| step.expect.is_none() && step.says.is_empty())
+        {
             let help = "give a step an `expect` or a `says`";
-            self.findings.add(Code::BadExample, node.get("name").span(), "this scenario expects nothing", help);
+            self.findings.add(
+                Code::BadExample,
+                node.get("name").span(),
+                "this scenario expects nothing",
+                help,
+            );
         }
         let mut at = node.span();
-        let played = self.play(Stage::new(&[(&scenario.files, &scenario.values)])).map_err(Mistake::from);
+        let played = self
+            .play(Stage::new(&[(&scenario.files, &scenario.values)]))
+            .map_err(Mistake::from);
         // Once a step has gone wrong, those after it say nothing.
         let result = played.and_then(|mut play| {
-            node.get("steps").beside(&scenario.steps).try_for_each(|(step, node)| {
-                at = node.span();
-                self.check_values(&step.values, node);
-                self.step(&mut play, step)
-            })
+            node.get("steps")
+                .beside(&scenario.steps)
+                .try_for_each(|(step, node)| {
+                    at = node.span();
+                    self.check_values(&step.values, node);
+                    self.step(&mut play, step)
+                })
         });
         let in_scenario = |mistake: Mistake| match mistake.code {
-            Code::ExampleFailed | Code::TestFailed => {
-                Code::TestFailed.because(format!("{}: {}", scenario.name, mistake.message), mistake.help)
-            }
+            Code::ExampleFailed | Code::TestFailed => Code::TestFailed.because(
+                format!("{}: {}", scenario.name, mistake.message),
+                mistake.help,
+            ),
             _ => mistake,
         };
         self.findings.note(at, result.err().map(in_scenario));
@@ -60,11 +74,14 @@ impl Trials<'_> {
         for &kind in &kinds {
             play.position.follows_blocked_stop &= kind != EventKind::UserPromptSubmit;
             let request = play.prepare(step, kind);
-            step.payload_mistake(&request.event, &kinds).map_or(Ok(()), Err)?;
+            step.payload_mistake(&request.event, &kinds)
+                .map_or(Ok(()), Err)?;
             let outcome = engine::evaluate(&request);
             if let Some(miss) = outcome.misses.iter().find(|miss| miss.awaits_check) {
-                let message =
-                    format!("lint does not run the `check` of `{}`, so the test must give its result", miss.rule);
+                let message = format!(
+                    "lint does not run the `check` of `{}`, so the test must give its result",
+                    miss.rule
+                );
                 return Err(Code::BadExample.because(message, "set `values.check.ok`"));
             }
             answer = answer.max(strongest(&outcome));
@@ -81,31 +98,56 @@ impl Trials<'_> {
             }
         }
         if let Some(expected) = step.expect.filter(|expected| *expected != answer) {
-            let help = if reasons.is_empty() { "no rule came near to firing".to_owned() } else { reasons.join("; ") };
-            return Err(
-                Code::TestFailed.because(format!("expected {}, but got {}", expected.name(), answer.name()), help)
-            );
+            let help = if reasons.is_empty() {
+                "no rule came near to firing".to_owned()
+            } else {
+                reasons.join("; ")
+            };
+            return Err(Code::TestFailed.because(
+                format!("expected {}, but got {}", expected.name(), answer.name()),
+                help,
+            ));
         }
         unsaid(step, said.trim(), Code::TestFailed).map_or(Ok(()), Err)
     }
 
     /// The rules that fire, and why those of this file that come near do not.
     fn reasons(&self, request: &Request) -> Vec<String> {
-        let outcome = engine::evaluate(&Request { explain: true, ..request.clone() });
-        let fired = outcome.hits.iter().map(|hit| format!("`{}` fired", hit.rule));
-        let own = outcome.misses.iter().filter(|miss| miss.rule.split('/').next() == Some(&self.file.name));
-        fired.chain(own.map(|miss| format!("`{}`: {}", miss.rule, miss.why))).collect()
+        let outcome = engine::evaluate(&Request {
+            explain: true,
+            ..request.clone()
+        });
+        let fired = outcome
+            .hits
+            .iter()
+            .map(|hit| format!("`{}` fired", hit.rule));
+        let own = outcome
+            .misses
+            .iter()
+            .filter(|miss| miss.rule.split('/').next() == Some(&self.file.name));
+        fired
+            .chain(own.map(|miss| format!("`{}`: {}", miss.rule, miss.why)))
+            .collect()
     }
 }
 
 fn events_for(step: &Step) -> Result<Vec<EventKind>, Mistake> {
-    let after = if step.ok == Some(false) { EventKind::PostToolUseFailure } else { EventKind::PostToolUse };
+    let after = if step.ok == Some(false) {
+        EventKind::PostToolUseFailure
+    } else {
+        EventKind::PostToolUse
+    };
     match step.named_event() {
         Some(named) => Ok(vec![named]),
         None if step.has_tool() => Ok(vec![EventKind::PreToolUse, after]),
         None if step.prompt.is_some() => Ok(vec![EventKind::UserPromptSubmit]),
-        None if step.event.is_none() && step.expect.is_none() && step.says.is_empty() => Ok(Vec::new()),
-        None => Err(Code::BadExample.because("this step sends no event", "name one, as in `on = \"Stop\"`")),
+        None if step.event.is_none() && step.expect.is_none() && step.says.is_empty() => {
+            Ok(Vec::new())
+        }
+        None => Err(Code::BadExample.because(
+            "this step sends no event",
+            "name one, as in `on = \"Stop\"`",
+        )),
     }
 }
 

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::step::{FileEntry, Files, GitWord, Values};
 use crate::model::{
-    CheckResult, Content, FileKind, FileOperation, GitState, Op, Places, Seconds, StatKind, World, path,
+    CheckResult, Content, FileKind, FileOperation, GitState, Op, Places, Seconds, StatKind, World,
+    path,
 };
 use crate::system::memory::MemoryWorld;
 
@@ -26,15 +27,38 @@ pub struct Stage {
 impl Stage {
     /// Each pair is laid over those before it.
     pub fn new(given: &[(&Files, &Values)]) -> Self {
-        let places =
-            Places { project: PROJECT.into(), cwd: PROJECT.into(), home: Some(HOME.into()), ignore_case: false };
-        let mut stage = Self { world: Arc::default(), places, settings: Map::new(), session_age: None };
-        let now = given.iter().rev().find_map(|(_, values)| values.now).map_or(MemoryWorld::START, |now| now.0);
-        stage.world.set_now(now - DAY).set_env("HOME", HOME).add_folder("/tmp").set_branch(PROJECT, Some("main"));
+        let places = Places {
+            project: PROJECT.into(),
+            cwd: PROJECT.into(),
+            home: Some(HOME.into()),
+            ignore_case: false,
+        };
+        let mut stage = Self {
+            world: Arc::default(),
+            places,
+            settings: Map::new(),
+            session_age: None,
+        };
+        let now = given
+            .iter()
+            .rev()
+            .find_map(|(_, values)| values.now)
+            .map_or(MemoryWorld::START, |now| now.0);
+        stage
+            .world
+            .set_now(now - DAY)
+            .set_env("HOME", HOME)
+            .add_folder("/tmp")
+            .set_branch(PROJECT, Some("main"));
 
         let files: BTreeMap<_, _> = given.iter().flat_map(|(files, _)| *files).collect();
         for (name, entry) in files.into_iter().filter(|(_, entry)| !entry.is_missing) {
-            stage.place(name, entry, now - entry.age.map_or(DAY, |age| age.0), MemoryWorld::add_file);
+            stage.place(
+                name,
+                entry,
+                now - entry.age.map_or(DAY, |age| age.0),
+                MemoryWorld::add_file,
+            );
         }
         stage.world.set_now(now - DAY);
         given.iter().for_each(|(_, values)| stage.set(values));
@@ -51,7 +75,10 @@ impl Stage {
             if git.is_missing {
                 self.world.remove(&path::join(PROJECT, ".git"));
             } else if let Some(branch) = &git.branch {
-                self.world.set_branch(PROJECT, Some(branch.as_str()).filter(|branch| !branch.is_empty()));
+                self.world.set_branch(
+                    PROJECT,
+                    Some(branch.as_str()).filter(|branch| !branch.is_empty()),
+                );
             }
             for (names, word) in [
                 (&git.changed, GitWord::Modified),
@@ -70,10 +97,17 @@ impl Stage {
             self.world.set_env(name, value);
         }
         if let Some(check) = &values.check {
-            self.world.set_check(CheckResult { ok: check.ok, output: check.output.clone() });
+            self.world.set_check(CheckResult {
+                ok: check.ok,
+                output: check.output.clone(),
+            });
         }
         self.settings.extend(values.settings.clone());
-        self.session_age = values.session.as_ref().map(|session| session.age.0).or(self.session_age);
+        self.session_age = values
+            .session
+            .as_ref()
+            .map(|session| session.age.0)
+            .or(self.session_age);
     }
 
     /// Changes files as someone else would, in the middle of a scenario.
@@ -83,7 +117,12 @@ impl Stage {
             if entry.is_missing {
                 self.world.remove(&self.resolve(name));
             } else {
-                self.place(name, entry, now - entry.age.map_or(0.0, |age| age.0), MemoryWorld::write);
+                self.place(
+                    name,
+                    entry,
+                    now - entry.age.map_or(0.0, |age| age.0),
+                    MemoryWorld::write,
+                );
             }
         }
         self.world.set_now(now);
@@ -110,9 +149,15 @@ impl Stage {
 
     /// Does to the disk what a call was seen to do.
     pub fn perform(&self, operations: &[FileOperation]) {
-        for operation in operations.iter().filter(|operation| operation.zone.is_local()) {
+        for operation in operations
+            .iter()
+            .filter(|operation| operation.zone.is_local())
+        {
             let file = operation.real_path.as_ref().unwrap_or(&operation.path);
-            let is_folder = self.world.stat(file).is_some_and(|stat| stat.kind == StatKind::Dir);
+            let is_folder = self
+                .world
+                .stat(file)
+                .is_some_and(|stat| stat.kind == StatKind::Dir);
             match operation.op {
                 Op::Read => continue,
                 Op::Move | Op::Delete => self.world.remove(&operation.path),
@@ -134,8 +179,14 @@ impl Stage {
 
 fn git_state(word: GitWord) -> GitState {
     match word {
-        GitWord::Modified => GitState::Tracked { staged: false, unstaged: true },
-        GitWord::Staged => GitState::Tracked { staged: true, unstaged: false },
+        GitWord::Modified => GitState::Tracked {
+            staged: false,
+            unstaged: true,
+        },
+        GitWord::Staged => GitState::Tracked {
+            staged: true,
+            unstaged: false,
+        },
         GitWord::Untracked => GitState::Untracked,
         GitWord::Ignored => GitState::Ignored,
         GitWord::Conflicted => GitState::Conflicted,

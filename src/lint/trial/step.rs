@@ -80,7 +80,10 @@ pub struct Step {
 
 impl Shorthand for Step {
     fn from_text(line: &str) -> Result<Self, String> {
-        Ok(Self { bash: Some(line.to_owned()), ..Self::default() })
+        Ok(Self {
+            bash: Some(line.to_owned()),
+            ..Self::default()
+        })
     }
 }
 
@@ -119,11 +122,17 @@ pub struct FileEntry {
 
 impl Shorthand for FileEntry {
     fn from_text(text: &str) -> Result<Self, String> {
-        Ok(Self { text: text.to_owned(), ..Self::default() })
+        Ok(Self {
+            text: text.to_owned(),
+            ..Self::default()
+        })
     }
 
     fn from_bool(exists: bool) -> Option<Self> {
-        Some(Self { is_missing: !exists, ..Self::default() })
+        Some(Self {
+            is_missing: !exists,
+            ..Self::default()
+        })
     }
 }
 
@@ -173,7 +182,10 @@ impl Shorthand for GitValues {
     }
 
     fn from_bool(exists: bool) -> Option<Self> {
-        Some(Self { is_missing: !exists, ..Self::default() })
+        Some(Self {
+            is_missing: !exists,
+            ..Self::default()
+        })
     }
 }
 
@@ -203,7 +215,12 @@ impl TryFrom<Value> for Duration {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {
-        parse_duration(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).map(Self)
+        parse_duration(
+            &value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        )
+        .map(Self)
     }
 }
 
@@ -216,10 +233,22 @@ impl TryFrom<toml::Value> for Moment {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let zoned = text.parse::<chrono::DateTime<chrono::FixedOffset>>().ok().map(|time| time.timestamp());
-        let local = || text.parse::<chrono::NaiveDateTime>().ok()?.and_local_timezone(chrono::Local).earliest();
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned);
+        let zoned = text
+            .parse::<chrono::DateTime<chrono::FixedOffset>>()
+            .ok()
+            .map(|time| time.timestamp());
+        let local = || {
+            text.parse::<chrono::NaiveDateTime>()
+                .ok()?
+                .and_local_timezone(chrono::Local)
+                .earliest()
+        };
         let time = zoned.or_else(|| Some(local()?.timestamp()));
-        time.map(|time| Self(time as Seconds)).ok_or(format!("`{text}` is not a time such as 2026-03-01T23:50:00Z"))
+        time.map(|time| Self(time as Seconds)).ok_or(format!(
+            "`{text}` is not a time such as 2026-03-01T23:50:00Z"
+        ))
     }
 }

@@ -9,8 +9,15 @@ use crate::model::{Event, Failure, Store};
 
 /// A host that gives its calls no ids leaves only their input to know them by.
 fn call_of(event: &Event) -> String {
-    let hash_of_input = || format!("{:016x}", xxh3_64(event.tool_input().to_string().as_bytes()));
-    event.text("tool_use_id").map_or_else(hash_of_input, str::to_owned)
+    let hash_of_input = || {
+        format!(
+            "{:016x}",
+            xxh3_64(event.tool_input().to_string().as_bytes())
+        )
+    };
+    event
+        .text("tool_use_id")
+        .map_or_else(hash_of_input, str::to_owned)
 }
 
 fn note_for(call: &str) -> String {
@@ -20,19 +27,35 @@ fn note_for(call: &str) -> String {
 /// Marks the asks among `rows` as put to the user, and keeps them until the call ends.
 pub fn await_approval(store: &dyn Store, event: &Event, rows: &mut [Row]) -> Result<(), Failure> {
     let call = call_of(event);
-    let mut asks: Vec<_> = rows.iter_mut().filter(|row| row.verdict == Kind::Ask).collect();
-    asks.iter_mut().for_each(|ask| ask.call = Some(call.clone()));
-    store.write(&note_for(&call), &serde_json::to_vec(&asks).expect("a row is plain data"))
+    let mut asks: Vec<_> = rows
+        .iter_mut()
+        .filter(|row| row.verdict == Kind::Ask)
+        .collect();
+    asks.iter_mut()
+        .for_each(|ask| ask.call = Some(call.clone()));
+    store.write(
+        &note_for(&call),
+        &serde_json::to_vec(&asks).expect("a row is plain data"),
+    )
 }
 
 /// A row for each ask that this call, which has now ended, was held up by.
 pub fn take_approvals(store: &dyn Store, event: &Event) -> Vec<Row> {
     let note = note_for(&call_of(event));
-    let Some(bytes) = store.read_from(&note, 0).ok().flatten() else { return Vec::new() };
+    let Some(bytes) = store.read_from(&note, 0).ok().flatten() else {
+        return Vec::new();
+    };
     let asks: Vec<Row> = serde_json::from_slice(&bytes).unwrap_or_default();
     // A note that cannot be cleared would be counted again.
     if asks.is_empty() || store.write(&note, b"[]").is_err() {
         return Vec::new();
     }
-    asks.into_iter().map(|ask| Row { time: stamp(), verdict: Kind::Approved, message: String::new(), ..ask }).collect()
+    asks.into_iter()
+        .map(|ask| Row {
+            time: stamp(),
+            verdict: Kind::Approved,
+            message: String::new(),
+            ..ask
+        })
+        .collect()
 }

@@ -50,7 +50,9 @@ pub struct Row {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Block,
@@ -63,7 +65,14 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Block, Self::Ask, Self::Approved, Self::Warn, Self::Shadow, Self::Fault];
+    pub const ALL: [Self; 6] = [
+        Self::Block,
+        Self::Ask,
+        Self::Approved,
+        Self::Warn,
+        Self::Shadow,
+        Self::Fault,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -80,7 +89,9 @@ impl Kind {
 /// The shell line, file or prompt that an event is about. It is not masked.
 pub fn subject_of(event: &Event) -> &str {
     let fields = ["command", "file_path", "notebook_path", "url", "path"];
-    let input = fields.into_iter().find_map(|field| event.tool_input()[field].as_str());
+    let input = fields
+        .into_iter()
+        .find_map(|field| event.tool_input()[field].as_str());
     input.or_else(|| event.text("prompt")).unwrap_or_default()
 }
 
@@ -89,9 +100,18 @@ fn stamp() -> Seconds {
 }
 
 impl Row {
-    pub fn new(folders: &Folders, event: Option<&Event>, verdict: Kind, rule: &str, message: &str) -> Self {
+    pub fn new(
+        folders: &Folders,
+        event: Option<&Event>,
+        verdict: Kind,
+        rule: &str,
+        message: &str,
+    ) -> Self {
         let text = |field| {
-            event.and_then(|event| event.text(field)).map(|text| mask_and_cut(text, 200, "…")).unwrap_or_default()
+            event
+                .and_then(|event| event.text(field))
+                .map(|text| mask_and_cut(text, 200, "…"))
+                .unwrap_or_default()
         };
         Self {
             v: VERSION,
@@ -115,10 +135,17 @@ pub fn append(folders: &Folders, rows: &[Row]) -> Result<(), Failure> {
         return Ok(());
     }
     let path = folders.state(FILE)?;
-    let lines: String = rows.iter().filter_map(|row| serde_json::to_string(row).ok()).map(|line| line + "\n").collect();
+    let lines: String = rows
+        .iter()
+        .filter_map(|row| serde_json::to_string(row).ok())
+        .map(|line| line + "\n")
+        .collect();
     let rotate = || {
         for older in (1..OLDER_FILES).rev() {
-            drop(fs::rename(format!("{path}.{older}"), format!("{path}.{}", older + 1)));
+            drop(fs::rename(
+                format!("{path}.{older}"),
+                format!("{path}.{}", older + 1),
+            ));
         }
         fs::rename(&path, format!("{path}.1"))
     };

@@ -42,7 +42,9 @@ impl<'a> Head<'a> {
         scratch.clear();
         scratch.extend_from_slice(&fields[..END.find(fields).unwrap_or(fields.len())]);
         scratch.push(b'}');
-        serde_json::from_str(str::from_utf8(scratch).ok()?).ok().filter(|head: &Self| head.v == VERSION)
+        serde_json::from_str(str::from_utf8(scratch).ok()?)
+            .ok()
+            .filter(|head: &Self| head.v == VERSION)
     }
 }
 
@@ -69,8 +71,14 @@ impl Filter {
         self.since.is_none_or(|since| head.time >= since)
             && self.until.is_none_or(|until| head.time < until)
             && (self.verdicts.is_empty() || self.verdicts.contains(&head.verdict))
-            && self.session.as_ref().is_none_or(|session| head.session.starts_with(session))
-            && self.project.as_ref().is_none_or(|project| path::is_within(&head.project, project))
+            && self
+                .session
+                .as_ref()
+                .is_none_or(|session| head.session.starts_with(session))
+            && self
+                .project
+                .as_ref()
+                .is_none_or(|project| path::is_within(&head.project, project))
             && self.admits_rule(&head.rule)
     }
 }
@@ -94,9 +102,26 @@ impl<'a> Reader<'a> {
         for path in (1..=OLDER_FILES).map(|age| format!("{path}.{age}")) {
             older.extend(open(&path).map_err(|error| Failure(error.to_string()))?);
         }
-        let ends = |file: &File| file.metadata().and_then(|file| file.modified()).map(clock::seconds).ok();
-        older.retain(|file| filter.since.zip(ends(file)).is_none_or(|(since, end)| end >= since));
-        Ok(Self { path, skipped: 0, filter, older, newest: None, line: Vec::new() })
+        let ends = |file: &File| {
+            file.metadata()
+                .and_then(|file| file.modified())
+                .map(clock::seconds)
+                .ok()
+        };
+        older.retain(|file| {
+            filter
+                .since
+                .zip(ends(file))
+                .is_none_or(|(since, end)| end >= since)
+        });
+        Ok(Self {
+            path,
+            skipped: 0,
+            filter,
+            older,
+            newest: None,
+            line: Vec::new(),
+        })
     }
 
     /// Hands over each row that the filter admits, with its line. A later call goes on where this one ended.
@@ -160,7 +185,10 @@ impl<'a> Reader<'a> {
 fn open(path: &str) -> io::Result<Option<File>> {
     match File::open(path) {
         Err(error) if is_missing(&error) => Ok(None),
-        Err(error) => Err(io::Error::new(error.kind(), format!("cannot read {path}: {error}"))),
+        Err(error) => Err(io::Error::new(
+            error.kind(),
+            format!("cannot read {path}: {error}"),
+        )),
         Ok(file) => Ok(Some(file)),
     }
 }
@@ -173,11 +201,18 @@ pub struct Latest {
 
 impl Latest {
     pub fn new(count: usize) -> Self {
-        Self { lines: Default::default(), count }
+        Self {
+            lines: Default::default(),
+            count,
+        }
     }
 
     pub fn push(&mut self, line: &[u8]) {
-        let buffer = if self.lines.len() < self.count { Some(Vec::new()) } else { self.lines.pop_front() };
+        let buffer = if self.lines.len() < self.count {
+            Some(Vec::new())
+        } else {
+            self.lines.pop_front()
+        };
         if let Some(mut buffer) = buffer {
             line.clone_into(&mut buffer);
             self.lines.push_back(buffer);
@@ -186,6 +221,9 @@ impl Latest {
 
     /// Oldest first.
     pub fn rows(&self) -> Vec<Row> {
-        self.lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect()
+        self.lines
+            .iter()
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect()
     }
 }

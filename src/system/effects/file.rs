@@ -14,7 +14,9 @@ pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
     let path = checked_path(&write.target.path, &write.target, world)?;
     let is_new = world.stat(&path).is_none();
     // Outside the project it is a record of the user's work, and not a file that they share.
-    let readers = if path::is_within(&write.target.path, &request.places.project) || write.target.inside.is_some() {
+    let readers = if path::is_within(&write.target.path, &request.places.project)
+        || write.target.inside.is_some()
+    {
         Readers::Usual
     } else {
         Readers::Owner
@@ -25,7 +27,9 @@ pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
         Some(text) if write.append && text.ends_with('\n') => {
             Appender::open(&path, readers).and_then(|file| file.add_lines(text))
         }
-        Some(text) if write.append => Appender::open(&path, readers).and_then(|file| file.add_text(text)),
+        Some(text) if write.append => {
+            Appender::open(&path, readers).and_then(|file| file.add_text(text))
+        }
         Some(text) => files::replace(&path, text.as_bytes(), readers),
     };
     written.map_err(failure("write", &path))?;
@@ -46,20 +50,31 @@ pub fn log(request: &Request, log: &LogEffect, record: &str) -> Result<(), Failu
     let file = Appender::open_within(&path, line.len(), log.max_size.unwrap_or(u64::MAX), rotate)
         .map_err(failure("write", &path))?;
     let is_new = file.length == 0;
-    if log.json.is_some() { file.add_json_rows(&line) } else { file.add_lines(&line) }
-        .map_err(failure("write", &path))?;
-    if is_new { remove_old(&log.target, world) } else { Ok(()) }
+    if log.json.is_some() {
+        file.add_json_rows(&line)
+    } else {
+        file.add_lines(&line)
+    }
+    .map_err(failure("write", &path))?;
+    if is_new {
+        remove_old(&log.target, world)
+    } else {
+        Ok(())
+    }
 }
 
 /// Where a path of this target really lies.
 fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String, Failure> {
     let real = path::real(world, path);
     match &target.inside {
-        Some(folder) if !path::is_within(&real, &path::real(world, folder)) => {
-            Err(Failure(format!("{path} leads out of {folder}, so nothing was written")))
-        }
+        Some(folder) if !path::is_within(&real, &path::real(world, folder)) => Err(Failure(
+            format!("{path} leads out of {folder}, so nothing was written"),
+        )),
         // Opening a pipe would never return.
-        _ if world.stat(&real).is_some_and(|stat| stat.kind == StatKind::Other) => {
+        _ if world
+            .stat(&real)
+            .is_some_and(|stat| stat.kind == StatKind::Other) =>
+        {
             Err(Failure(format!("{real} is not a regular file")))
         }
         _ => Ok(real),
@@ -70,43 +85,77 @@ fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String
 fn keep_out_of_git(log: &str, root: &str, pattern: &str, world: &dyn World) -> Result<(), Failure> {
     let relative = path::relative(log, root).unwrap_or(log);
     let modified = |path: &str| fs::metadata(path).and_then(|found| found.modified()).ok();
-    let (index, grew) = (modified(&path::join(&git::own_folder(root), "index")), modified(log));
+    let (index, grew) = (
+        modified(&path::join(&git::own_folder(root), "index")),
+        modified(log),
+    );
     let exclude = path::join(&git::shared_folder(root), "info/exclude");
     let pattern = path::relative(pattern, &glob::Pattern::escape(root));
     // A pattern spares a line for each day or session, but must not hide the user's own files.
-    let pattern = pattern
-        .filter(|pattern| !pattern.contains("?*") && glob::Pattern::new(pattern).is_ok_and(|it| it.matches(relative)));
-    let line =
-        format!("/{}", pattern.map_or_else(|| glob::Pattern::escape(relative), str::to_owned).replace('\\', r"\\"));
-    let is_excluded = || fs::read_to_string(&exclude).is_ok_and(|text| text.lines().any(|other| other == line));
+    let pattern = pattern.filter(|pattern| {
+        !pattern.contains("?*") && glob::Pattern::new(pattern).is_ok_and(|it| it.matches(relative))
+    });
+    let line = format!(
+        "/{}",
+        pattern
+            .map_or_else(|| glob::Pattern::escape(relative), str::to_owned)
+            .replace('\\', r"\\")
+    );
+    let is_excluded =
+        || fs::read_to_string(&exclude).is_ok_and(|text| text.lines().any(|other| other == line));
     let was_excluded = is_excluded();
     if index.is_some() && (index >= grew || !was_excluded) && is_tracked(log, world)? {
-        return Err(Failure(format!("{log} is tracked by git, and a log never is")));
+        return Err(Failure(format!(
+            "{log} is tracked by git, and a log never is"
+        )));
     }
     if was_excluded {
         return Ok(());
     }
-    let add = |file: Appender| if is_excluded() { Ok(()) } else { file.add_lines(&format!("{line}\n{line}.1\n")) };
-    Appender::open(&exclude, Readers::Usual).and_then(add).map_err(failure("write", &exclude))
+    let add = |file: Appender| {
+        if is_excluded() {
+            Ok(())
+        } else {
+            file.add_lines(&format!("{line}\n{line}.1\n"))
+        }
+    };
+    Appender::open(&exclude, Readers::Usual)
+        .and_then(add)
+        .map_err(failure("write", &exclude))
 }
 
 fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
-    let Some(root) = world.git_root(file) else { return Ok(false) };
+    let Some(root) = world.git_root(file) else {
+        return Ok(false);
+    };
     Ok(!git::query(&root, &["ls-files", "--", file])?.is_empty())
 }
 
 fn remove_old(target: &Target, world: &dyn World) -> Result<(), Failure> {
-    let Some(age) = target.keep else { return Ok(()) };
+    let Some(age) = target.keep else {
+        return Ok(());
+    };
     let pattern = target.pattern()?;
-    for found in [format!("{pattern}.1"), pattern].iter().filter_map(|it| glob::glob(it).ok()).flatten().flatten() {
+    for found in [format!("{pattern}.1"), pattern]
+        .iter()
+        .filter_map(|it| glob::glob(it).ok())
+        .flatten()
+        .flatten()
+    {
         let found = to_text(&found);
-        let is_old =
-            world.stat(&found).is_some_and(|stat| stat.kind == StatKind::File && stat.modified < world.now() - age);
-        if is_old && found != target.path && checked_path(&found, target, world).is_ok() && !is_tracked(&found, world)?
+        let is_old = world
+            .stat(&found)
+            .is_some_and(|stat| stat.kind == StatKind::File && stat.modified < world.now() - age);
+        if is_old
+            && found != target.path
+            && checked_path(&found, target, world).is_ok()
+            && !is_tracked(&found, world)?
         {
             match fs::remove_file(&found) {
                 // Another hook may have removed it first.
-                Err(error) if !files::is_missing(&error) => return Err(failure("remove", &found)(error)),
+                Err(error) if !files::is_missing(&error) => {
+                    return Err(failure("remove", &found)(error));
+                }
                 _ => {}
             }
         }

@@ -15,10 +15,22 @@ pub fn perform(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     if outcome.effects.is_empty() {
         return;
     }
-    let objections = outcome.hits.iter().filter(|hit| hit.level >= Some(Level::Warn));
+    let objections = outcome
+        .hits
+        .iter()
+        .filter(|hit| hit.level >= Some(Level::Warn));
     let rules = objections.map(|hit| hit.rule.clone()).collect();
-    let failed = outcome.faults.iter().map(|fault| fault.source.clone()).collect();
-    let mut verdict = Verdict { decision: outcome.reply.decision, rules, done: Vec::new(), failed };
+    let failed = outcome
+        .faults
+        .iter()
+        .map(|fault| fault.source.clone())
+        .collect();
+    let mut verdict = Verdict {
+        decision: outcome.reply.decision,
+        rules,
+        done: Vec::new(),
+        failed,
+    };
     let (mut logged, mut left_git_alone) = (Vec::new(), Vec::new());
     for effect in &outcome.effects {
         let rule = &effect.rule;
@@ -29,7 +41,11 @@ pub fn perform(folders: &Folders, request: &Request, outcome: &mut Outcome) {
                 left_git_alone.extend((result != Ok(true)).then_some(rule));
                 result
             }
-            Action::Run(run) if left_git_alone.contains(&rule) || (run.optional && run.argv.is_empty()) => Ok(false),
+            Action::Run(run)
+                if left_git_alone.contains(&rule) || (run.optional && run.argv.is_empty()) =>
+            {
+                Ok(false)
+            }
             Action::Run(run) => start(folders, request, rule, run),
             // A rule that holds for several commands may have the same to say of each.
             Action::Log(log) => log.record(&verdict).and_then(|record| {
@@ -52,14 +68,34 @@ pub fn perform(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     }
 }
 
-fn start(folders: &Folders, request: &Request, rule: &str, run: &RunEffect) -> Result<bool, Failure> {
+fn start(
+    folders: &Folders,
+    request: &Request,
+    rule: &str,
+    run: &RunEffect,
+) -> Result<bool, Failure> {
     let command = process::command(&run.argv, &run.cwd)?;
     if which::which(command.get_program()).is_err() {
-        return if run.optional { Ok(false) } else { Err(process::Error::Missing(run.argv[0].clone()).into()) };
+        return if run.optional {
+            Ok(false)
+        } else {
+            Err(process::Error::Missing(run.argv[0].clone()).into())
+        };
     }
     if run.background {
-        let job = Job { rule: rule.to_owned(), argv: run.argv.clone(), cwd: run.cwd.clone(), timeout: run.timeout };
+        let job = Job {
+            rule: rule.to_owned(),
+            argv: run.argv.clone(),
+            cwd: run.cwd.clone(),
+            timeout: run.timeout,
+        };
         return background::request(folders, &job).map(|()| true);
     }
-    process::run(command, &format!("{}\n", request.event.payload), run.timeout)?.checked(&run.argv[0]).map(|_| true)
+    process::run(
+        command,
+        &format!("{}\n", request.event.payload),
+        run.timeout,
+    )?
+    .checked(&run.argv[0])
+    .map(|_| true)
 }

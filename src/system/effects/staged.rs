@@ -24,8 +24,15 @@ impl<'a> OwnStaging<'a> {
     /// A record that is lost only leaves more files alone.
     pub fn load(folders: &Folders, root: &'a str) -> Result<Self, Failure> {
         let file = folders.state(&format!("staged-v1/{}.json", name_for(root)))?;
-        let entries = fs::read(&file).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        Ok(Self { root, file, entries })
+        let entries = fs::read(&file)
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default();
+        Ok(Self {
+            root,
+            file,
+            entries,
+        })
     }
 
     /// The paths for which the index still holds what we put there.
@@ -33,7 +40,11 @@ impl<'a> OwnStaging<'a> {
         if self.entries.is_empty() {
             return Ok(BTreeSet::new());
         }
-        Ok(self.staged()?.intersection(&self.entries).map(|(path, _)| path.clone()).collect())
+        Ok(self
+            .staged()?
+            .intersection(&self.entries)
+            .map(|(path, _)| path.clone())
+            .collect())
     }
 
     pub fn record(&self, added: &BTreeSet<&str>) -> Result<(), Failure> {
@@ -45,9 +56,21 @@ impl<'a> OwnStaging<'a> {
 
     /// All in the index that differs from the last commit, whoever put it there.
     pub fn staged(&self) -> Result<BTreeSet<Entry>, Failure> {
-        let listing = git::query(self.root, &["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"])?;
+        let listing = git::query(
+            self.root,
+            &[
+                "diff",
+                "--cached",
+                "--raw",
+                "--no-abbrev",
+                "--no-renames",
+                "-z",
+            ],
+        )?;
         let fields: Vec<&str> = listing.split('\0').collect();
-        let entry = |[change, path]: &[&str; 2]| Some(((*path).to_owned(), change.split(' ').nth(3)?.to_owned()));
+        let entry = |[change, path]: &[&str; 2]| {
+            Some(((*path).to_owned(), change.split(' ').nth(3)?.to_owned()))
+        };
         Ok(fields.as_chunks().0.iter().filter_map(entry).collect())
     }
 }

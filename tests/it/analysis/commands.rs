@@ -5,7 +5,12 @@ use hookrules::model::{Actions, Command};
 use super::{check, command, shell, word};
 
 fn each(actions: &Actions, show: impl Fn(&Command) -> String) -> String {
-    actions.commands.iter().map(show).collect::<Vec<_>>().join("; ")
+    actions
+        .commands
+        .iter()
+        .map(show)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn commands(actions: &Actions) -> String {
@@ -117,10 +122,19 @@ fn words_are_expanded_as_by_the_shell() {
         "#,
         |actions| {
             let quoted = |text: String| {
-                if text.is_empty() || text.contains(' ') && text != "bc d" { format!("'{text}'") } else { text }
+                if text.is_empty() || text.contains(' ') && text != "bc d" {
+                    format!("'{text}'")
+                } else {
+                    text
+                }
             };
             let last = last(actions);
-            std::iter::once(&last.program).chain(&last.words).map(word).map(quoted).collect::<Vec<_>>().join(" ")
+            std::iter::once(&last.program)
+                .chain(&last.words)
+                .map(word)
+                .map(quoted)
+                .collect::<Vec<_>>()
+                .join(" ")
         },
     );
 }
@@ -155,7 +169,13 @@ fn wrappers_are_looked_through() {
         fd -e log -x a ⇒ fd: a ./**/*.log
         python -c 'import subprocess as sp; sp.run(["a", "b"], check=True)' ⇒ python: a b
         "#,
-        |actions| format!("{}: {}", last(actions).via.join(", "), command(last(actions))),
+        |actions| {
+            format!(
+                "{}: {}",
+                last(actions).via.join(", "),
+                command(last(actions))
+            )
+        },
     );
 }
 
@@ -180,14 +200,26 @@ fn options_are_read_by_the_program_s_table() {
         |actions| {
             let options = last(actions).options.iter().map(|option| {
                 option.spellings.join("|")
-                    + &option.value.as_ref().map(|value| format!("={}", word(value))).unwrap_or_default()
+                    + &option
+                        .value
+                        .as_ref()
+                        .map(|value| format!("={}", word(value)))
+                        .unwrap_or_default()
             });
-            format!("{} [{}]", command(last(actions)), options.collect::<Vec<_>>().join(", "))
+            format!(
+                "{} [{}]",
+                command(last(actions)),
+                options.collect::<Vec<_>>().join(", ")
+            )
         },
     );
     let tentative = shell("a --b c d");
     assert_eq!(
-        tentative.commands[0].words.iter().map(|word| word.may_be_option_value).collect::<Vec<_>>(),
+        tentative.commands[0]
+            .words
+            .iter()
+            .map(|word| word.may_be_option_value)
+            .collect::<Vec<_>>(),
         [true, false]
     );
     assert_eq!(commands(&shell("grm -r x")), "grm x; rm x");
@@ -245,7 +277,11 @@ fn a_command_knows_what_must_have_succeeded_before_it() {
         set -e; a; b ⇒ -; set; a
         "#,
         |actions| {
-            each(actions, |one| one.requires.map_or("-".into(), |index| actions.commands[index].program.text.clone()))
+            each(actions, |one| {
+                one.requires.map_or("-".into(), |index| {
+                    actions.commands[index].program.text.clone()
+                })
+            })
         },
     );
 }
@@ -265,8 +301,21 @@ fn a_command_s_text_is_as_written() {
 #[test]
 fn pipes_join_neighbouring_stages() {
     let actions = shell("a | sudo b | c; d");
-    let pipes: Vec<_> = actions.commands.iter().map(|one| (one.piped_from.clone(), one.piped_to.clone())).collect();
-    assert_eq!(pipes, [(0..0, 1..3), (0..1, 3..4), (0..1, 3..4), (1..3, 0..0), (0..0, 0..0)]);
+    let pipes: Vec<_> = actions
+        .commands
+        .iter()
+        .map(|one| (one.piped_from.clone(), one.piped_to.clone()))
+        .collect();
+    assert_eq!(
+        pipes,
+        [
+            (0..0, 1..3),
+            (0..1, 3..4),
+            (0..1, 3..4),
+            (1..3, 0..0),
+            (0..0, 0..0)
+        ]
+    );
 }
 
 #[test]
@@ -282,7 +331,11 @@ fn a_script_marks_its_strings_and_comments() {
         |actions| {
             let script = &last(actions).scripts[0];
             let is_data = |at: usize| script.data.iter().any(|range| range.contains(&at));
-            script.text.char_indices().map(|(at, next)| if is_data(at) { '_' } else { next }).collect()
+            script
+                .text
+                .char_indices()
+                .map(|(at, next)| if is_data(at) { '_' } else { next })
+                .collect()
         },
     );
 }
@@ -299,7 +352,12 @@ fn what_no_command_stands_for_is_noted() {
         "#,
         |actions| actions.has_unlisted_effects.to_string(),
     );
-    let env =
-        |line| last(&shell(line)).env.iter().map(|(name, value)| format!("{name}={}", value.text)).collect::<Vec<_>>();
+    let env = |line| {
+        last(&shell(line))
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={}", value.text))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(env("export A=1; x=0; B=2 env C=3 a"), ["A=1", "B=2", "C=3"]);
 }

@@ -191,43 +191,115 @@ fn known_text_becomes_the_content() {
 #[test]
 fn each_path_has_its_zone() {
     let world = world();
-    world.add_file("/home/dev/wt/.git", "gitdir: /home/dev/app/.git/worktrees/wt\n");
+    world.add_file(
+        "/home/dev/wt/.git",
+        "gitdir: /home/dev/app/.git/worktrees/wt\n",
+    );
     let zones = [
-        (Zone::Project, &[PROJECT, "/home/dev/app/x", "/home/dev/wt/x"][..]),
-        (Zone::Temp, &["/tmp", "/tmp/x", "/var/tmp/x", "/private/tmp/x", "/var/folders/x", "/scratch/t/x"]),
+        (
+            Zone::Project,
+            &[PROJECT, "/home/dev/app/x", "/home/dev/wt/x"][..],
+        ),
+        (
+            Zone::Temp,
+            &[
+                "/tmp",
+                "/tmp/x",
+                "/var/tmp/x",
+                "/private/tmp/x",
+                "/var/folders/x",
+                "/scratch/t/x",
+            ],
+        ),
         (Zone::Home, &["/home/dev", "/home/dev/application"]),
         (Zone::System, &["/", "/home", "/etc/x", "/tmpfoo", "/dev"]),
         (Zone::Device, &["/dev/sda"]),
     ];
     for (zone, paths) in zones {
         for path in paths {
-            assert_eq!(hookrules::analyse::zone(path, &places(), &world), zone, "{path}");
+            assert_eq!(
+                hookrules::analyse::zone(path, &places(), &world),
+                zone,
+                "{path}"
+            );
         }
     }
-    let edit = analyse(&event(EventKind::PreToolUse, "Edit", json!({ "file_path": "/home/dev/wt/src/x" })), &world);
-    assert_eq!(edit.files[0].project_path.as_deref(), Some("/home/dev/app/src/x"));
+    let edit = analyse(
+        &event(
+            EventKind::PreToolUse,
+            "Edit",
+            json!({ "file_path": "/home/dev/wt/src/x" }),
+        ),
+        &world,
+    );
+    assert_eq!(
+        edit.files[0].project_path.as_deref(),
+        Some("/home/dev/app/src/x")
+    );
 
-    let in_temp = hookrules::model::Places { project: "/tmp/w/app".into(), ..places() };
+    let in_temp = hookrules::model::Places {
+        project: "/tmp/w/app".into(),
+        ..places()
+    };
     let zone = |path| hookrules::analyse::zone(path, &in_temp, &world);
-    assert_eq!([zone("/tmp/w/app/x"), zone("/tmp/w"), zone("/tmp/v")], [Zone::Project, Zone::System, Zone::Temp]);
-    let at_home = hookrules::model::Places { project: "/home/dev".into(), ..places() };
-    assert_eq!(hookrules::analyse::zone("/home/dev", &at_home, &world), Zone::Home);
+    assert_eq!(
+        [zone("/tmp/w/app/x"), zone("/tmp/w"), zone("/tmp/v")],
+        [Zone::Project, Zone::System, Zone::Temp]
+    );
+    let at_home = hookrules::model::Places {
+        project: "/home/dev".into(),
+        ..places()
+    };
+    assert_eq!(
+        hookrules::analyse::zone("/home/dev", &at_home, &world),
+        Zone::Home
+    );
 }
 
 #[test]
 fn file_tools_name_their_file() {
     for (tool, input, expected) in [
         ("Read", json!({ "file_path": "~/x" }), "read ~/x"),
-        ("Write", json!({ "file_path": "a.txt", "content": "x" }), "overwrite a.txt"),
-        ("Write", json!({ "file_path": "/home/dev/app/src/../new", "content": "x" }), "create new"),
-        ("Edit", json!({ "file_path": "shared/n.md", "old_string": "x" }), "edit shared/n.md -> ~/notes/n.md"),
-        ("NotebookEdit", json!({ "notebook_path": "n.ipynb" }), "edit n.ipynb"),
-        ("Grep", json!({ "pattern": "x", "glob": ".env" }), "read -r ., read **/.env"),
+        (
+            "Write",
+            json!({ "file_path": "a.txt", "content": "x" }),
+            "overwrite a.txt",
+        ),
+        (
+            "Write",
+            json!({ "file_path": "/home/dev/app/src/../new", "content": "x" }),
+            "create new",
+        ),
+        (
+            "Edit",
+            json!({ "file_path": "shared/n.md", "old_string": "x" }),
+            "edit shared/n.md -> ~/notes/n.md",
+        ),
+        (
+            "NotebookEdit",
+            json!({ "notebook_path": "n.ipynb" }),
+            "edit n.ipynb",
+        ),
+        (
+            "Grep",
+            json!({ "pattern": "x", "glob": ".env" }),
+            "read -r ., read **/.env",
+        ),
         ("Delete", json!({ "file_path": "src" }), "delete -r src"),
-        ("Monitor", json!({ "command": "tail -f a.txt" }), "read a.txt"),
+        (
+            "Monitor",
+            json!({ "command": "tail -f a.txt" }),
+            "read a.txt",
+        ),
         ("Glob", json!({ "pattern": ".env" }), ""),
     ] {
-        assert_eq!(files(&analyse(&event(EventKind::PreToolUse, tool, input), &world())), expected);
+        assert_eq!(
+            files(&analyse(
+                &event(EventKind::PreToolUse, tool, input),
+                &world()
+            )),
+            expected
+        );
     }
 }
 
@@ -237,13 +309,32 @@ fn a_patch_is_an_operation_on_each_file() {
                  *** Update File: b.txt\n*** Move to: out/b\n*** Delete File: .env\n*** End Patch\n";
     let expected = "create new file, edit a.txt, move b.txt, create out/b, delete .env";
     for text in [patch.to_owned(), patch.replace('\n', "\r\n")] {
-        let actions = analyse(&event(EventKind::PreToolUse, "apply_patch", json!({ "command": text })), &world());
+        let actions = analyse(
+            &event(
+                EventKind::PreToolUse,
+                "apply_patch",
+                json!({ "command": text }),
+            ),
+            &world(),
+        );
         assert_eq!(files(&actions), expected);
         assert_eq!(actions.files[0].content, Content::Whole("one\n".into()));
-        assert_eq!(actions.files[1].content, Content::Part { old: "old\n".into(), new: "new\n".into() });
+        assert_eq!(
+            actions.files[1].content,
+            Content::Part {
+                old: "old\n".into(),
+                new: "new\n".into()
+            }
+        );
     }
-    assert_eq!(files(&shell(&format!("apply_patch <<'E'\n{patch}E"))), expected);
-    assert_eq!(files(&shell("cd src && apply_patch '*** Delete File: x'")), "delete src/x");
+    assert_eq!(
+        files(&shell(&format!("apply_patch <<'E'\n{patch}E"))),
+        expected
+    );
+    assert_eq!(
+        files(&shell("cd src && apply_patch '*** Delete File: x'")),
+        "delete src/x"
+    );
 }
 
 #[test]
@@ -255,15 +346,22 @@ fn after_the_call_only_what_it_made_is_new() {
         .add_folder("/home/dev/app/x/y")
         .add_file("/home/dev/app/c/o", "")
         .wait(5.0);
-    let mut ran =
-        event(EventKind::PostToolUse, "Bash", json!({ "command": "a > new > a.txt; mkdir -p x/y; cp -r out c" }));
+    let mut ran = event(
+        EventKind::PostToolUse,
+        "Bash",
+        json!({ "command": "a > new > a.txt; mkdir -p x/y; cp -r out c" }),
+    );
     ran.payload["duration_ms"] = json!(6000);
     assert_eq!(
         files(&analyse(&ran, &world)),
         "create new, overwrite a.txt, create x, create x/y, read -r out, create -r c"
     );
 
-    let mut wrote = event(EventKind::PostToolUse, "Write", json!({ "file_path": "new" }));
+    let mut wrote = event(
+        EventKind::PostToolUse,
+        "Write",
+        json!({ "file_path": "new" }),
+    );
     wrote.payload["tool_response"] = json!({ "type": "create" });
     assert_eq!(files(&analyse(&wrote, &world)), "create new");
 }

@@ -31,7 +31,12 @@ fn assert_well_formed(actions: &Actions) {
         assert!(command.requires.is_none_or(|required| required < index));
         assert!(command.subcommands <= command.words.len());
         for script in &command.scripts {
-            assert!(script.data.iter().all(|range| script.text.get(range.clone()).is_some()));
+            assert!(
+                script
+                    .data
+                    .iter()
+                    .all(|range| script.text.get(range.clone()).is_some())
+            );
             assert!(script.data.is_sorted_by(|one, next| one.end <= next.start));
         }
     }
@@ -44,26 +49,39 @@ fn assert_well_formed(actions: &Actions) {
 /// Splices pieces, and parts of other seeds, into a seed.
 fn fuzz(tool: &str, seeds: Vec<String>, pieces: &'static str) {
     let pieces: Vec<&str> = pieces.split(' ').chain([" "]).collect();
-    let edit = (any::<Index>(), 0..4usize, select(pieces), prop::option::weighted(0.3, any::<(Index, Index)>()));
+    let edit = (
+        any::<Index>(),
+        0..4usize,
+        select(pieces),
+        prop::option::weighted(0.3, any::<(Index, Index)>()),
+    );
     let number = |name, default| setting(name).map_or(default, |text| text.parse().unwrap());
-    let (cases, rng_seed) = (number("CASES", 2000), RngSeed::Fixed(number("SEED", 1).into()));
-    let mut runner =
-        TestRunner::new(ProptestConfig { cases, rng_seed, failure_persistence: None, ..Default::default() });
-    let texts = (any::<Index>(), prop::collection::vec(edit, 1..6)).prop_map(move |(seed, edits)| {
-        let mut text = seed.get(&seeds).clone();
-        for (at, removed, piece, other) in edits {
-            let start = text.floor_char_boundary(at.index(text.len() + 1));
-            let borrowed = other.map(|(seed, from)| {
-                let seed = seed.get(&seeds);
-                &seed[seed.floor_char_boundary(from.index(seed.len() + 1))..]
-            });
-            text.replace_range(
-                start..text.floor_char_boundary(start + removed / 2 * removed),
-                borrowed.unwrap_or(piece),
-            );
-        }
-        text
+    let (cases, rng_seed) = (
+        number("CASES", 2000),
+        RngSeed::Fixed(number("SEED", 1).into()),
+    );
+    let mut runner = TestRunner::new(ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
     });
+    let texts =
+        (any::<Index>(), prop::collection::vec(edit, 1..6)).prop_map(move |(seed, edits)| {
+            let mut text = seed.get(&seeds).clone();
+            for (at, removed, piece, other) in edits {
+                let start = text.floor_char_boundary(at.index(text.len() + 1));
+                let borrowed = other.map(|(seed, from)| {
+                    let seed = seed.get(&seeds);
+                    &seed[seed.floor_char_boundary(from.index(seed.len() + 1))..]
+                });
+                text.replace_range(
+                    start..text.floor_char_boundary(start + removed / 2 * removed),
+                    borrowed.unwrap_or(piece),
+                );
+            }
+            text
+        });
     let (world, windows) = (world(), super::platforms::windows());
     let outcome = runner.run(&texts, |text| {
         let event = event(EventKind::PreToolUse, tool, json!({ "command": text }));
@@ -77,17 +95,33 @@ fn fuzz(tool: &str, seeds: Vec<String>, pieces: &'static str) {
 #[test]
 fn shell_lines() {
     let tables = [include_str!("commands.rs"), include_str!("files.rs")].concat();
-    let rows = tables.lines().filter_map(|row| Some(row.split_once('⇒')?.0.trim()));
-    let more = setting("LINES").map(|file| std::fs::read_to_string(file).unwrap()).unwrap_or_default();
-    fuzz("Bash", rows.chain(more.lines()).map(|line| line.replace('⏎', "\n")).collect(), SHELL_PIECES);
+    let rows = tables
+        .lines()
+        .filter_map(|row| Some(row.split_once('⇒')?.0.trim()));
+    let more = setting("LINES")
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .unwrap_or_default();
+    fuzz(
+        "Bash",
+        rows.chain(more.lines())
+            .map(|line| line.replace('⏎', "\n"))
+            .collect(),
+        SHELL_PIECES,
+    );
 }
 
 #[test]
 fn powershell_and_cmd_lines() {
     let tables = [include_str!("powershell.rs"), include_str!("platforms.rs")].concat();
-    let rows = tables.lines().filter_map(|row| Some(row.split_once('⇒')?.0.trim()));
+    let rows = tables
+        .lines()
+        .filter_map(|row| Some(row.split_once('⇒')?.0.trim()));
     let rows = rows.chain(include_str!("powershell-syntax.txt").lines());
-    fuzz("PowerShell", rows.map(|line| line.replace('⏎', "\n")).collect(), POWERSHELL_PIECES);
+    fuzz(
+        "PowerShell",
+        rows.map(|line| line.replace('⏎', "\n")).collect(),
+        POWERSHELL_PIECES,
+    );
 }
 
 #[test]

@@ -12,7 +12,10 @@ fn sees_it(actions: &Actions) -> bool {
 }
 
 fn reports_it(actions: &Actions) -> bool {
-    actions.unreadable.iter().any(|unreadable| unreadable.text.contains(GUARDED))
+    actions
+        .unreadable
+        .iter()
+        .any(|unreadable| unreadable.text.contains(GUARDED))
 }
 
 #[test]
@@ -26,14 +29,22 @@ fn a_command_is_seen_behind_anything_of_a_sane_size() {
         "a {1..999999999}; ".to_owned(),
     ] {
         let actions = shell(&format!("{before}{GUARDED}"));
-        assert!(sees_it(&actions) && actions.unreadable.is_empty(), "{}", &before[..15]);
+        assert!(
+            sees_it(&actions) && actions.unreadable.is_empty(),
+            "{}",
+            &before[..15]
+        );
     }
 }
 
 #[test]
 fn past_a_limit_the_line_is_reported() {
-    let nested = |open: &str, close: &str| format!("{}{GUARDED}{}", open.repeat(10_000), close.repeat(10_000));
-    let calls: String = (0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect();
+    let nested = |open: &str, close: &str| {
+        format!("{}{GUARDED}{}", open.repeat(10_000), close.repeat(10_000))
+    };
+    let calls: String = (0..40)
+        .map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1))
+        .collect();
     for line in [
         nested("( ", " )"),
         nested("{ ", "; }"),
@@ -44,17 +55,32 @@ fn past_a_limit_the_line_is_reported() {
         nested("sudo ", ""),
         nested("eval ", ""),
         nested("! ", ""),
-        format!("a {}$({GUARDED}){}", "${x:-".repeat(10_000), "}".repeat(10_000)),
+        format!(
+            "a {}$({GUARDED}){}",
+            "${x:-".repeat(10_000),
+            "}".repeat(10_000)
+        ),
         format!("find . {} -exec {GUARDED} \\;", "\\( ".repeat(10_000)),
         format!("{}{GUARDED}", "(true) && ".repeat(5_000)),
         format!("{}{GUARDED}", "a | ".repeat(5_000)),
         format!("x=ab; {}{GUARDED}", "x=$x$x; ".repeat(64)),
         format!("a {}; {GUARDED}", "{a,b}".repeat(64)),
         format!("{calls} f0; {GUARDED}"),
-        format!("python -c '{}os.system(\"{GUARDED}\")'", "f([".repeat(10_000)),
+        format!(
+            "python -c '{}os.system(\"{GUARDED}\")'",
+            "f([".repeat(10_000)
+        ),
         format!("{}{GUARDED}", "cd a\n".repeat(1_000)),
-        format!("a {}\n{}{GUARDED}", "<<E ".repeat(20_000), "E\n".repeat(20_000)),
-        format!("python -c 'x=[{}]{}'; {GUARDED}", "1,".repeat(20_000), ";x".repeat(20_000)),
+        format!(
+            "a {}\n{}{GUARDED}",
+            "<<E ".repeat(20_000),
+            "E\n".repeat(20_000)
+        ),
+        format!(
+            "python -c 'x=[{}]{}'; {GUARDED}",
+            "1,".repeat(20_000),
+            ";x".repeat(20_000)
+        ),
         format!("git -c alias.x=x x; {GUARDED}"),
         format!("{GUARDED} #{}", " ".repeat(17 << 20)),
     ] {
@@ -69,7 +95,18 @@ fn what_lies_past_the_limit_on_a_folder_is_unknown() {
     for number in 0..21_000 {
         world.add_file(&format!("/srv/{number}.log"), "");
     }
-    let run = |line: &str| analyse(&event(EventKind::PreToolUse, "Bash", json!({ "command": line })), &world);
-    assert_eq!(run("rm /srv/9999*.log").files.last().unwrap().zone, Zone::Unknown);
-    assert_eq!(files(&run("find /srv -name '9999.log' -delete")), "delete -r /srv/**/9999.log");
+    let run = |line: &str| {
+        analyse(
+            &event(EventKind::PreToolUse, "Bash", json!({ "command": line })),
+            &world,
+        )
+    };
+    assert_eq!(
+        run("rm /srv/9999*.log").files.last().unwrap().zone,
+        Zone::Unknown
+    );
+    assert_eq!(
+        files(&run("find /srv -name '9999.log' -delete")),
+        "delete -r /srv/**/9999.log"
+    );
 }

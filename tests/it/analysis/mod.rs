@@ -20,17 +20,37 @@ const PROJECT: &str = "/home/dev/app";
 static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::new(vec![Layer::built_in()]));
 
 fn places() -> Places {
-    Places { project: PROJECT.into(), cwd: PROJECT.into(), home: Some("/home/dev".into()), ignore_case: false }
+    Places {
+        project: PROJECT.into(),
+        cwd: PROJECT.into(),
+        home: Some("/home/dev".into()),
+        ignore_case: false,
+    }
 }
 
 fn world() -> MemoryWorld {
     let world = MemoryWorld::default();
-    for file in [".env", "a.txt", "b.txt", "src/main.py", "src/main.pyc", "src/deep/x.pyc", "out/o", "../notes/n.md"] {
+    for file in [
+        ".env",
+        "a.txt",
+        "b.txt",
+        "src/main.py",
+        "src/main.pyc",
+        "src/deep/x.pyc",
+        "out/o",
+        "../notes/n.md",
+    ] {
         world.add_file(&hookrules::model::path::join(PROJECT, file), "text\n");
     }
-    world.add_folder("/tmp").add_folder("/etc").add_link("/home/dev/app/shared", "../notes");
+    world
+        .add_folder("/tmp")
+        .add_folder("/etc")
+        .add_link("/home/dev/app/shared", "../notes");
     world.add_folder("/usr/bin").add_link("/bin", "usr/bin");
-    world.set_branch(PROJECT, Some("main")).set_env("EDITOR", "vi").set_env("TMPDIR", "/scratch/t");
+    world
+        .set_branch(PROJECT, Some("main"))
+        .set_env("EDITOR", "vi")
+        .set_env("TMPDIR", "/scratch/t");
     world
 }
 
@@ -43,16 +63,27 @@ fn analyse(event: &Event, world: &MemoryWorld) -> Actions {
 }
 
 fn shell(line: &str) -> Actions {
-    analyse(&event(EventKind::PreToolUse, "Bash", json!({ "command": line })), &world())
+    analyse(
+        &event(EventKind::PreToolUse, "Bash", json!({ "command": line })),
+        &world(),
+    )
 }
 
 fn word(word: &Word) -> String {
-    if word.known { word.text.clone() } else { format!("?{}", word.text) }
+    if word.known {
+        word.text.clone()
+    } else {
+        format!("?{}", word.text)
+    }
 }
 
 /// The program and its words, without options.
 fn command(command: &Command) -> String {
-    std::iter::once(&command.program).chain(&command.words).map(word).collect::<Vec<_>>().join(" ")
+    std::iter::once(&command.program)
+        .chain(&command.words)
+        .map(word)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// `delete -r src`, with paths in the project made relative, and the zone if that is not local.
@@ -66,13 +97,26 @@ fn file(file: &FileOperation) -> String {
         Zone::Remote => "remote:",
         _ => "",
     };
-    let real = file.real_path.as_deref().map(|real| format!(" -> {}", short(real))).unwrap_or_default();
+    let real = file
+        .real_path
+        .as_deref()
+        .map(|real| format!(" -> {}", short(real)))
+        .unwrap_or_default();
     let op = format!("{:?}", file.op).to_lowercase();
-    format!("{op}{} {mark}{}{real}", if file.recursive { " -r" } else { "" }, short(&file.path))
+    format!(
+        "{op}{} {mark}{}{real}",
+        if file.recursive { " -r" } else { "" },
+        short(&file.path)
+    )
 }
 
 fn files(actions: &Actions) -> String {
-    actions.files.iter().map(file).collect::<Vec<_>>().join(", ")
+    actions
+        .files
+        .iter()
+        .map(file)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Checks rows of `line ⇒ expected`, in which `⏎` is a newline, and reports all that fail.

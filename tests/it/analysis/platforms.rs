@@ -18,43 +18,88 @@ pub struct Machine {
 /// The project is a checkout in which `Notes.md`, `.env` and an edit of `README.md` are not committed.
 fn machine(home: &str, project: &str) -> Machine {
     let world = MemoryWorld::default();
-    world.set_branch(project, Some("main")).add_file(&path::join(home, "Documents/cv.txt"), "text");
+    world
+        .set_branch(project, Some("main"))
+        .add_file(&path::join(home, "Documents/cv.txt"), "text");
     world.add_file(&path::join(project, "src/main.cs"), "text");
-    world.add_file(&path::join(project, "README.md"), "text").write(&path::join(project, "README.md"), "edited");
-    for file in ["Notes.md", ".env", "node_modules/a/a.js", "src/obj/a.dll", "run.log"] {
+    world
+        .add_file(&path::join(project, "README.md"), "text")
+        .write(&path::join(project, "README.md"), "edited");
+    for file in [
+        "Notes.md",
+        ".env",
+        "node_modules/a/a.js",
+        "src/obj/a.dll",
+        "run.log",
+    ] {
         world.write(&path::join(project, file), "text");
     }
-    let places = Places { project: project.into(), cwd: project.into(), home: Some(home.into()), ignore_case: true };
-    Machine { places: places.into(), world: world.into() }
+    let places = Places {
+        project: project.into(),
+        cwd: project.into(),
+        home: Some(home.into()),
+        ignore_case: true,
+    };
+    Machine {
+        places: places.into(),
+        world: world.into(),
+    }
 }
 
 pub fn windows() -> Machine {
     let machine = machine("C:/Users/Dev", "C:/Users/Dev/App");
-    machine.world.set_env("TEMP", r"C:\Users\DEV~1\AppData\Local\Temp").set_env("USERPROFILE", r"C:\Users\Dev");
-    machine.world.set_env("WINDIR", r"C:\Windows").set_env("LOCALAPPDATA", r"C:\Users\Dev\AppData\Local");
+    machine
+        .world
+        .set_env("TEMP", r"C:\Users\DEV~1\AppData\Local\Temp")
+        .set_env("USERPROFILE", r"C:\Users\Dev");
+    machine
+        .world
+        .set_env("WINDIR", r"C:\Windows")
+        .set_env("LOCALAPPDATA", r"C:\Users\Dev\AppData\Local");
     machine
 }
 
 impl Machine {
     pub fn analyse(&self, event: &Event) -> Actions {
-        hookrules::analyse::actions(event, &self.places, &POLICY.programs(Rank::BuiltIn), &*self.world)
+        hookrules::analyse::actions(
+            event,
+            &self.places,
+            &POLICY.programs(Rank::BuiltIn),
+            &*self.world,
+        )
     }
 
     /// Checks rows of a line or a path, and its decision.
     #[track_caller]
     fn check(&self, tool: &str, table: &str) {
-        let (policy, mut wrong) = (Arc::new(Policy::new(vec![Layer::built_in()])), String::new());
+        let (policy, mut wrong) = (
+            Arc::new(Policy::new(vec![Layer::built_in()])),
+            String::new(),
+        );
         for (text, expected) in table.lines().filter_map(|row| row.split_once('\u{21d2}')) {
             let text = text.trim().replace('⏎', "\n");
-            let event =
-                event(EventKind::PreToolUse, tool, json!({ "command": text, "file_path": text, "content": "new" }));
+            let event = event(
+                EventKind::PreToolUse,
+                tool,
+                json!({ "command": text, "file_path": text, "content": "new" }),
+            );
             let (policy, places, world) = (policy.clone(), self.places.clone(), self.world.clone());
-            let outcome =
-                evaluate(&Request { policy, event: event.into(), places, world, store: None, explain: false });
+            let outcome = evaluate(&Request {
+                policy,
+                event: event.into(),
+                places,
+                world,
+                store: None,
+                explain: false,
+            });
             let decision = outcome.reply.decision;
-            let is_right = decision.name() == expected.trim() || (expected.trim() == "stop" && decision.objects());
+            let is_right = decision.name() == expected.trim()
+                || (expected.trim() == "stop" && decision.objects());
             if !is_right || !outcome.faults.is_empty() {
-                wrong += &format!("\n{text}\n   {decision:?}: {} {:?}", outcome.reply.reason, outcome.faults);
+                wrong += &format!(
+                    "\n{text}\n   {decision:?}: {} {:?}",
+                    outcome.reply.reason, outcome.faults
+                );
             }
         }
         assert!(wrong.is_empty(), "{wrong}");
@@ -172,8 +217,14 @@ fn a_project_may_lie_on_a_share() {
 #[test]
 fn macos_ignores_case_and_keeps_folders_under_private() {
     let mac = machine("/Users/dev", "/Users/dev/App");
-    mac.world.add_folder("/private/tmp").add_file("/private/etc/hosts", "text").set_env("TMPDIR", "/var/folders/a/T/");
-    mac.world.add_link("/tmp", "private/tmp").add_link("/etc", "private/etc").add_link("/var", "private/var");
+    mac.world
+        .add_folder("/private/tmp")
+        .add_file("/private/etc/hosts", "text")
+        .set_env("TMPDIR", "/var/folders/a/T/");
+    mac.world
+        .add_link("/tmp", "private/tmp")
+        .add_link("/etc", "private/etc")
+        .add_link("/var", "private/var");
     let table = r#"
         rm -rf /users/DEV                         ⇒ block
         RM -rf ~/app                              ⇒ block

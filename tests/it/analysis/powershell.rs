@@ -6,11 +6,24 @@ use serde_json::json;
 use super::{analyse, check, check_with, command, event, files, world};
 
 fn powershell(line: &str) -> Actions {
-    analyse(&event(EventKind::PreToolUse, "PowerShell", json!({ "command": line })), &world())
+    analyse(
+        &event(
+            EventKind::PreToolUse,
+            "PowerShell",
+            json!({ "command": line }),
+        ),
+        &world(),
+    )
 }
 
 fn commands(actions: &Actions) -> String {
-    actions.commands.iter().filter(|it| !it.inert).map(command).collect::<Vec<_>>().join("; ")
+    actions
+        .commands
+        .iter()
+        .filter(|it| !it.inert)
+        .map(command)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]
@@ -131,36 +144,109 @@ fn each_shell_starts_the_others() {
 
 #[test]
 fn text_reaches_files_and_programs() {
-    assert_eq!(powershell("'a', 'b' | Set-Content new").files[0].content, Content::Whole("a\nb\n".into()));
-    assert_eq!(powershell("Clear-Content a.txt").files[0].content, Content::Whole(String::new()));
-    assert_eq!(powershell("@'\nDROP TABLE t\n'@ | psql").commands[0].scripts[0].text, "DROP TABLE t\n");
-    assert_eq!(powershell("$env:STAGE = 'prod'; tool").commands[0].env[0].1.text, "prod");
+    assert_eq!(
+        powershell("'a', 'b' | Set-Content new").files[0].content,
+        Content::Whole("a\nb\n".into())
+    );
+    assert_eq!(
+        powershell("Clear-Content a.txt").files[0].content,
+        Content::Whole(String::new())
+    );
+    assert_eq!(
+        powershell("@'\nDROP TABLE t\n'@ | psql").commands[0].scripts[0].text,
+        "DROP TABLE t\n"
+    );
+    assert_eq!(
+        powershell("$env:STAGE = 'prod'; tool").commands[0].env[0]
+            .1
+            .text,
+        "prod"
+    );
 }
 
 #[test]
 fn a_status_is_known_only_where_nothing_hides_it() {
     let actions = powershell("one; two | three; four && five");
-    let reveals: Vec<_> = actions.commands.iter().map(|command| command.reveals).collect();
-    assert_eq!(reveals, [Reveals::Nothing, Reveals::Nothing, Reveals::Nothing, Reveals::Success, Reveals::Success]);
-    assert_eq!((actions.commands[4].requires, actions.commands[1].piped_to.clone()), (Some(3), 2..3));
+    let reveals: Vec<_> = actions
+        .commands
+        .iter()
+        .map(|command| command.reveals)
+        .collect();
+    assert_eq!(
+        reveals,
+        [
+            Reveals::Nothing,
+            Reveals::Nothing,
+            Reveals::Nothing,
+            Reveals::Success,
+            Reveals::Success
+        ]
+    );
+    assert_eq!(
+        (
+            actions.commands[4].requires,
+            actions.commands[1].piped_to.clone()
+        ),
+        (Some(3), 2..3)
+    );
 }
 
 #[test]
 fn a_line_past_a_limit_is_unreadable() {
-    let nested =
-        ["(", "{", "@{a=", "\"$(", "$a.b(", "$a[", "$a=", "if(1){", "return ", "[a(", "{[a({", "$a.$(", "switch(1){1{"];
-    let in_cmd = ["(", "if a==a ", "call ", "cmd /c "].map(|opener| format!("cmd /c '{}x'", opener.repeat(50_000)));
-    let doubling = ["$a = \"$a$a\";", "$a = $a, $a;", "$a = Join-Path $a, $a $a;"]
-        .map(|step| format!("$a = 'x';{}", step.repeat(64)));
-    let calls = (0..30).map(|n| format!("function f{n} {{ f{0}; f{0} }};", n + 1)).collect::<String>() + "f0";
-    let others = [calls, "$a = 'iex $a'; iex $a".to_owned(), "a;".repeat(600_000)];
-    for line in nested.map(|opener| opener.repeat(50_000)).into_iter().chain(in_cmd).chain(doubling).chain(others) {
+    let nested = [
+        "(",
+        "{",
+        "@{a=",
+        "\"$(",
+        "$a.b(",
+        "$a[",
+        "$a=",
+        "if(1){",
+        "return ",
+        "[a(",
+        "{[a({",
+        "$a.$(",
+        "switch(1){1{",
+    ];
+    let in_cmd = ["(", "if a==a ", "call ", "cmd /c "]
+        .map(|opener| format!("cmd /c '{}x'", opener.repeat(50_000)));
+    let doubling = [
+        "$a = \"$a$a\";",
+        "$a = $a, $a;",
+        "$a = Join-Path $a, $a $a;",
+    ]
+    .map(|step| format!("$a = 'x';{}", step.repeat(64)));
+    let calls = (0..30)
+        .map(|n| format!("function f{n} {{ f{0}; f{0} }};", n + 1))
+        .collect::<String>()
+        + "f0";
+    let others = [
+        calls,
+        "$a = 'iex $a'; iex $a".to_owned(),
+        "a;".repeat(600_000),
+    ];
+    for line in nested
+        .map(|opener| opener.repeat(50_000))
+        .into_iter()
+        .chain(in_cmd)
+        .chain(doubling)
+        .chain(others)
+    {
         assert!(!powershell(&line).unreadable.is_empty(), "{line:.40}");
     }
 }
 
 #[test]
 fn a_command_is_seen_behind_five_megabytes() {
-    let actions = powershell(&format!("@'\n{}'@ | Set-Content big\ngit clean -fd", "some text\n".repeat(500_000)));
-    assert_eq!((commands(&actions).ends_with("git clean"), actions.unreadable.len()), (true, 0));
+    let actions = powershell(&format!(
+        "@'\n{}'@ | Set-Content big\ngit clean -fd",
+        "some text\n".repeat(500_000)
+    ));
+    assert_eq!(
+        (
+            commands(&actions).ends_with("git clean"),
+            actions.unreadable.len()
+        ),
+        (true, 0)
+    );
 }

@@ -16,15 +16,32 @@ fn each_code_says_what_where_and_what_to_do() {
         match code {
             Code::UnreadableFile => sandbox.write(&file, b"\xff\xfe[\0"),
             Code::IgnoredFile => {
-                for place in ["rules/a.toml.txt", "rules/b.TOML", "rules/team/c.toml", "rules.toml", "rule/d.toml"] {
+                for place in [
+                    "rules/a.toml.txt",
+                    "rules/b.TOML",
+                    "rules/team/c.toml",
+                    "rules.toml",
+                    "rule/d.toml",
+                ] {
                     sandbox.write(&format!(".claude/{place}"), "[[rule]]\n");
                 }
             }
-            _ => sandbox.write(&file, fs::read(in_repository(&format!("tests/lint/{name}.toml"))).unwrap()),
+            _ => sandbox.write(
+                &file,
+                fs::read(in_repository(&format!("tests/lint/{name}.toml"))).unwrap(),
+            ),
         }
-        assert_current(&format!("tests/lint/{name}.txt"), &sandbox.run(&["lint"]).stdout);
+        assert_current(
+            &format!("tests/lint/{name}.txt"),
+            &sandbox.run(&["lint"]).stdout,
+        );
         let found = problems(&sandbox, &[]);
-        assert!(found.iter().any(|problem| problem.starts_with(&format!("{name} "))), "{name}: {found:?}");
+        assert!(
+            found
+                .iter()
+                .any(|problem| problem.starts_with(&format!("{name} "))),
+            "{name}: {found:?}"
+        );
     }
 }
 
@@ -35,6 +52,13 @@ fn rules_that_only_look_like_mistakes_pass() {
 
 #[test]
 fn the_manual_lists_every_code() {
-    let rows: String = Code::ALL.iter().map(|code| format!("| `{}` | {} |\n", code.name(), code.meaning())).collect();
-    assert_section_current("docs/lint.md", "codes", &format!("| Code | Meaning |\n|---|---|\n{rows}"));
+    let rows: String = Code::ALL
+        .iter()
+        .map(|code| format!("| `{}` | {} |\n", code.name(), code.meaning()))
+        .collect();
+    assert_section_current(
+        "docs/lint.md",
+        "codes",
+        &format!("| Code | Meaning |\n|---|---|\n{rows}"),
+    );
 }

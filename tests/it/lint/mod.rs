@@ -15,7 +15,16 @@ fn problems(sandbox: &Sandbox, paths: &[&str]) -> Vec<String> {
     let run = sandbox.run(&[&["lint", "--format", "json"], paths].concat());
     let found: Vec<Value> = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:?}"));
     assert_eq!(run.status, Some(i32::from(!found.is_empty())), "{run:?}");
-    found.iter().map(|it| format!("{} {}", it["code"].as_str().unwrap(), it["file"].as_str().unwrap())).collect()
+    found
+        .iter()
+        .map(|it| {
+            format!(
+                "{} {}",
+                it["code"].as_str().unwrap(),
+                it["file"].as_str().unwrap()
+            )
+        })
+        .collect()
 }
 
 #[track_caller]
@@ -23,5 +32,10 @@ fn assert_clean(toml: &str) {
     let sandbox = Sandbox::new();
     sandbox.project_rules("mine", toml);
     let run = sandbox.run(&["lint"]);
-    assert!(run.status == Some(0) && run.stdout.starts_with("No problems in 1 file"), "{}{}", run.stdout, run.stderr);
+    assert!(
+        run.status == Some(0) && run.stdout.starts_with("No problems in 1 file"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
 }

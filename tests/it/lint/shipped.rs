@@ -10,7 +10,14 @@ use crate::sandbox::Sandbox;
 
 fn files(patterns: &[&str]) -> Vec<PathBuf> {
     let root = glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"));
-    patterns.iter().flat_map(|pattern| glob::glob(&format!("{root}/{pattern}")).unwrap().map(Result::unwrap)).collect()
+    patterns
+        .iter()
+        .flat_map(|pattern| {
+            glob::glob(&format!("{root}/{pattern}"))
+                .unwrap()
+                .map(Result::unwrap)
+        })
+        .collect()
 }
 
 fn parsed(file: &PathBuf) -> Value {
@@ -28,13 +35,21 @@ fn the_packs_and_the_cookbook_pass() {
 #[test]
 fn every_toml_block_in_the_docs_passes() {
     let (mut blocks, mut failures) = (0, String::new());
-    for page in files(&["README.md", "docs/**/*.md", "skills/**/*.md", "examples/*.md"]) {
+    for page in files(&[
+        "README.md",
+        "docs/**/*.md",
+        "skills/**/*.md",
+        "examples/*.md",
+    ]) {
         let text = fs::read_to_string(&page).unwrap();
         for (at, fence) in text.match_indices("```toml") {
             let block = text[at + fence.len()..].split("```").next().unwrap();
             let sandbox = Sandbox::new();
             // Padded, so that line numbers are the page's.
-            sandbox.user_rules("mine", &("\n".repeat(text[..at].matches('\n').count()) + block));
+            sandbox.user_rules(
+                "mine",
+                &("\n".repeat(text[..at].matches('\n').count()) + block),
+            );
             let run = sandbox.run(&["lint"]);
             blocks += 1;
             if run.status != Some(0) {
@@ -47,14 +62,28 @@ fn every_toml_block_in_the_docs_passes() {
 
 #[test]
 fn the_rule_schema_accepts_them_and_refuses_a_slip() {
-    let schema = serde_json::from_str(&fs::read_to_string(in_repository("schemas/rule.json")).unwrap()).unwrap();
+    let schema =
+        serde_json::from_str(&fs::read_to_string(in_repository("schemas/rule.json")).unwrap())
+            .unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     for file in files(&["rules/*.toml", "examples/*.toml", "tests/lint/clean.toml"]) {
-        let problem = validator.validate(&parsed(&file)).err().map(|error| error.instance_path().to_string());
+        let problem = validator
+            .validate(&parsed(&file))
+            .err()
+            .map(|error| error.instance_path().to_string());
         assert_eq!(problem, None, "{}", file.display());
     }
-    for code in ["unknown-key", "unknown-event", "missing-key", "invalid-value", "bad-example"] {
-        assert!(!validator.is_valid(&parsed(&in_repository(&format!("tests/lint/{code}.toml")))), "{code}");
+    for code in [
+        "unknown-key",
+        "unknown-event",
+        "missing-key",
+        "invalid-value",
+        "bad-example",
+    ] {
+        assert!(
+            !validator.is_valid(&parsed(&in_repository(&format!("tests/lint/{code}.toml")))),
+            "{code}"
+        );
     }
 }
 
@@ -66,8 +95,14 @@ fn each_built_in_guard_has_examples_of_both_signs() {
         for rule in pack["rule"].as_array().into_iter().flatten() {
             let is_guard = !rule["block"].is_null() || !rule["ask"].is_null();
             // An example has no history, so such a rule is shown by a scenario.
-            let needs_scenario = rule.to_string().contains("\"earlier\":") && pack["test"].is_array();
-            if is_guard && !needs_scenario && ["match", "pass"].iter().any(|sign| rule["examples"][sign].is_null()) {
+            let needs_scenario =
+                rule.to_string().contains("\"earlier\":") && pack["test"].is_array();
+            if is_guard
+                && !needs_scenario
+                && ["match", "pass"]
+                    .iter()
+                    .any(|sign| rule["examples"][sign].is_null())
+            {
                 lacking.push(format!("{}: {}", file.display(), rule["id"]));
             }
         }

@@ -104,7 +104,16 @@ fn lint_performs_no_effect_and_runs_no_check() {
         examples.match = [{ bash = "ls", says = ["fine", "touch", "was allow"] }]
         examples.pass = [{ bash = "ls", values.check.ok = false }]
     "#;
-    sandbox.user_rules("mine", &toml.replace("HERE", &sandbox.project.display().to_string().replace('\\', "/")));
-    assert_eq!(sandbox.run(&["lint"]).stdout, "No problems in 1 file (1 rule, 2 examples, 0 scenarios).\n");
+    sandbox.user_rules(
+        "mine",
+        &toml.replace(
+            "HERE",
+            &sandbox.project.display().to_string().replace('\\', "/"),
+        ),
+    );
+    assert_eq!(
+        sandbox.run(&["lint"]).stdout,
+        "No problems in 1 file (1 rule, 2 examples, 0 scenarios).\n"
+    );
     assert_eq!(sandbox.project.read_dir().unwrap().count(), 0);
 }

@@ -36,31 +36,59 @@ fn a_shell_call_takes_two_lines_and_any_other_one_in_local_time() {
 fn a_command_is_masked_then_cut_at_200_characters_and_stays_on_its_line() {
     let sandbox = audit();
     let full = "é".repeat(200);
-    for line in [&full, &format!("{full}x"), &format!("{} {TOKEN}", "x".repeat(185)), "a\n2021-01-02 forged\r"] {
+    for line in [
+        &full,
+        &format!("{full}x"),
+        &format!("{} {TOKEN}", "x".repeat(185)),
+        "a\n2021-01-02 forged\r",
+    ] {
         sandbox.send("PostToolUse", bash(line));
     }
     let log = sandbox.read(LOG);
-    let commands: Vec<_> =
-        log.lines().skip(1).step_by(2).map(|line| line.strip_prefix("  Command: ").unwrap()).collect();
-    assert_eq!([commands[0], commands[1], commands[3]], [&full, &full, r"a\n2021-01-02 forged\r"]);
-    assert!(!log.contains(&TOKEN[..8]) && log.lines().count() == 8, "{log}");
+    let commands: Vec<_> = log
+        .lines()
+        .skip(1)
+        .step_by(2)
+        .map(|line| line.strip_prefix("  Command: ").unwrap())
+        .collect();
+    assert_eq!(
+        [commands[0], commands[1], commands[3]],
+        [&full, &full, r"a\n2021-01-02 forged\r"]
+    );
+    assert!(
+        !log.contains(&TOKEN[..8]) && log.lines().count() == 8,
+        "{log}"
+    );
 }
 
 #[test]
 fn only_daily_logs_older_than_thirty_days_are_removed() {
     let sandbox = audit();
-    let files = [("2020-12-02.log", 31), ("2020-12-04.log", 29), ("sessions.log", 90), ("notes-2020-01-01.log", 90)];
+    let files = [
+        ("2020-12-02.log", 31),
+        ("2020-12-04.log", 29),
+        ("sessions.log", 90),
+        ("notes-2020-01-01.log", 90),
+    ];
     for (name, days) in files {
         sandbox.write_dated(&format!("~/.claude/audit/{name}"), -days * DAY);
     }
     sandbox.send("PostToolUse", bash("ls"));
-    assert_eq!(files.map(|(name, _)| sandbox.holds(&format!("~/.claude/audit/{name}"))), [false, true, true, true]);
+    assert_eq!(
+        files.map(|(name, _)| sandbox.holds(&format!("~/.claude/audit/{name}"))),
+        [false, true, true, true]
+    );
 }
 
 #[test]
 fn refused_and_failed_calls_are_logged_as_such() {
     let sandbox = audit();
-    assert_eq!(sandbox.send("PreToolUse", bash("git push -f origin main")).decision(), "block");
+    assert_eq!(
+        sandbox
+            .send("PreToolUse", bash("git push -f origin main"))
+            .decision(),
+        "block"
+    );
     sandbox.send("PermissionDenied", bash("make denied"));
     sandbox.send("PostToolUseFailure", bash("false"));
     assert_says(
@@ -83,7 +111,10 @@ fn parallel_calls_keep_their_two_lines_together() {
     });
     let log = sandbox.read(LOG);
     for index in 0..30 {
-        assert_says(&log, &[&format!("Session: {index}\n  Command: echo {index}\n")]);
+        assert_says(
+            &log,
+            &[&format!("Session: {index}\n  Command: echo {index}\n")],
+        );
     }
 }
 

@@ -7,13 +7,18 @@ const NOTE: &str = "02_Themes/a/note.md";
 
 fn vault(settings: &str) -> Sandbox {
     let files = [NOTE, "02_Themes/old/note.md", "README.md"].map(|path| (path, "old\n"));
-    let mut sandbox = Sandbox::with_repository(&files).with_pack("vault", &format!("indexer = []\n{settings}"));
+    let mut sandbox =
+        Sandbox::with_repository(&files).with_pack("vault", &format!("indexer = []\n{settings}"));
     sandbox.at(0);
     sandbox
 }
 
 fn checkpoints(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.git(&["log", "--grep=^Session", "--format=%s"]).lines().map(str::to_owned).collect()
+    sandbox
+        .git(&["log", "--grep=^Session", "--format=%s"])
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 fn change(sandbox: &Sandbox, paths: &[&str]) {
@@ -23,10 +28,21 @@ fn change(sandbox: &Sandbox, paths: &[&str]) {
 #[test]
 fn one_commit_names_the_themes_and_counts_the_files() {
     let sandbox = vault("");
-    change(&sandbox, &["02_Themes/b/1.md", "02_Themes/b/deep/2.md", NOTE, "02_Themes/index.md"]);
+    change(
+        &sandbox,
+        &[
+            "02_Themes/b/1.md",
+            "02_Themes/b/deep/2.md",
+            NOTE,
+            "02_Themes/index.md",
+        ],
+    );
     sandbox.end_turn().assert_silent();
     sandbox.end_turn().assert_silent();
-    assert_eq!(checkpoints(&sandbox), ["Session checkpoint: a, b (4 files, 2021-01-02)"]);
+    assert_eq!(
+        checkpoints(&sandbox),
+        ["Session checkpoint: a, b (4 files, 2021-01-02)"]
+    );
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
 }
 
@@ -35,7 +51,10 @@ fn changes_outside_the_themes_get_the_plain_message() {
     let sandbox = vault("");
     change(&sandbox, &["00_Inbox/a.md", ".claude/skills/a/SKILL.md"]);
     sandbox.end_turn().assert_silent();
-    assert_eq!(checkpoints(&sandbox), ["Session checkpoint: 2 files (2021-01-02 06:29)"]);
+    assert_eq!(
+        checkpoints(&sandbox),
+        ["Session checkpoint: 2 files (2021-01-02 06:29)"]
+    );
 }
 
 #[test]
@@ -52,7 +71,10 @@ fn new_deleted_and_non_ascii_files_count() {
     change(&sandbox, &["02_Themes/日本語/メモ 1.md"]);
     std::fs::remove_dir_all(sandbox.path("02_Themes/old")).unwrap();
     sandbox.end_turn().assert_silent();
-    assert_eq!(checkpoints(&sandbox), ["Session checkpoint: old, 日本語 (2 files, 2021-01-02)"]);
+    assert_eq!(
+        checkpoints(&sandbox),
+        ["Session checkpoint: old, 日本語 (2 files, 2021-01-02)"]
+    );
 }
 
 #[test]
@@ -61,22 +83,40 @@ fn it_can_be_the_first_commit() {
     std::fs::remove_dir_all(sandbox.path(".git")).unwrap();
     sandbox.git(&["init", "-q"]);
     sandbox.end_turn().assert_silent();
-    assert_eq!(checkpoints(&sandbox), ["Session checkpoint: a, old (2 files, 2021-01-02)"]);
+    assert_eq!(
+        checkpoints(&sandbox),
+        ["Session checkpoint: a, old (2 files, 2021-01-02)"]
+    );
 }
 
 #[test]
 fn only_the_vaults_folders_are_committed_and_what_the_user_staged_stays_staged() {
     for folder in ["", "notes/"] {
         let mut sandbox = vault("");
-        sandbox.set("CLAUDE_PROJECT_DIR", sandbox.path(folder).display().to_string());
-        for path in [NOTE, "99_System/a.md", ".env", "02_Themes/a/.env", ".claude/settings.local.json"] {
+        sandbox.set(
+            "CLAUDE_PROJECT_DIR",
+            sandbox.path(folder).display().to_string(),
+        );
+        for path in [
+            NOTE,
+            "99_System/a.md",
+            ".env",
+            "02_Themes/a/.env",
+            ".claude/settings.local.json",
+        ] {
             change(&sandbox, &[&format!("{folder}{path}")]);
         }
         change(&sandbox, &["README.md", "other/00_Inbox/a.md"]);
         sandbox.git(&["add", "README.md"]);
         sandbox.end_turn().assert_silent();
-        assert_eq!(checkpoints(&sandbox), ["Session checkpoint: a (1 files, 2021-01-02)"]);
-        assert_eq!(sandbox.git(&["show", "--name-only", "--format="]), format!("{folder}{NOTE}\n"));
+        assert_eq!(
+            checkpoints(&sandbox),
+            ["Session checkpoint: a (1 files, 2021-01-02)"]
+        );
+        assert_eq!(
+            sandbox.git(&["show", "--name-only", "--format="]),
+            format!("{folder}{NOTE}\n")
+        );
         assert_eq!(sandbox.staged(), ["README.md"]);
     }
 }
@@ -92,7 +132,13 @@ fn a_merge_a_rebase_or_a_detached_head_is_left_as_it_is() {
         change(&sandbox, &["00_Inbox/a.md"]);
         let index = sandbox.git(&["ls-files", "--stage"]);
         sandbox.end_turn().assert_silent();
-        assert_eq!((checkpoints(&sandbox).len(), sandbox.git(&["ls-files", "--stage"])), (0, index));
+        assert_eq!(
+            (
+                checkpoints(&sandbox).len(),
+                sandbox.git(&["ls-files", "--stage"])
+            ),
+            (0, index)
+        );
     }
 }
 
@@ -100,7 +146,11 @@ fn a_merge_a_rebase_or_a_detached_head_is_left_as_it_is() {
 #[test]
 fn a_commit_that_fails_is_reported_loses_nothing_and_is_made_next_time() {
     for obstacle in ["lock", "identity", "exit 1", "sleep 60"] {
-        let sandbox = vault(if obstacle == "sleep 60" { "timeout = '2s'" } else { "" });
+        let sandbox = vault(if obstacle == "sleep 60" {
+            "timeout = '2s'"
+        } else {
+            ""
+        });
         match obstacle {
             "lock" => sandbox.write(".git/index.lock", ""),
             "identity" => drop(sandbox.git(&["config", "user.name", ""])),
@@ -108,9 +158,19 @@ fn a_commit_that_fails_is_reported_loses_nothing_and_is_made_next_time() {
         }
         change(&sandbox, &[NOTE]);
         let run = sandbox.end_turn();
-        assert_eq!((run.decision(), checkpoints(&sandbox).len(), &*sandbox.read(NOTE)), ("allow", 0, "new\n"));
+        assert_eq!(
+            (
+                run.decision(),
+                checkpoints(&sandbox).len(),
+                &*sandbox.read(NOTE)
+            ),
+            ("allow", 0, "new\n")
+        );
         assert_says(&run.notice(), &["⚠", "vault/checkpoint"]);
-        let locks = sandbox.files_under(".git").into_iter().filter(|file| file.extension() == Some("lock".as_ref()));
+        let locks = sandbox
+            .files_under(".git")
+            .into_iter()
+            .filter(|file| file.extension() == Some("lock".as_ref()));
         assert_eq!(locks.count(), usize::from(obstacle == "lock"));
 
         for file in [".git/index.lock", ".git/hooks/pre-commit"] {

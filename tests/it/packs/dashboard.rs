@@ -8,7 +8,13 @@ use crate::sandbox::Sandbox;
 fn vault(tasks: &[impl AsRef<str>]) -> Sandbox {
     let mut sandbox = Sandbox::new().with_pack("vault", "indexer = []");
     if !tasks.is_empty() {
-        sandbox.write("01_Todos/tasks.md", tasks.iter().flat_map(|task| [task.as_ref(), "\r\n"]).collect::<String>());
+        sandbox.write(
+            "01_Todos/tasks.md",
+            tasks
+                .iter()
+                .flat_map(|task| [task.as_ref(), "\r\n"])
+                .collect::<String>(),
+        );
     }
     sandbox.at(0);
     sandbox
@@ -19,8 +25,14 @@ fn empty_vault() -> Sandbox {
 }
 
 fn section(dashboard: &str, heading: &str) -> Vec<String> {
-    let lines = dashboard.lines().skip_while(|line| *line != format!("## {heading}")).skip(1);
-    lines.take_while(|line| !line.is_empty()).map(str::to_owned).collect()
+    let lines = dashboard
+        .lines()
+        .skip_while(|line| *line != format!("## {heading}"))
+        .skip(1);
+    lines
+        .take_while(|line| !line.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -28,11 +40,28 @@ fn each_session_gets_it_once_with_every_heading_even_in_an_empty_vault() {
     let sandbox = empty_vault();
     let run = sandbox.say("One.");
     assert_eq!(run.notice(), "");
-    assert_says(&run.context(), &["Saturday, January 02, 2021", "99_System", "/morning", "/challenge", "/weekly"]);
+    assert_says(
+        &run.context(),
+        &[
+            "Saturday, January 02, 2021",
+            "99_System",
+            "/morning",
+            "/challenge",
+            "/weekly",
+        ],
+    );
     assert_eq!(run.context().matches("\n## ").count(), 6);
-    assert_eq!(section(&run.context(), "Inbox"), ["Inbox notes: 0", "Captured items: 0"]);
+    assert_eq!(
+        section(&run.context(), "Inbox"),
+        ["Inbox notes: 0", "Captured items: 0"]
+    );
     sandbox.say("Two.").assert_silent();
-    assert_eq!(sandbox.send("UserPromptSubmit", json!({ "session_id": "other" })).context(), run.context());
+    assert_eq!(
+        sandbox
+            .send("UserPromptSubmit", json!({ "session_id": "other" }))
+            .context(),
+        run.context()
+    );
 }
 
 #[test]
@@ -55,12 +84,22 @@ fn only_open_tasks_with_a_real_date_up_to_today_are_due() {
 
 #[test]
 fn long_lists_show_five_and_count_all() {
-    let task =
-        |number| format!("- [ ] #a Task {number} 📅 2020-12-01 {}", if number < 6 { "@waiting(Ann)" } else { "." });
+    let task = |number| {
+        format!(
+            "- [ ] #a Task {number} 📅 2020-12-01 {}",
+            if number < 6 { "@waiting(Ann)" } else { "." }
+        )
+    };
     let tasks: Vec<_> = (0..7).map(task).collect();
     let dashboard = vault(&tasks).say("Go.").context();
-    assert_eq!(section(&dashboard, "Due today or earlier"), [&tasks[..5], &["Overdue: 7".into()]].concat());
-    assert_eq!(section(&dashboard, "Waiting"), [&tasks[..5], &["Waiting: 6".into()]].concat());
+    assert_eq!(
+        section(&dashboard, "Due today or earlier"),
+        [&tasks[..5], &["Overdue: 7".into()]].concat()
+    );
+    assert_eq!(
+        section(&dashboard, "Waiting"),
+        [&tasks[..5], &["Waiting: 6".into()]].concat()
+    );
 }
 
 #[test]
@@ -73,7 +112,10 @@ fn quick_wins_are_the_first_three_with_high_impact_and_low_effort() {
         "- [ ] #a Three !impact(H) !effort(L)",
         "- [ ] #a Four !effort(L) !impact(H)",
     ];
-    assert_eq!(section(&vault(&tasks).say("Go.").context(), "Quick wins"), tasks[2..5]);
+    assert_eq!(
+        section(&vault(&tasks).say("Go.").context(), "Quick wins"),
+        tasks[2..5]
+    );
 }
 
 #[test]
@@ -82,8 +124,14 @@ fn the_inbox_counts_notes_at_any_depth_and_captured_items() {
     for file in ["a.md", "sub/b.md", "c.pdf"] {
         sandbox.write(&format!("00_Inbox/{file}"), "");
     }
-    sandbox.write("01_Todos/capture.md", "\u{feff}- one\n# Title\n  - nested\n- two");
-    assert_eq!(section(&sandbox.say("Go.").context(), "Inbox"), ["Inbox notes: 2", "Captured items: 2"]);
+    sandbox.write(
+        "01_Todos/capture.md",
+        "\u{feff}- one\n# Title\n  - nested\n- two",
+    );
+    assert_eq!(
+        section(&sandbox.say("Go.").context(), "Inbox"),
+        ["Inbox notes: 2", "Captured items: 2"]
+    );
 }
 
 #[test]
@@ -97,5 +145,8 @@ fn the_five_themes_with_the_latest_edits_come_first() {
     sandbox.write_dated("02_Themes/[a]/deep/note.md", 100);
     let dashboard = sandbox.say("Go.").context();
     assert_says(&dashboard, &["Themes: [a], b, c, d, e, f\n"]);
-    assert_eq!(section(&dashboard, "Recent themes"), ["- [a]", "- f", "- e", "- d", "- c"]);
+    assert_eq!(
+        section(&dashboard, "Recent themes"),
+        ["- [a]", "- f", "- e", "- d", "- c"]
+    );
 }

@@ -31,8 +31,16 @@ fn journal(sandbox: &Sandbox) -> String {
 fn the_routine_is_in_japanese_and_makes_only_the_root() {
     let sandbox = devlog("");
     let topics = sandbox.path("~/claude-devlog/topics").display().to_string();
-    assert_says(&sandbox.session_start().context(), &["📓", "開発ログ", &journal(&sandbox), &topics, "20 分"]);
-    assert_eq!(fs::read_dir(sandbox.path("~/claude-devlog")).unwrap().count(), 0);
+    assert_says(
+        &sandbox.session_start().context(),
+        &["📓", "開発ログ", &journal(&sandbox), &topics, "20 分"],
+    );
+    assert_eq!(
+        fs::read_dir(sandbox.path("~/claude-devlog"))
+            .unwrap()
+            .count(),
+        0
+    );
 }
 
 #[test]
@@ -43,7 +51,10 @@ fn a_start_removes_the_state_of_sessions_idle_for_a_week() {
         sandbox.date_file(&format!("{SESSIONS}/{session}"), -days * DAY);
     }
     sandbox.session_start();
-    assert_eq!(["old", "fresh"].map(|session| sandbox.holds(&format!("{SESSIONS}/{session}"))), [false, true]);
+    assert_eq!(
+        ["old", "fresh"].map(|session| sandbox.holds(&format!("{SESSIONS}/{session}"))),
+        [false, true]
+    );
     assert_eq!(sandbox.at(5).end_turn().decision(), "block");
 }
 
@@ -51,9 +62,22 @@ fn a_start_removes_the_state_of_sessions_idle_for_a_week() {
 fn any_session_id_works_and_stays_inside_the_state_folder() {
     for id in ["we/ird:id", "../../x", "NUL"] {
         let sandbox = devlog("");
-        assert_eq!(sandbox.send("SessionStart", json!({ "session_id": id })).notice(), "");
-        assert_eq!(sandbox.send("Stop", json!({ "session_id": id })).decision(), "block");
-        let ours = ["~/.local/state/hookrules", "~/.cache/hookrules", "~/.claude/rules"].map(|it| sandbox.path(it));
+        assert_eq!(
+            sandbox
+                .send("SessionStart", json!({ "session_id": id }))
+                .notice(),
+            ""
+        );
+        assert_eq!(
+            sandbox.send("Stop", json!({ "session_id": id })).decision(),
+            "block"
+        );
+        let ours = [
+            "~/.local/state/hookrules",
+            "~/.cache/hookrules",
+            "~/.claude/rules",
+        ]
+        .map(|it| sandbox.path(it));
         assert!(sandbox.files_under("~/..").iter().all(|file| {
             let file = file.canonicalize().unwrap();
             ours.iter().any(|folder| file.starts_with(folder))
@@ -64,25 +88,48 @@ fn any_session_id_works_and_stays_inside_the_state_folder() {
 #[test]
 fn an_empty_event_gets_the_routine_with_a_warning_and_nothing_else() {
     let sandbox = devlog("");
-    assert_says(&sandbox.run_with_input(&["hook", "SessionStart"], b"{}").context(), &["開発ログ", "⚠"]);
-    sandbox.run_with_input(&["hook", "UserPromptSubmit"], b"{}").assert_silent();
-    sandbox.run_with_input(&["hook", "Stop"], b"{}").assert_silent();
+    assert_says(
+        &sandbox
+            .run_with_input(&["hook", "SessionStart"], b"{}")
+            .context(),
+        &["開発ログ", "⚠"],
+    );
+    sandbox
+        .run_with_input(&["hook", "UserPromptSubmit"], b"{}")
+        .assert_silent();
+    sandbox
+        .run_with_input(&["hook", "Stop"], b"{}")
+        .assert_silent();
     assert!(!sandbox.holds(SESSIONS));
 }
 
 #[test]
 fn input_that_is_not_json_blocks_nothing() {
     let sandbox = started(100, "");
-    assert_eq!(sandbox.run_with_input(&["hook", "SessionStart"], b"not json").decision(), "allow");
-    sandbox.run_with_input(&["hook", "Stop"], b"not json").assert_silent();
+    assert_eq!(
+        sandbox
+            .run_with_input(&["hook", "SessionStart"], b"not json")
+            .decision(),
+        "allow"
+    );
+    sandbox
+        .run_with_input(&["hook", "Stop"], b"not json")
+        .assert_silent();
 }
 
 #[test]
 fn all_three_messages_come_in_english() {
     let mut sandbox = devlog("");
     sandbox.set("CLAUDE_DEVLOG_LANG", "en");
-    let said = [sandbox.session_start().context(), sandbox.at(2000).say("Go.").context(), sandbox.end_turn().reason()];
-    for (text, title) in said.iter().zip(["Dev journal routine", "Dev journal nudge", "dev journal"]) {
+    let said = [
+        sandbox.session_start().context(),
+        sandbox.at(2000).say("Go.").context(),
+        sandbox.end_turn().reason(),
+    ];
+    for (text, title) in
+        said.iter()
+            .zip(["Dev journal routine", "Dev journal nudge", "dev journal"])
+    {
         assert_says(text, &[title, &journal(&sandbox)]);
         assert!(!text.contains("開発ログ"));
     }
@@ -93,15 +140,24 @@ fn settings_beat_plugin_options_which_beat_the_variables() {
     let mut sandbox = devlog("");
     sandbox.set("CLAUDE_DEVLOG_DIR", "  ");
     sandbox.set("CLAUDE_DEVLOG_LANG", "fr");
-    assert_says(&sandbox.session_start().context(), &["開発ログ", "/claude-devlog/daily"]);
+    assert_says(
+        &sandbox.session_start().context(),
+        &["開発ログ", "/claude-devlog/daily"],
+    );
     sandbox.set("CLAUDE_DEVLOG_DIR", "~/variable");
     sandbox.set("CLAUDE_PLUGIN_OPTION_DEVLOG_DIR", "");
     assert_says(&sandbox.session_start().context(), &["/variable/daily"]);
     sandbox.set("CLAUDE_PLUGIN_OPTION_DEVLOG_DIR", "~/option");
     sandbox.set("CLAUDE_PLUGIN_OPTION_DEVLOG_LANG", "EN");
-    assert_says(&sandbox.session_start().context(), &["Dev journal", "/option/daily"]);
+    assert_says(
+        &sandbox.session_start().context(),
+        &["Dev journal", "/option/daily"],
+    );
     let sandbox = sandbox.with_pack("devlog", "dir = '~/setting'\nlang = 'ja'");
-    assert_says(&sandbox.session_start().context(), &["開発ログ", "/setting/daily"]);
+    assert_says(
+        &sandbox.session_start().context(),
+        &["開発ログ", "/setting/daily"],
+    );
 }
 
 #[test]
@@ -111,7 +167,10 @@ fn a_root_that_cannot_be_made_is_reported_and_never_blocks() {
         sandbox.write("~/file", "");
         assert_says(&sandbox.session_start().context(), &["開発ログ", "⚠"]);
         sandbox.at(100).end_turn().assert_silent();
-        assert_says(&sandbox.run(&["log"]).stdout, &["devlog/routine", "cannot write"]);
+        assert_says(
+            &sandbox.run(&["log"]).stdout,
+            &["devlog/routine", "cannot write"],
+        );
     }
 }
 
@@ -127,10 +186,15 @@ fn the_nudge_needs_both_an_old_session_and_a_stale_journal() {
         (1200, Some(1199), false),
     ] {
         let sandbox = started(session_age, "");
-        journal_age.into_iter().for_each(|age: i64| sandbox.write_dated(TODAY, -age));
+        journal_age
+            .into_iter()
+            .for_each(|age: i64| sandbox.write_dated(TODAY, -age));
         let run = sandbox.say("Go.");
         if is_due {
-            assert_says(&run.context(), &["📝", "開発ログ", "20 分", &journal(&sandbox)]);
+            assert_says(
+                &run.context(),
+                &["📝", "開発ログ", "20 分", &journal(&sandbox)],
+            );
             assert_eq!(run.decision(), "allow");
         } else {
             run.assert_silent();
@@ -150,9 +214,18 @@ fn a_session_whose_start_was_not_seen_is_left_alone() {
 fn damaged_state_gives_at_most_one_notice() {
     for is_folder in [false, true] {
         let mut sandbox = started(2000, "");
-        let state = sandbox.files_under(SESSIONS).into_iter().find(|file| file.ends_with("state.json")).unwrap();
+        let state = sandbox
+            .files_under(SESSIONS)
+            .into_iter()
+            .find(|file| file.ends_with("state.json"))
+            .unwrap();
         fs::remove_file(&state).unwrap();
-        if is_folder { fs::create_dir(&state) } else { fs::write(&state, "soon") }.unwrap();
+        if is_folder {
+            fs::create_dir(&state)
+        } else {
+            fs::write(&state, "soon")
+        }
+        .unwrap();
         assert!(!sandbox.say("Go.").context().contains("開発ログ"));
         assert_eq!(sandbox.end_turn().decision(), "allow");
         sandbox.at(5000).say("Go.").assert_silent();
@@ -162,15 +235,24 @@ fn damaged_state_gives_at_most_one_notice() {
 
 #[test]
 fn a_stop_is_blocked_unless_the_journal_changed_since_the_start() {
-    for (journal_age, decision) in
-        [(None, "block"), (Some(3600), "block"), (Some(101), "block"), (Some(100), "allow"), (Some(0), "allow")]
-    {
+    for (journal_age, decision) in [
+        (None, "block"),
+        (Some(3600), "block"),
+        (Some(101), "block"),
+        (Some(100), "allow"),
+        (Some(0), "allow"),
+    ] {
         let sandbox = started(100, "");
-        journal_age.into_iter().for_each(|age: i64| sandbox.write_dated(TODAY, -age));
+        journal_age
+            .into_iter()
+            .for_each(|age: i64| sandbox.write_dated(TODAY, -age));
         let run = sandbox.end_turn();
         if decision == "block" {
             assert_eq!(run.json()["decision"], "block");
-            assert_says(&run.reason(), &["📓", "開発ログ", "軽微: <要旨>", &journal(&sandbox)]);
+            assert_says(
+                &run.reason(),
+                &["📓", "開発ログ", "軽微: <要旨>", &journal(&sandbox)],
+            );
         } else {
             run.assert_silent();
         }
@@ -179,18 +261,30 @@ fn a_stop_is_blocked_unless_the_journal_changed_since_the_start() {
 
 #[test]
 fn only_a_true_stop_hook_active_lets_the_stop_pass() {
-    started(100, "").send("Stop", json!({ "stop_hook_active": true })).assert_silent();
-    assert_eq!(started(100, "").send("Stop", json!({ "stop_hook_active": "false" })).decision(), "block");
+    started(100, "")
+        .send("Stop", json!({ "stop_hook_active": true }))
+        .assert_silent();
+    assert_eq!(
+        started(100, "")
+            .send("Stop", json!({ "stop_hook_active": "false" }))
+            .decision(),
+        "block"
+    );
 }
 
 #[test]
 fn every_turn_is_blocked_unless_once_is_asked_for() {
-    for (settings, expected) in [("", ["block"; 3]), ("block_once = true", ["block", "allow", "allow"])] {
+    for (settings, expected) in [
+        ("", ["block"; 3]),
+        ("block_once = true", ["block", "allow", "allow"]),
+    ] {
         let sandbox = started(100, settings);
         let turn = |()| {
             sandbox.say("Go.");
             let decision = sandbox.end_turn().decision();
-            sandbox.send("Stop", json!({ "stop_hook_active": true })).assert_silent();
+            sandbox
+                .send("Stop", json!({ "stop_hook_active": true }))
+                .assert_silent();
             decision
         };
         assert_eq!([(); 3].map(turn), expected);
@@ -202,7 +296,9 @@ fn the_chosen_kinds_of_start_call_for_a_new_entry_and_put_off_the_nudge() {
     for (settings, is_rearmed) in [("", true), ("rearm_on = ['startup']", false)] {
         let mut sandbox = started(3000, settings);
         sandbox.write_dated(TODAY, -2000);
-        sandbox.at(-1).send("SessionStart", json!({ "source": "compact" }));
+        sandbox
+            .at(-1)
+            .send("SessionStart", json!({ "source": "compact" }));
         assert_eq!(sandbox.at(0).say("Go.").context().is_empty(), is_rearmed);
         assert_eq!(sandbox.end_turn().decision() == "block", is_rearmed);
     }
@@ -216,14 +312,20 @@ fn an_entry_before_midnight_counts_after_it() {
     sandbox.at(midnight - 3600).session_start();
     sandbox.write_dated(TODAY, midnight - 600);
     sandbox.at(midnight + 600).end_turn().assert_silent();
-    assert_says(&sandbox.at(midnight + 3600).say("Go.").context(), &["2021-01-03.md"]);
+    assert_says(
+        &sandbox.at(midnight + 3600).say("Go.").context(),
+        &["2021-01-03.md"],
+    );
 }
 
 #[test]
 fn a_cooldown_spaces_the_nudges() {
     for (settings, expected) in [("", [true; 3]), ("cooldown = '10m'", [true, false, true])] {
         let mut sandbox = started(2000, settings);
-        assert_eq!([0, 599, 600].map(|time| !sandbox.at(time).say("Go.").context().is_empty()), expected);
+        assert_eq!(
+            [0, 599, 600].map(|time| !sandbox.at(time).say("Go.").context().is_empty()),
+            expected
+        );
     }
 }
 
@@ -242,7 +344,10 @@ fn a_session_that_changed_nothing_can_be_left_alone() {
 #[test]
 fn an_unusual_root_is_named_exactly() {
     let mut sandbox = devlog("");
-    let root = sandbox.path(r#"~/my "dev" \ ログ's [1]"#).display().to_string();
+    let root = sandbox
+        .path(r#"~/my "dev" \ ログ's [1]"#)
+        .display()
+        .to_string();
     sandbox.set("CLAUDE_DEVLOG_DIR", &root);
     let journal = format!("{root}/daily/2021-01-02.md");
     assert_says(&sandbox.session_start().context(), &[&journal]);

@@ -19,8 +19,10 @@ fn shown(default: &Value) -> String {
 #[test]
 fn the_settings_tables_are_current() {
     for pack in PACKS {
-        let source: Value =
-            toml::from_str(&fs::read_to_string(in_repository(&format!("rules/{pack}.toml"))).unwrap()).unwrap();
+        let source: Value = toml::from_str(
+            &fs::read_to_string(in_repository(&format!("rules/{pack}.toml"))).unwrap(),
+        )
+        .unwrap();
         let mut table = "| Setting | Default | Meaning |\n|---|---|---|\n".to_owned();
         for (name, setting) in source["settings"].as_object().unwrap() {
             let doc = setting["doc"].as_str().unwrap();
@@ -28,7 +30,10 @@ fn the_settings_tables_are_current() {
                 Some((meaning, default)) => (meaning, default.to_owned()),
                 None => (doc, shown(&setting["default"])),
             };
-            assert!(!default.is_empty(), "the doc of {pack}'s `{name}` must end with \"The default is …\"");
+            assert!(
+                !default.is_empty(),
+                "the doc of {pack}'s `{name}` must end with \"The default is …\""
+            );
             table += &format!("| `{name}` | {default} | {meaning}. |\n");
         }
         assert_section_current("docs/packs.md", pack, &table);

@@ -33,7 +33,10 @@ const TOKEN: &str = concat!("ghp", "_0123456789abcdefghij0123456789abcdef");
 impl Sandbox {
     /// `settings` is TOML.
     fn with_pack(self, pack: &str, settings: &str) -> Self {
-        self.user_rules(&format!("enable-{pack}"), &format!("[pack.{pack}]\n{settings}\n"));
+        self.user_rules(
+            &format!("enable-{pack}"),
+            &format!("[pack.{pack}]\n{settings}\n"),
+        );
         self
     }
 
@@ -46,7 +49,10 @@ impl Sandbox {
     /// Dates a file or folder, this many seconds after [`NOW`].
     fn date_file(&self, path: &str, seconds: i64) {
         let time = UNIX_EPOCH + Duration::from_secs((NOW + seconds).try_into().unwrap());
-        File::open(self.path(path)).unwrap().set_modified(time).unwrap();
+        File::open(self.path(path))
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
     }
 
     fn write_dated(&self, path: &str, seconds: i64) {
@@ -60,7 +66,11 @@ impl Sandbox {
 
     fn files_under(&self, folder: &str) -> Vec<PathBuf> {
         let pattern = format!("{}/**/*", self.path(folder).display());
-        glob::glob(&pattern).unwrap().flatten().filter(|path| path.is_file()).collect()
+        glob::glob(&pattern)
+            .unwrap()
+            .flatten()
+            .filter(|path| path.is_file())
+            .collect()
     }
 
     fn session_start(&self) -> Run {
@@ -80,20 +90,38 @@ impl Sandbox {
         assert_eq!(self.before_tool(tool, input.clone()).decision(), "allow");
         // File times come from a clock that lags by up to a tick.
         std::thread::sleep(Duration::from_millis(20));
-        let event = if work() { "PostToolUse" } else { "PostToolUseFailure" };
-        self.send(event, json!({ "tool_name": tool, "tool_input": input, "tool_use_id": "call" }))
+        let event = if work() {
+            "PostToolUse"
+        } else {
+            "PostToolUseFailure"
+        };
+        self.send(
+            event,
+            json!({ "tool_name": tool, "tool_input": input, "tool_use_id": "call" }),
+        )
     }
 
     fn agent_writes(&self, path: &str, text: &str) -> Run {
-        self.call("Write", json!({ "file_path": self.path(path), "content": text }), || {
-            self.write(path, text);
-            true
-        })
+        self.call(
+            "Write",
+            json!({ "file_path": self.path(path), "content": text }),
+            || {
+                self.write(path, text);
+                true
+            },
+        )
     }
 
     /// Really runs the line.
     fn agent_runs(&self, line: &str) -> Run {
-        let run = || self.command("sh").args(["-c", line]).output().unwrap().status.success();
+        let run = || {
+            self.command("sh")
+                .args(["-c", line])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        };
         self.call("Bash", json!({ "command": line }), run)
     }
 
@@ -105,7 +133,10 @@ impl Sandbox {
     }
 
     fn json_rows(&self, log: &str) -> Vec<Value> {
-        self.read(log).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.read(log)
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// Leaves `file`, which must be committed, with conflict markers in it.
@@ -116,14 +147,29 @@ impl Sandbox {
         self.git(&["checkout", "-q", "main"]);
         self.write(file, "ours\n");
         self.git(&["commit", "-qam", "ours"]);
-        assert!(!self.command("git").args([operation, "other"]).output().unwrap().status.success());
+        assert!(
+            !self
+                .command("git")
+                .args([operation, "other"])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
     }
 
     /// A shell script on the path.
     #[cfg(unix)]
     fn install_program(&mut self, name: &str, script: &str) {
         self.write_script(&format!("~/bin/{name}"), script);
-        self.set("PATH", format!("{}:{}", self.path("~/bin").display(), std::env::var("PATH").unwrap()));
+        self.set(
+            "PATH",
+            format!(
+                "{}:{}",
+                self.path("~/bin").display(),
+                std::env::var("PATH").unwrap()
+            ),
+        );
     }
 
     /// Another process writes it: a test that forks while we hold it open would make it too busy to run.
@@ -131,7 +177,13 @@ impl Sandbox {
     fn write_script(&self, path: &str, script: &str) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         let mut shell = self.command("sh");
-        shell.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#]).arg(self.path(path)).arg(script);
+        shell
+            .args([
+                "-c",
+                r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#,
+            ])
+            .arg(self.path(path))
+            .arg(script);
         assert!(shell.status().unwrap().success());
     }
 }

@@ -23,7 +23,11 @@ fn await_runs(sandbox: &Sandbox, expected: &str) {
         std::thread::sleep(Duration::from_millis(20));
         sandbox.read("~/runs") == expected
     };
-    assert!((0..1000).any(|attempt| is_there(&attempt)), "{}", sandbox.read("~/runs"));
+    assert!(
+        (0..1000).any(|attempt| is_there(&attempt)),
+        "{}",
+        sandbox.read("~/runs")
+    );
 }
 
 /// A request leaves its lock file before the hook returns.
@@ -38,7 +42,11 @@ fn writes_do_not_wait_and_become_one_more_run_after_the_last() {
     let edit = json!({ "file_path": sandbox.path("00_Inbox/first.md"), "old_string": "", "new_string": "a" });
     sandbox.call("Edit", edit, || true).assert_silent();
     await_runs(&sandbox, "update 1\n");
-    in_parallel(20, |index| sandbox.agent_writes(&format!("00_Inbox/{index}.md"), "a").assert_silent());
+    in_parallel(20, |index| {
+        sandbox
+            .agent_writes(&format!("00_Inbox/{index}.md"), "a")
+            .assert_silent()
+    });
     std::fs::remove_file(sandbox.path("~/hold")).unwrap();
     await_runs(&sandbox, "update 1\nend\nupdate 21\nend\n");
 }
@@ -50,7 +58,11 @@ fn other_files_other_tools_and_a_clean_stop_start_nothing() {
     sandbox.agent_writes("00_Inbox/a.txt", "a");
     sandbox.agent_writes("~/outside.md", "a");
     sandbox.agent_runs("touch 00_Inbox/a.md");
-    sandbox.call("Read", json!({ "file_path": sandbox.path("00_Inbox/first.md") }), || true);
+    sandbox.call(
+        "Read",
+        json!({ "file_path": sandbox.path("00_Inbox/first.md") }),
+        || true,
+    );
     assert!(!was_requested(&sandbox));
     sandbox.agent_writes("00_Inbox/a.md", "a");
     assert!(was_requested(&sandbox));

@@ -14,7 +14,18 @@ fn handover(settings: &str) -> Sandbox {
 fn the_sessions_changes_are_staged_however_they_were_made_and_the_users_are_not() {
     for (settings, expected) in [
         ("", &["!new.txt", JOURNAL, "a.txt", "b.txt", "gone.txt"][..]),
-        ("stage = 'all'", &["!new.txt", JOURNAL, "a.txt", "b.txt", "gone.txt", "src/c.txt", "src/mine.txt"]),
+        (
+            "stage = 'all'",
+            &[
+                "!new.txt",
+                JOURNAL,
+                "a.txt",
+                "b.txt",
+                "gone.txt",
+                "src/c.txt",
+                "src/mine.txt",
+            ],
+        ),
         ("stage = 'nothing'", &[]),
     ] {
         let sandbox = handover(settings);
@@ -50,7 +61,10 @@ fn each_turn_stages_again_what_it_changed_and_not_what_the_user_did_since() {
     sandbox.say("Two.");
     sandbox.agent_writes("a.txt", "two");
     sandbox.end_turn().assert_silent();
-    assert_eq!(sandbox.git(&["status", "--porcelain"]), "A  .skogai/journal.md\nM  a.txt\nMM b.txt\n");
+    assert_eq!(
+        sandbox.git(&["status", "--porcelain"]),
+        "A  .skogai/journal.md\nM  a.txt\nMM b.txt\n"
+    );
 }
 
 #[test]
@@ -92,7 +106,10 @@ fn a_locked_or_missing_git_is_recorded_in_the_row() {
         let run = sandbox.end_turn();
         assert_eq!(run.decision(), "allow");
         assert_says(&run.notice(), &["handover/stage"]);
-        assert_eq!(sandbox.json_rows(EVENT_LOG)[2]["action"], "journal entry, git add failed");
+        assert_eq!(
+            sandbox.json_rows(EVENT_LOG)[2]["action"],
+            "journal entry, git add failed"
+        );
     }
 }
 
@@ -102,8 +119,16 @@ fn a_turn_that_moves_to_another_checkout_is_handed_over_there() {
     sandbox.git(&["worktree", "add", "-q", "../tree"]);
     sandbox.say("Work over there.");
     sandbox.agent_writes("~/tree/a.txt", "new");
-    sandbox.send("Stop", json!({ "cwd": sandbox.path("~/tree") })).assert_silent();
-    assert_says(&sandbox.read(&format!("~/tree/{JOURNAL}")), &["> Work over there.", "- Write `a.txt`"]);
-    assert_eq!(sandbox.git(&["-C", "../tree", "status", "--porcelain"]), "A  .skogai/journal.md\nM  a.txt\n");
+    sandbox
+        .send("Stop", json!({ "cwd": sandbox.path("~/tree") }))
+        .assert_silent();
+    assert_says(
+        &sandbox.read(&format!("~/tree/{JOURNAL}")),
+        &["> Work over there.", "- Write `a.txt`"],
+    );
+    assert_eq!(
+        sandbox.git(&["-C", "../tree", "status", "--porcelain"]),
+        "A  .skogai/journal.md\nM  a.txt\n"
+    );
     assert!(sandbox.staged().is_empty());
 }

@@ -5,22 +5,41 @@ use serde_json::json;
 use super::{EVENT_LOG, JOURNAL, assert_says};
 use crate::sandbox::Sandbox;
 
-pub const PACKS: [&str; 9] =
-    ["devlog", "handover", "naming", "new-project", "production", "audit", "session", "vault", "verify"];
+pub const PACKS: [&str; 9] = [
+    "devlog",
+    "handover",
+    "naming",
+    "new-project",
+    "production",
+    "audit",
+    "session",
+    "vault",
+    "verify",
+];
 
 fn everything() -> Sandbox {
     let sandbox = Sandbox::with_repository(&[("CLAUDE.md", "")]);
-    let sandbox = PACKS.iter().fold(sandbox, |sandbox, pack| sandbox.with_pack(pack, ""));
-    sandbox.with_pack("vault", "indexer = ['true']").with_pack("devlog", "lang = 'en'\njournal = '03_Reference/log.md'")
+    let sandbox = PACKS
+        .iter()
+        .fold(sandbox, |sandbox, pack| sandbox.with_pack(pack, ""));
+    sandbox
+        .with_pack("vault", "indexer = ['true']")
+        .with_pack("devlog", "lang = 'en'\njournal = '03_Reference/log.md'")
 }
 
 #[test]
 fn no_pack_is_on_by_default() {
     let sandbox = Sandbox::with_repository(&[("CLAUDE.md", "")]);
-    let runs =
-        [sandbox.session_start(), sandbox.say("Go."), sandbox.agent_writes("00_Inbox/a.py", ""), sandbox.end_turn()];
+    let runs = [
+        sandbox.session_start(),
+        sandbox.say("Go."),
+        sandbox.agent_writes("00_Inbox/a.py", ""),
+        sandbox.end_turn(),
+    ];
     runs.iter().for_each(|run| run.assert_silent());
-    sandbox.bash("mkdir -p ~/projects/My-App && make deploy-prod").assert_silent();
+    sandbox
+        .bash("mkdir -p ~/projects/My-App && make deploy-prod")
+        .assert_silent();
     assert!(!sandbox.holds(".skogai") && !sandbox.holds("~/.claude"));
 }
 
@@ -34,13 +53,30 @@ fn a_blocked_stop_leaves_one_entry_and_one_checkpoint_of_the_vault_alone() {
     assert_eq!(sandbox.end_turn().decision(), "block");
     assert!(!sandbox.holds(JOURNAL) && sandbox.staged().is_empty());
     sandbox.agent_writes("03_Reference/log.md", "Trivial: a note");
-    sandbox.send("Stop", json!({ "stop_hook_active": true, "last_assistant_message": "Done." })).assert_silent();
+    sandbox
+        .send(
+            "Stop",
+            json!({ "stop_hook_active": true, "last_assistant_message": "Done." }),
+        )
+        .assert_silent();
 
     let journal = sandbox.read(JOURNAL);
-    assert_eq!(["## ", "Take a note.", "note.md", "log.md", "Done."].map(|it| journal.matches(it).count()), [1; 5]);
-    assert_eq!(sandbox.git(&["log", "--name-only", "--format="]), "00_Inbox/note.md\n03_Reference/log.md\nCLAUDE.md\n");
-    assert_eq!(sandbox.git(&["status", "--porcelain", "-uall"]), "A  .skogai/journal.md\nA  outside.txt\n");
-    assert_eq!(sandbox.json_rows(EVENT_LOG).last().unwrap()["action"], "journal entry, git add");
+    assert_eq!(
+        ["## ", "Take a note.", "note.md", "log.md", "Done."].map(|it| journal.matches(it).count()),
+        [1; 5]
+    );
+    assert_eq!(
+        sandbox.git(&["log", "--name-only", "--format="]),
+        "00_Inbox/note.md\n03_Reference/log.md\nCLAUDE.md\n"
+    );
+    assert_eq!(
+        sandbox.git(&["status", "--porcelain", "-uall"]),
+        "A  .skogai/journal.md\nA  outside.txt\n"
+    );
+    assert_eq!(
+        sandbox.json_rows(EVENT_LOG).last().unwrap()["action"],
+        "journal entry, git add"
+    );
 }
 
 #[cfg(unix)]
@@ -48,7 +84,10 @@ fn a_blocked_stop_leaves_one_entry_and_one_checkpoint_of_the_vault_alone() {
 fn a_stop_journals_stages_commits_reindexes_and_then_logs() {
     let sandbox = everything();
     sandbox.user_rules("mine", "[[rule]]\nid = 'run'\non = 'Stop'\nrun.argv = ['sh', '-c', 'git log --oneline > ~/at-run; ls .skogai >> ~/at-run']");
-    sandbox.write_script(".git/hooks/post-commit", "git diff --cached --name-only > ~/at-commit");
+    sandbox.write_script(
+        ".git/hooks/post-commit",
+        "git diff --cached --name-only > ~/at-commit",
+    );
     sandbox.write("00_Inbox/note.md", "note");
     sandbox.end_turn().assert_silent();
     assert_eq!(sandbox.read("~/at-commit"), ".skogai/journal.md\n");
@@ -60,11 +99,20 @@ fn a_stop_journals_stages_commits_reindexes_and_then_logs() {
 fn context_from_several_packs_comes_in_one_reply_in_the_order_of_their_names() {
     let mut sandbox = everything();
     let start = sandbox.at(0).session_start().context();
-    assert!(start.starts_with("📓 Dev journal routine") && start.ends_with("has `CLAUDE.md`."), "{start}");
+    assert!(
+        start.starts_with("📓 Dev journal routine") && start.ends_with("has `CLAUDE.md`."),
+        "{start}"
+    );
     let prompt = sandbox.at(2000).say("Go.").context();
-    assert!(prompt.starts_with("📝 Dev journal nudge") && prompt.contains("\n\n# Dashboard"), "{prompt}");
+    assert!(
+        prompt.starts_with("📝 Dev journal nudge") && prompt.contains("\n\n# Dashboard"),
+        "{prompt}"
+    );
     let refusal = sandbox.bash("mkdir -p ~/projects/good && make deploy-prod");
-    assert_eq!((refusal.decision(), refusal.context()), ("block", String::new()));
+    assert_eq!(
+        (refusal.decision(), refusal.context()),
+        ("block", String::new())
+    );
 }
 
 #[test]
@@ -83,12 +131,33 @@ fn a_huge_or_broken_payload_passes_reminders_but_not_the_gate() {
     let padding = "some words ".repeat(300_000);
     assert_eq!(sandbox.say(&padding).decision(), "allow");
     for line in ["git push -f origin main", "make deploy-prod"] {
-        assert_ne!(sandbox.bash(&format!("echo '{padding}'; {line}")).decision(), "allow", "{line}");
-        assert_ne!(sandbox.bash(&format!("{}{line}", "true; ".repeat(2000))).decision(), "allow", "{line}");
+        assert_ne!(
+            sandbox
+                .bash(&format!("echo '{padding}'; {line}"))
+                .decision(),
+            "allow",
+            "{line}"
+        );
+        assert_ne!(
+            sandbox
+                .bash(&format!("{}{line}", "true; ".repeat(2000)))
+                .decision(),
+            "allow",
+            "{line}"
+        );
     }
-    for (event, decision) in [("UserPromptSubmit", "allow"), ("Stop", "allow"), ("PreToolUse", "block")] {
+    for (event, decision) in [
+        ("UserPromptSubmit", "allow"),
+        ("Stop", "allow"),
+        ("PreToolUse", "block"),
+    ] {
         let broken = format!(r#"{{"hook_event_name":"{event}","prompt":"{padding}"#);
-        assert_eq!(sandbox.run_with_input(&["hook"], broken.as_bytes()).decision(), decision);
+        assert_eq!(
+            sandbox
+                .run_with_input(&["hook"], broken.as_bytes())
+                .decision(),
+            decision
+        );
     }
 }
 
@@ -98,11 +167,22 @@ fn two_sessions_share_no_start_turn_or_limit() {
     sandbox.session_start();
     assert_says(&sandbox.say("Mine.").context(), &["Dashboard"]);
     sandbox.agent_writes("mine.py", "");
-    let other = sandbox.send("UserPromptSubmit", json!({ "session_id": "other", "prompt": "Theirs." }));
+    let other = sandbox.send(
+        "UserPromptSubmit",
+        json!({ "session_id": "other", "prompt": "Theirs." }),
+    );
     assert_says(&other.context(), &["Dashboard"]);
-    sandbox.send("Stop", json!({ "session_id": "other" })).assert_silent();
+    sandbox
+        .send("Stop", json!({ "session_id": "other" }))
+        .assert_silent();
     let journal = sandbox.read(JOURNAL);
-    assert!(journal.contains("Theirs.") && !journal.to_lowercase().contains("mine"), "{journal}");
+    assert!(
+        journal.contains("Theirs.") && !journal.to_lowercase().contains("mine"),
+        "{journal}"
+    );
     assert_eq!(sandbox.staged(), [JOURNAL]);
-    assert_says(&sandbox.end_turn().reason(), &["devlog/backstop", "verify/stop"]);
+    assert_says(
+        &sandbox.end_turn().reason(),
+        &["devlog/backstop", "verify/stop"],
+    );
 }

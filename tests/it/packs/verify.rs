@@ -4,8 +4,13 @@ use super::assert_says;
 use crate::sandbox::Sandbox;
 
 fn verify(settings: &str) -> Sandbox {
-    let files = [("app.py", "old\n"), ("lib.py", "old\n"), ("check.sh", "! grep -q bug app.py\n")];
-    Sandbox::with_repository(&files).with_pack("verify", &format!("tests = ['sh check.sh']\n{settings}"))
+    let files = [
+        ("app.py", "old\n"),
+        ("lib.py", "old\n"),
+        ("check.sh", "! grep -q bug app.py\n"),
+    ];
+    Sandbox::with_repository(&files)
+        .with_pack("verify", &format!("tests = ['sh check.sh']\n{settings}"))
 }
 
 #[test]
@@ -15,9 +20,14 @@ fn a_commit_and_a_stop_wait_until_the_tests_pass() {
     sandbox.agent_writes("app.py", "bug");
     sandbox.agent_runs("sh check.sh");
     sandbox.agent_runs("sh check.sh | cat");
-    assert_says(&sandbox.bash("git commit -am wip").reason(), &["verify/commit", "app.py"]);
+    assert_says(
+        &sandbox.bash("git commit -am wip").reason(),
+        &["verify/commit", "app.py"],
+    );
     assert_says(&sandbox.end_turn().reason(), &["verify/stop", "app.py"]);
-    sandbox.bash("sh check.sh && git commit -am wip").assert_silent();
+    sandbox
+        .bash("sh check.sh && git commit -am wip")
+        .assert_silent();
     sandbox.agent_writes("app.py", "fixed");
     sandbox.agent_runs("sh check.sh");
     sandbox.bash("git commit -am done").assert_silent();
@@ -50,7 +60,11 @@ fn documents_a_checkout_and_other_peoples_edits_do_not_count() {
 #[test]
 fn the_default_list_knows_the_usual_test_commands() {
     let sandbox = Sandbox::with_repository(&[]).with_pack("verify", "");
-    let decide = |tests: &str| sandbox.bash(&format!("touch a.py && {tests} && git commit -am x")).decision();
+    let decide = |tests: &str| {
+        sandbox
+            .bash(&format!("touch a.py && {tests} && git commit -am x"))
+            .decision()
+    };
     for tests in [
         "cargo test",
         "npm test",
@@ -62,9 +76,13 @@ fn the_default_list_knows_the_usual_test_commands() {
     ] {
         assert_eq!(decide(tests), "allow", "{tests}");
     }
-    for other in
-        ["cargo build", "npm run build", "pip install pytest", "python3 -m pip install pytest", "pytest --help"]
-    {
+    for other in [
+        "cargo build",
+        "npm run build",
+        "pip install pytest",
+        "python3 -m pip install pytest",
+        "pytest --help",
+    ] {
         assert_eq!(decide(other), "block", "{other}");
     }
 }
@@ -73,13 +91,25 @@ fn the_default_list_knows_the_usual_test_commands() {
 #[test]
 fn the_linter_runs_once_over_the_turns_files_and_its_failure_goes_to_the_model() {
     let mut sandbox = verify("linter = ['lint', '--strict']");
-    sandbox.install_program("lint", "echo \"$@\" | sed \"s|$PWD/||g\" >> ~/runs; shift; ! grep -H TODO \"$@\"");
+    sandbox.install_program(
+        "lint",
+        "echo \"$@\" | sed \"s|$PWD/||g\" >> ~/runs; shift; ! grep -H TODO \"$@\"",
+    );
     sandbox.say("Go.");
-    for (path, text) in [("app.py", "one"), ("app.py", "TODO"), ("new.py", ""), ("gone.py", ""), ("README.md", "")] {
+    for (path, text) in [
+        ("app.py", "one"),
+        ("app.py", "TODO"),
+        ("new.py", ""),
+        ("gone.py", ""),
+        ("README.md", ""),
+    ] {
         sandbox.agent_writes(path, text);
     }
     sandbox.agent_runs("rm gone.py && sh check.sh");
-    assert_says(&sandbox.end_turn().reason(), &["verify/lint", "app.py:TODO"]);
+    assert_says(
+        &sandbox.end_turn().reason(),
+        &["verify/lint", "app.py:TODO"],
+    );
     sandbox.say("Explain.");
     sandbox.end_turn().assert_silent();
     assert_eq!(sandbox.read("~/runs"), "--strict app.py new.py\n");
