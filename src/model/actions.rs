@@ -5,6 +5,8 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::program::Role;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Actions {
     /// In the order in which they would start. A wrapper and the command under it are both here.
@@ -88,6 +90,36 @@ pub struct Command {
     /// The nearest earlier command that has succeeded if this one runs at all, as `a` in `a && b`.
     pub requires: Option<usize>,
     pub reveals: Reveals,
+    pub git: GitOnLine,
+}
+
+/// Whether something happens every time that the call runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Certainty {
+    #[default]
+    Must,
+    /// It depends on a condition, as `b` does in `a && b`.
+    May,
+}
+
+/// What earlier commands of the line have done to the checkout that a command runs in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GitOnLine {
+    pub head: Head,
+    /// The absolute paths that `git add` and the like were given. A folder stands for all that is under it.
+    pub staged: Vec<String>,
+}
+
+/// The branch that is checked out when a command runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Head {
+    /// The line has not switched branches, so the disk has the answer.
+    #[default]
+    Unchanged,
+    Branch(String),
+    Detached,
+    /// The line has switched to a branch that it does not name.
+    Unknown,
 }
 
 impl Command {
@@ -129,8 +161,9 @@ impl CommandOption {
 }
 
 /// SQL or other code that a command is handed.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Script {
+    pub language: Role,
     pub text: String,
     /// Byte ranges of its strings and comments, in order. No match may start inside one.
     pub data: Vec<Range<usize>>,

@@ -8,11 +8,12 @@ pub mod path;
 mod places;
 mod program;
 mod reply;
+mod walk;
 mod world;
 
 pub use actions::{
-    Actions, Command, CommandOption, Content, FileKind, FileOperation, Op, Reveals, Script,
-    Unreadable, Word, Zone,
+    Actions, Certainty, Command, CommandOption, Content, FileKind, FileOperation, GitOnLine, Head,
+    Op, Reveals, Script, Unreadable, Word, Zone,
 };
 pub use event::Event;
 pub use host::{Answer, Host};
@@ -23,4 +24,5 @@ pub use program::{
     Variation,
 };
 pub use reply::{Decision, Fault, Reply, append};
+pub use walk::{AfterVisit, EntryKind, FolderEntry, Visit, walk};
 pub use world::{CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};

@@ -35,6 +35,12 @@ pub struct Program {
     pub remote: Option<bool>,
     /// Its exit status says nothing of what it runs.
     pub detached: Option<bool>,
+    /// It only shows things, so it may run while a broken rule file is being mended.
+    pub read_only: Option<bool>,
+    /// It brings back files that hold earlier work, as `git stash` does.
+    pub restores_files: Option<bool>,
+    /// The options whose value is a password, which is masked in logs and messages.
+    pub secret_options: Vec<String>,
 }
 
 /// What changes when certain options are given.
@@ -337,6 +343,9 @@ impl Program {
         self.recursive = other.recursive.or(self.recursive);
         self.remote = other.remote.or(self.remote);
         self.detached = other.detached.or(self.detached);
+        self.read_only = other.read_only.or(self.read_only);
+        self.restores_files = other.restores_files.or(self.restores_files);
+        self.secret_options.extend(other.secret_options);
     }
 }
 

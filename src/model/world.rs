@@ -1,6 +1,7 @@
 //! Everything outside the event. Analysis and evaluation do no I/O but through [`World`].
 
 use super::path;
+use super::walk::{EntryKind, FolderEntry};
 
 /// A length of time, or a time since the Unix epoch.
 pub type Seconds = f64;
@@ -27,6 +28,17 @@ pub enum StatKind {
     Link(String),
     /// A device, socket or pipe.
     Other,
+}
+
+impl From<&StatKind> for EntryKind {
+    fn from(kind: &StatKind) -> Self {
+        match kind {
+            StatKind::File => Self::File,
+            StatKind::Dir => Self::Dir,
+            StatKind::Link(_) => Self::Link,
+            StatKind::Other => Self::Other,
+        }
+    }
 }
 
 /// A path that differs from the last commit. An ignored folder or a nested repository is one entry.
@@ -63,6 +75,19 @@ pub trait World: Send + Sync {
 
     /// The names in a folder, sorted; none if it is missing.
     fn list(&self, folder: &str) -> Result<Vec<String>, Failure>;
+
+    /// Like [`Self::list`], with the kind of each entry.
+    fn entries(&self, folder: &str) -> Result<Vec<FolderEntry>, Failure> {
+        let with_kind = |name: String| {
+            let kind = EntryKind::from(&self.stat(&path::join(folder, &name))?.kind);
+            Some(FolderEntry { name, kind })
+        };
+        Ok(self
+            .list(folder)?
+            .into_iter()
+            .filter_map(with_kind)
+            .collect())
+    }
 
     /// The text of a regular file; `None` if it is missing.
     fn read(&self, path: &str) -> Result<Option<String>, Failure>;

@@ -8,7 +8,9 @@ use super::files::{failure, is_missing};
 use super::folders::{Folders, name_for, to_text};
 use super::{clock, git, process};
 use crate::engine::Request;
-use crate::model::{CheckResult, Failure, GitEntry, Seconds, Stat, StatKind, World};
+use crate::model::{
+    CheckResult, EntryKind, Failure, FolderEntry, GitEntry, Seconds, Stat, StatKind, World,
+};
 use crate::policy::Policy;
 
 const MAX_READ_BYTES: u64 = 64 << 20;
@@ -55,6 +57,17 @@ fn remember<Key: Ord, Value: Clone>(
         .clone()
 }
 
+fn folder_entry(entry: &fs::DirEntry) -> std::io::Result<FolderEntry> {
+    let kind = match entry.file_type()? {
+        kind if kind.is_file() => EntryKind::File,
+        kind if kind.is_dir() => EntryKind::Dir,
+        kind if kind.is_symlink() => EntryKind::Link,
+        _ => EntryKind::Other,
+    };
+    let name = entry.file_name().to_string_lossy().into_owned();
+    Ok(FolderEntry { name, kind })
+}
+
 impl World for RealWorld {
     fn now(&self) -> Seconds {
         clock::now()
@@ -93,17 +106,23 @@ impl World for RealWorld {
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>, Failure> {
-        let names = fs::read_dir(folder).and_then(|entries| {
-            entries
-                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-                .collect::<Result<Vec<_>, _>>()
-        });
-        let mut names = match names {
+        Ok(self
+            .entries(folder)?
+            .into_iter()
+            .map(|entry| entry.name)
+            .collect())
+    }
+
+    /// The listing holds the kinds, which spares a system call for each entry.
+    fn entries(&self, folder: &str) -> Result<Vec<FolderEntry>, Failure> {
+        let listed = fs::read_dir(folder)
+            .and_then(|entries| entries.map(|entry| folder_entry(&entry?)).collect());
+        let mut entries: Vec<FolderEntry> = match listed {
             Err(error) if is_missing(&error) => Vec::new(),
-            names => names.map_err(failure("list", folder))?,
+            listed => listed.map_err(failure("list", folder))?,
         };
-        names.sort();
-        Ok(names)
+        entries.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+        Ok(entries)
     }
 
     fn read(&self, path: &str) -> Result<Option<String>, Failure> {

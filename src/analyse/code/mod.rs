@@ -27,6 +27,7 @@ impl Analysis<'_> {
             reader::Reader::new(self, &mut lexer, language, code, command, call).read();
         }
         self.actions.commands[command].scripts.push(Script {
+            language,
             text: code.text.clone(),
             data: lexer.data,
         });
