@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::engine::{self, Committed, Outcome, Request, Session};
 use crate::host::{self, Hint, Output};
 use crate::language::Level;
-use crate::model::{Answer, Decision, Event, EventKind, Failure, Fault, Reply, append};
+use crate::model::{Answer, Decision, Event, EventKind, Fault, HistoryError, Reply, append};
 use crate::redact::{escape_controls, mask_and_cut};
 use crate::system::decisions::{self, Kind, Row};
 use crate::system::folders::Folders;
@@ -119,10 +119,10 @@ fn decide(request: &Request) -> Outcome {
         let failure = match request.store.as_ref().map(|store| outcome.commit(store)) {
             Some(Ok(Committed::Yes)) => return outcome,
             Some(Ok(Committed::Raced)) if attempts < MAX_ATTEMPTS => continue,
-            Some(Ok(Committed::Raced)) => Failure("other hooks kept changing it".into()),
+            Some(Ok(Committed::Raced)) => HistoryError::Contended.into(),
             Some(Err(failure)) => failure,
             None if request.event.kind == EventKind::SessionStart => {
-                Failure("the event has no `session_id`".into())
+                HistoryError::NoSessionId.into()
             }
             None => return outcome,
         };
@@ -166,7 +166,7 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     outcome.faults.dedup();
     let is_new = |fault: &&Fault| {
         session
-            .is_first(&format!("logged {fault:?}"))
+            .is_first(&format!("logged {}", history_key(fault)))
             .unwrap_or(true)
     };
     rows.extend(
@@ -177,7 +177,7 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
             .map(|fault| row(Kind::Fault, &fault.source, &fault.message)),
     );
     if let Err(failure) = decisions::append(folders, &rows) {
-        outcome.faults.push(Fault::new("hookrules/log", failure));
+        outcome.faults.push(Fault::of("hookrules/log", failure));
     }
     // With no history to say what has been told, faults go only where they interrupt nothing.
     let is_opportune = outcome.reply != Reply::default()
@@ -186,11 +186,19 @@ fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     for fault in &outcome.faults {
         let is_untold = |whom| {
             session
-                .is_first(&format!("told {whom} {fault:?}"))
+                .is_first(&format!("told {whom} {}", history_key(fault)))
                 .unwrap_or(is_opportune)
         };
         tell(event, fault, &mut outcome.reply, is_untold);
     }
+}
+
+/// Names a fault in the session's history. Stored sessions hold hashes of this text, so its form must stay.
+fn history_key(fault: &Fault) -> String {
+    let Fault {
+        source, message, ..
+    } = fault;
+    format!("Fault {{ source: {source:?}, message: {message:?} }}")
 }
 
 fn tell(event: &Event, fault: &Fault, reply: &mut Reply, is_untold: impl Fn(&'static str) -> bool) {

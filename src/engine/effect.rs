@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::scope::Scope;
 use crate::language::{Effects, Git, Json, Log, Run, Text, Write, parse_size};
-use crate::model::{Decision, Failure, Seconds, path};
+use crate::model::{Decision, EffectError, Failure, RuleError, Seconds, path};
 use crate::redact;
 use crate::template::{self, ANY_DIGIT, ANY_TEXT, Exposure};
 
@@ -185,7 +185,7 @@ fn plan_run(run: &Run, scope: &Scope) -> Result<RunEffect, Failure> {
 fn plan_log(log: &Log, scope: &Scope) -> Result<LogEffect, Failure> {
     let max_size = scope
         .optional(&log.max_size)?
-        .map(|size| parse_size(&size).map_err(Failure))
+        .map(|size| parse_size(&size).map_err(|why| Failure::from(RuleError::BadQuantity { why })))
         .transpose()?;
     let target = target(&log.path, &log.keep, scope)?;
     Ok(LogEffect {
@@ -200,7 +200,10 @@ fn target(template: &Text, keep: &Option<Text>, scope: &Scope) -> Result<Target,
     let places = &scope.facts.places;
     let written = scope.render(template, Exposure::PathPart)?;
     if written.trim().is_empty() || (written.starts_with('~') && places.home.is_none()) {
-        return Err(Failure(format!("the path `{}` leads nowhere", &**template)));
+        return Err(EffectError::NoPath {
+            template: template.to_string(),
+        }
+        .into());
     }
     let inside = confining_folder(template, &written, scope)?;
     let resolve = |text: &str| places.resolve(scope.base(), &path::from_native(text));

@@ -40,13 +40,14 @@ impl Found {
     /// Guards fail closed, all else fails open, and nothing fails silently.
     pub fn fail(&mut self, facts: &Facts, id: &str, level: Option<Level>, failure: &Failure) {
         if level >= Some(Level::Ask) && facts.event.kind.is_before_call() {
-            let why = redact::mask(&failure.0);
+            let why = failure.to_string();
+            let why = redact::mask(&why);
             self.doubt(
                 id,
                 format!("This guard could not tell whether the call is safe: {why}."),
             );
         }
-        self.faults.push(Fault::new(id, failure));
+        self.faults.push(Fault::of(id, failure.clone()));
     }
 
     pub fn miss(&mut self, facts: &Facts, id: &str, why: impl Into<String>) {
@@ -177,7 +178,7 @@ fn attempt(
             Ok(subjects) => {
                 scopes.retain(|scope| !subjects.iter().any(|subject| subject.covers(scope.subject)))
             }
-            Err(failure) => found.faults.push(Fault::new(exempter.id(), failure)),
+            Err(failure) => found.faults.push(Fault::of(exempter.id(), failure)),
         }
         if scopes.is_empty() {
             found.miss(

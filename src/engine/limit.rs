@@ -4,7 +4,7 @@ use super::facts::Facts;
 use super::scope::Scope;
 use super::session::{Change, Usage};
 use crate::language::{Limit, Per};
-use crate::model::{Failure, Fault};
+use crate::model::{EffectError, Failure, Fault, RuleError};
 use crate::template::Exposure;
 
 /// What delivering a rule's effects would spend.
@@ -43,22 +43,23 @@ pub fn own(
     faults: &mut Vec<Fault>,
 ) -> Result<Allowance, Failure> {
     let times = scope.optional(&limit.times)?.map_or(Ok(1), |times| {
-        times
-            .trim()
-            .parse()
-            .map_err(|_| Failure(format!("`times` is a whole number, not `{times}`")))
+        times.trim().parse().map_err(|_| RuleError::BadTimes {
+            text: times.clone(),
+        })
     })?;
     let per = scope
         .optional(&limit.per)?
         .map_or(Ok(Per::Session), |per| {
-            Per::parse(per.trim()).map_err(Failure)
+            Per::parse(per.trim()).map_err(|why| Failure::from(RuleError::BadQuantity { why }))
         })?;
     let key = format!("{id}\n{}", scope.render(&limit.key, Exposure::Raw)?);
     Ok(
         allowance(&scope.facts, &key, times, per).unwrap_or_else(|failure| {
-            faults.push(Fault::new(
+            faults.push(Fault::of(
                 id,
-                format!("its limit cannot be kept: {failure}"),
+                EffectError::LimitNotKept {
+                    cause: failure.into(),
+                },
             ));
             Allowance::Granted(None)
         }),

@@ -6,7 +6,7 @@ use super::facts::Facts;
 use super::firing::Found;
 use super::scope::Scope;
 use crate::language::Json;
-use crate::model::{Answer, Failure, Fault};
+use crate::model::{Answer, EffectError, Failure, Fault, TemplateError};
 use crate::template::{self, Exposure};
 
 /// One rule's new value for one field.
@@ -25,7 +25,7 @@ pub fn rewritten_input(facts: &Facts, found: &mut Found) -> Option<Value> {
             for (field, tree) in &firing.rule.effects.rewrite {
                 let earlier = edits.iter().find(|edit| edit.field == field);
                 match (new_value(field, tree, scope), earlier) {
-                    (Err(failure), _) => found.faults.push(Fault::new(&firing.id, failure)),
+                    (Err(failure), _) => found.faults.push(Fault::of(&firing.id, failure)),
                     (Ok(value), Some(earlier)) if value != earlier.value => {
                         let message = format!(
                             "This rule and `{}` rewrite `{field}` differently.",
@@ -54,7 +54,10 @@ fn new_value(field: &str, tree: &Json, scope: &Scope) -> Result<Value, Failure> 
     let value =
         template::evaluate_tree(&tree.value(), &scope.context(Exposure::Raw), Exposure::Raw)?;
     match template::to_json(&value)? {
-        Value::Null => Err(Failure(format!("`rewrite.{field}` has no value"))),
+        Value::Null => Err(TemplateError::NoValue {
+            name: format!("rewrite.{field}"),
+        }
+        .into()),
         value => Ok(value),
     }
 }
@@ -64,8 +67,10 @@ fn apply(facts: &Facts, edits: Vec<Edit>, faults: &mut Vec<Fault>) -> Option<Val
         return None;
     }
     if !facts.carries(Answer::Rewrite) {
-        let message = format!("{} cannot rewrite this call", facts.event.host.title());
-        faults.extend(edits.iter().map(|edit| Fault::new(edit.rule, &message)));
+        let error = EffectError::CannotRewrite {
+            host: facts.event.host.title(),
+        };
+        faults.extend(edits.iter().map(|edit| Fault::of(edit.rule, error.clone())));
         return None;
     }
     let original = facts.event.tool_input().as_object()?;

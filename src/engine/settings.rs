@@ -10,7 +10,7 @@ use super::condition::json_matches;
 use super::facts::Facts;
 use super::scope::Scope;
 use crate::language::{Rule, Text, is_template};
-use crate::model::Failure;
+use crate::model::{Failure, RuleError};
 use crate::policy::{Candidate, Trust};
 use crate::template::{self, Exposure};
 
@@ -110,14 +110,16 @@ pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
     values.push(&setting.default);
     let written = values
         .get(depth)
-        .ok_or_else(|| Failure(format!("the setting `{name}` is defined by itself")))?;
+        .ok_or_else(|| RuleError::CircularSetting {
+            name: name.to_owned(),
+        })?;
 
     let spend =
         |work: usize| match scope.facts.settings_work.fetch_add(work, Ordering::Relaxed) + work {
             spent if spent <= MAX_WORK && scope.resolving.len() < MAX_DEPTH => Ok(()),
-            _ => Err(Failure(format!(
-                "the setting `{name}` is too large, or is built from too many others"
-            ))),
+            _ => Err(RuleError::SettingTooLarge {
+                name: name.to_owned(),
+            }),
         };
     spend(RESOLVING_COST)?;
     let mut inner = Scope::of_pack(&scope.facts, scope.pack, scope.authority, scope.trusted);
@@ -128,15 +130,13 @@ pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
         for item in template::items(&value) {
             let item = template::to_json(&item)?;
             if !json_matches(must, &item, &inner)? {
-                let doc = if setting.doc.is_empty() {
-                    String::new()
-                } else {
-                    format!(" ({})", setting.doc)
-                };
-                return Err(Failure(format!(
-                    "the setting `{name}` of `{}` cannot be {item}{doc}",
-                    pack.name
-                )));
+                return Err(RuleError::SettingRefused {
+                    pack: pack.name,
+                    name: name.to_owned(),
+                    value: item.to_string(),
+                    doc: setting.doc.clone(),
+                }
+                .into());
             }
         }
     }

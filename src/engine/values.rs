@@ -10,7 +10,9 @@ use serde_json::json;
 use super::condition::unsaved_paths;
 use super::scope::Scope;
 use super::settings;
-use crate::model::{Command, EventKind, Failure, GitEntry, GitState, Word, World, path};
+use crate::model::{
+    Command, EventKind, Failure, GitEntry, GitState, TemplateError, Word, World, path,
+};
 use crate::template::{ACCESS, Exposure, JsonView, format_time, or_error};
 
 /// Each name, with its fields where they are always the same. Lint refuses any other.
@@ -147,7 +149,7 @@ impl Values {
 
     fn env(&self, name: &str) -> Result<Option<Value>, Failure> {
         if !self.scope.trusted {
-            return Err(Failure("reading `env` waits for `hookrules trust`".into()));
+            return Err(TemplateError::EnvNeedsTrust.into());
         }
         let is_shown = matches!(self.exposure, Exposure::Masked | Exposure::Line);
         let value = self.scope.facts.world.env(name);

@@ -9,7 +9,7 @@ use super::limit::{self, Allowance, Ticket};
 use super::outcome::{Hit, Outcome};
 use super::session::Change;
 use crate::language::{Level, Text};
-use crate::model::{Answer, Decision, EventKind, Fault, append};
+use crate::model::{Answer, Decision, EffectError, EventKind, Fault, append};
 
 /// How many different things one guard says about one call; the rest are counted.
 const MAX_REASONS_PER_RULE: usize = 4;
@@ -102,9 +102,9 @@ impl Voice {
         };
         if self.objection.objects() && !facts.carries(Answer::Block) {
             let (host, event) = (facts.event.host.title(), facts.event.kind.name());
-            found.faults.push(Fault::new(
+            found.faults.push(Fault::of(
                 &self.firing.id,
-                format!("{host} cannot block on {event}"),
+                EffectError::CannotBlock { host, event },
             ));
             self.objection = Decision::Allow;
         }
@@ -161,7 +161,7 @@ impl Voice {
                 Ok(message) if message.is_empty() || !seen.insert(message.clone()) => {}
                 Ok(message) => said.push(message),
                 Err(failure) => {
-                    found.faults.push(Fault::new(&self.firing.id, failure));
+                    found.faults.push(Fault::of(&self.firing.id, failure));
                     break;
                 }
             }
@@ -254,7 +254,7 @@ impl Voice {
                         });
                         self.is_delivered = true;
                     }
-                    Err(failure) => found.faults.push(Fault::new(id, failure)),
+                    Err(failure) => found.faults.push(Fault::of(id, failure)),
                 }
             }
         }
@@ -279,8 +279,8 @@ impl Voice {
         if length(&self.context) > room {
             let can_wait = !self.tickets.is_empty() && length(&self.context) <= cap;
             if !can_wait {
-                let message = format!("its context was cut: the host takes {cap} characters");
-                found.faults.push(Fault::new(&self.firing.id, message));
+                let message = EffectError::ContextCut { limit: cap };
+                found.faults.push(Fault::of(&self.firing.id, message));
             }
             if can_wait || room < MIN_CONTEXT {
                 return;

@@ -50,7 +50,7 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
     if packs().any(|pack| pack.watched_events.contains(event.kind)) {
         for candidate in policy.rules_under(event.kind, &[Key::watching(event.kind)]) {
             if let Err(failure) = seen.show(facts, &candidate, &fired) {
-                outcome.faults.push(Fault::new(candidate.id(), failure));
+                outcome.faults.push(Fault::of(candidate.id(), failure));
             }
         }
     }

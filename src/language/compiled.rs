@@ -12,7 +12,7 @@ use super::needle::Needles;
 use super::privilege::Part;
 use super::rule::Rule;
 use super::source::{Breakage, Config, Level, Setting, Source};
-use crate::model::{EventSet, Failure, POWERSHELL_NAMES, Program, Syntax};
+use crate::model::{EventSet, Failure, POWERSHELL_NAMES, Program, RuleError, Syntax};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pack<'a> {
@@ -309,5 +309,8 @@ fn encode(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
 }
 
 fn damaged(error: postcard::Error) -> Failure {
-    Failure(format!("a compiled rule file is damaged: {error}"))
+    RuleError::Damaged {
+        why: error.to_string(),
+    }
+    .into()
 }

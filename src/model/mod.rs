@@ -2,6 +2,7 @@
 
 mod actions;
 mod event;
+mod failure;
 mod host;
 mod kind;
 pub mod path;
@@ -16,6 +17,9 @@ pub use actions::{
     Op, Reveals, Script, Unreadable, Word, Zone,
 };
 pub use event::Event;
+pub use failure::{
+    DiskError, EffectError, Failure, HistoryError, ProcessError, RuleError, TemplateError,
+};
 pub use host::{Answer, Host};
 pub use kind::{EventKind, EventSet};
 pub use places::Places;
@@ -25,4 +29,4 @@ pub use program::{
 };
 pub use reply::{Decision, Fault, Reply, append};
 pub use walk::{AfterVisit, EntryKind, FolderEntry, Visit, walk};
-pub use world::{CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};
+pub use world::{CheckResult, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::failure::Failure;
+
 /// Ordered by strictness: the greatest wins.
 #[derive(
     Clone,
@@ -67,13 +69,25 @@ pub struct Fault {
     /// A rule's id, a file, or a part of hookrules.
     pub source: String,
     pub message: String,
+    /// The error that `message` words, if the fault was met while a rule was tried or its effects were performed.
+    pub cause: Option<Failure>,
 }
 
 impl Fault {
-    pub fn new(source: impl Into<String>, message: impl ToString) -> Self {
+    pub fn new(source: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             source: source.into(),
-            message: message.to_string(),
+            message: message.into(),
+            cause: None,
+        }
+    }
+
+    pub fn of(source: impl Into<String>, cause: impl Into<Failure>) -> Self {
+        let cause = cause.into();
+        Self {
+            source: source.into(),
+            message: cause.to_string(),
+            cause: Some(cause),
         }
     }
 }

@@ -1,15 +1,11 @@
 //! Everything outside the event. Analysis and evaluation do no I/O but through [`World`].
 
+use super::failure::Failure;
 use super::path;
 use super::walk::{EntryKind, FolderEntry};
 
 /// A length of time, or a time since the Unix epoch.
 pub type Seconds = f64;
-
-/// Why a question about the world has no answer, worded for the user.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct Failure(pub String);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stat {

@@ -13,7 +13,7 @@ use regex_automata::util::syntax;
 use serde::{Deserialize, Serialize};
 
 use super::literals::Literals;
-use crate::model::Failure;
+use crate::model::{Failure, RuleError};
 
 /// After this many bytes of text, the full engine repays its compiling.
 const PIKE_VM_BUDGET: usize = 8192;
@@ -103,10 +103,11 @@ impl Regex {
             .get_or_init(|| regex::RegexBuilder::new(&self.source).build())
         {
             Ok(full) => Ok(find_full(full, text, start)),
-            Err(error) => Err(Failure(format!(
-                "the regex `{}` cannot be used: {error}",
-                self.source
-            ))),
+            Err(error) => Err(RuleError::BadRegex {
+                regex: self.source.clone(),
+                why: error.to_string(),
+            }
+            .into()),
         }
     }
 

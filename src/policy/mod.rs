@@ -281,12 +281,8 @@ impl Policy {
             .iter()
             .filter(|pack| pack.origin.rank != Rank::BuiltIn)
         {
-            let mut fault = |message| {
-                faults.push(Fault {
-                    source: pack.file().unwrap_or_default(),
-                    message,
-                })
-            };
+            let mut fault =
+                |message: String| faults.push(Fault::new(pack.file().unwrap_or_default(), message));
             if let Some(breakage) = &pack.pack.breakage {
                 let state = if breakage.has_stand_in {
                     "Its last good version stays in force"

@@ -86,10 +86,16 @@ pub fn work(job: &str) {
             process::run(process::command(&job.argv, &job.cwd)?, "", job.timeout)?
                 .checked(&job.argv.join(" "))
         };
-        if let Err(Failure(why)) = run() {
+        if let Err(failure) = run() {
             drop(decisions::append(
                 &folders,
-                &[Row::new(&folders, None, Kind::Fault, &job.rule, &why)],
+                &[Row::new(
+                    &folders,
+                    None,
+                    Kind::Fault,
+                    &job.rule,
+                    &failure.to_string(),
+                )],
             ));
         }
         drop(queue.lock.unlock());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use crate::model::Failure;
+use crate::model::{DiskError, Failure};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readers {
@@ -27,8 +27,15 @@ impl Readers {
 }
 
 /// Words an I/O error as `cannot VERB PATH: why`.
-pub fn failure<'a>(verb: &'a str, path: &'a str) -> impl Fn(io::Error) -> Failure + 'a {
-    move |error| Failure(format!("cannot {verb} {path}: {error}"))
+pub fn failure<'a>(verb: &'static str, path: &'a str) -> impl Fn(io::Error) -> Failure + 'a {
+    move |error| {
+        DiskError::Io {
+            verb,
+            path: path.to_owned(),
+            why: error.to_string(),
+        }
+        .into()
+    }
 }
 
 pub fn is_missing(error: &io::Error) -> bool {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::model::{Failure, Places, path};
+use crate::model::{DiskError, Failure, Places, path};
 
 #[derive(Clone, Debug)]
 pub struct Folders {
@@ -82,10 +82,7 @@ impl Folders {
 
     /// A path in the folder of what must outlive the cache: history, trust, the log.
     pub fn state(&self, name: &str) -> Result<String, Failure> {
-        let state = self
-            .state
-            .as_ref()
-            .ok_or_else(|| Failure("there is nowhere to keep state: HOME is not set".into()))?;
+        let state = self.state.as_ref().ok_or(DiskError::NoHome)?;
         Ok(path::join(state, name))
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::process;
-use crate::model::{Failure, GitEntry, GitState, Seconds, path};
+use crate::model::{Failure, GitEntry, GitState, ProcessError, Seconds, path};
 
 const QUERY_TIMEOUT: Seconds = 20.0;
 
@@ -135,9 +135,7 @@ fn filters_off(root: &str) -> Result<Vec<String>, Failure> {
         .filter_map(|name| name.rsplit_once('.'));
     let filters: Vec<_> = filters.map(|(filter, _)| filter).collect();
     if filters.iter().any(|filter| filter.contains('=')) {
-        return Err(Failure(
-            "a filter of this repository cannot be switched off for `git status`".into(),
-        ));
+        return Err(ProcessError::GitFilter.into());
     }
     Ok(filters
         .iter()

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::model::{
-    CheckResult, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World, path,
+    CheckResult, DiskError, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World,
+    path,
 };
 
 /// Starts as an empty disk. Paths are absolute and normalised, and adding one adds the folders above it.
@@ -238,9 +239,10 @@ impl World for MemoryWorld {
     fn read(&self, path: &str) -> Result<Option<String>, Failure> {
         let state = lock(&self.0);
         match state.nodes.get(&state.real(path)) {
-            Some(node) if node.stat.kind != StatKind::File => {
-                Err(Failure(format!("{path} is not a regular file")))
+            Some(node) if node.stat.kind != StatKind::File => Err(DiskError::NotRegularFile {
+                path: path.to_owned(),
             }
+            .into()),
             node => Ok(node.map(|node| node.text.clone())),
         }
     }

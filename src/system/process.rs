@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use crate::model::{Failure, Seconds, path};
+use crate::model::{Failure, ProcessError, Seconds, path};
 use crate::redact::mask_and_cut;
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -21,22 +21,6 @@ pub struct Finished {
     pub stderr: String,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("`{0}` is not installed")]
-    Missing(String),
-    #[error("`{0}` was stopped after {1} seconds")]
-    TimedOut(String, Seconds),
-    #[error("cannot run `{0}`: {1}")]
-    Io(String, io::Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self(error.to_string())
-    }
-}
-
 impl Finished {
     /// Its output if it succeeded, and otherwise the start of what it said.
     pub fn checked(self, what: &str) -> Result<String, Failure> {
@@ -48,18 +32,17 @@ impl Finished {
         } else {
             &self.stderr
         };
-        Err(Failure(format!(
-            "`{what}` failed: {}",
-            mask_and_cut(said.trim(), 500, "…")
-        )))
+        Err(ProcessError::Failed {
+            command: what.to_owned(),
+            output: mask_and_cut(said.trim(), 500, "…"),
+        }
+        .into())
     }
 }
 
 /// A program with a relative path, such as `./check.sh`, is looked for under `cwd`.
 pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
-    let (program, arguments) = argv
-        .split_first()
-        .ok_or_else(|| Failure("`argv` came out empty".into()))?;
+    let (program, arguments) = argv.split_first().ok_or(ProcessError::EmptyArgv)?;
     let program = if program.contains('/') {
         path::join(cwd, program)
     } else {
@@ -73,9 +56,12 @@ pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
 }
 
 /// Its streams are files, so that neither a full pipe nor a child that it leaves behind can hold us up.
-pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finished, Error> {
+pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finished, ProcessError> {
     let name = command.get_program().to_string_lossy().into_owned();
-    let io_error = |error| Error::Io(name.clone(), error);
+    let io_error = |error: io::Error| ProcessError::Io {
+        program: name.clone(),
+        why: error.to_string(),
+    };
     let (mut stdout, mut stderr) = (
         scratch("").map_err(io_error)?,
         scratch("").map_err(io_error)?,
@@ -94,7 +80,9 @@ pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finish
     #[cfg(windows)]
     command.wrap(process_wrap::std::JobObject);
     let mut child = command.spawn().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Error::Missing(name.clone()),
+        io::ErrorKind::NotFound => ProcessError::NotInstalled {
+            program: name.clone(),
+        },
         _ => io_error(error),
     })?;
     let Some(ok) = wait(
@@ -110,7 +98,10 @@ pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finish
                 .and_then(|()| wait(&mut *child, GRACE)),
         );
         drop(child.kill());
-        return Err(Error::TimedOut(name, timeout));
+        return Err(ProcessError::TimedOut {
+            program: name,
+            seconds: timeout,
+        });
     };
     Ok(Finished {
         ok,

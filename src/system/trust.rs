@@ -73,6 +73,6 @@ pub fn record(folders: &Folders, rules: &str, parts: BTreeSet<String>) -> Result
         folder,
         parts,
     })
-    .map_err(|why| Failure(why.to_string()))?;
+    .expect("hashes and paths are plain data");
     files::replace(&path, &json, Readers::Owner).map_err(failure("write", &path))
 }

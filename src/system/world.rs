@@ -9,7 +9,8 @@ use super::folders::{Folders, name_for, to_text};
 use super::{clock, git, process};
 use crate::engine::Request;
 use crate::model::{
-    CheckResult, EntryKind, Failure, FolderEntry, GitEntry, Seconds, Stat, StatKind, World,
+    CheckResult, DiskError, EntryKind, Failure, FolderEntry, GitEntry, Seconds, Stat, StatKind,
+    World,
 };
 use crate::policy::Policy;
 
@@ -128,13 +129,15 @@ impl World for RealWorld {
     fn read(&self, path: &str) -> Result<Option<String>, Failure> {
         match fs::metadata(path) {
             Err(error) if is_missing(&error) => Ok(None),
-            Ok(found) if !found.is_file() => Err(Failure(format!(
-                "cannot read {path}: it is not a regular file"
-            ))),
-            Ok(found) if found.len() > MAX_READ_BYTES => Err(Failure(format!(
-                "cannot read {path}: it is larger than {} MB",
-                MAX_READ_BYTES >> 20
-            ))),
+            Ok(found) if !found.is_file() => Err(DiskError::NotRegularFile {
+                path: path.to_owned(),
+            }
+            .into()),
+            Ok(found) if found.len() > MAX_READ_BYTES => Err(DiskError::TooLarge {
+                path: path.to_owned(),
+                megabytes: MAX_READ_BYTES >> 20,
+            }
+            .into()),
             _ => fs::read(path)
                 .map(|bytes| Some(String::from_utf8_lossy(&bytes).into()))
                 .map_err(failure("read", path)),

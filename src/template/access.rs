@@ -7,7 +7,9 @@ use minijinja::State;
 use minijinja::value::Object;
 
 use super::Exposure;
-use crate::model::{Failure, GitState, Places, Seconds, Stat, StatKind, World, path};
+use crate::model::{
+    Failure, GitState, Places, Seconds, Stat, StatKind, TemplateError, World, path,
+};
 use crate::pattern::{PathGlob, expand_braces, glob_matches};
 
 /// No template can spell this name.
@@ -149,9 +151,10 @@ impl Access {
 }
 
 fn needs_trust(path: &str) -> Failure {
-    Failure(format!(
-        "`{path}` is ignored or outside the project, so looking at it waits for `hookrules trust`"
-    ))
+    TemplateError::PathNeedsTrust {
+        path: path.to_owned(),
+    }
+    .into()
 }
 
 struct Walk<'a> {
@@ -169,9 +172,10 @@ impl Walk<'_> {
         let entries = self.world.list(&at)?;
         self.visits += entries.len();
         if self.visits > MAX_GLOB_VISITS {
-            return Err(Failure(format!(
-                "`glob` gave up after {MAX_GLOB_VISITS} files"
-            )));
+            return Err(TemplateError::TooManyFiles {
+                limit: MAX_GLOB_VISITS,
+            }
+            .into());
         }
         let is_deep = part == "**";
         // What the entries of this folder must match, and what is left after that.

@@ -13,7 +13,7 @@ use super::markdown::{blockquote, code, prose};
 use super::paths::{absolute, git_root, is_dir, newest, relative};
 use super::{Access, Exposure, JsonView, error, is_list, items};
 use crate::language::parse_duration;
-use crate::model::{Failure, Seconds};
+use crate::model::{Failure, RuleError, Seconds, TemplateError};
 use crate::pattern::{Found, Regex, glob_matches};
 use crate::redact;
 
@@ -38,12 +38,8 @@ functions!(
 
 const BRIEF_ITEMS: usize = 5;
 
-fn fail(why: impl Into<String>) -> Error {
-    error(Failure(why.into()))
-}
-
 pub(super) fn access(state: &State) -> Result<Arc<Access>, Error> {
-    Access::of(state).ok_or_else(|| fail("the disk cannot be seen from here"))
+    Access::of(state).ok_or_else(|| error(TemplateError::NoDiskAccess))
 }
 
 fn exists(state: &State, path: Option<&str>) -> Result<bool, Error> {
@@ -84,7 +80,12 @@ fn load(state: &State, path: &str) -> Result<Value, Error> {
     };
     parsed
         .map(|data| JsonView::of(data, Exposure::Raw))
-        .map_err(|why| fail(format!("cannot load `{path}`: {why}")))
+        .map_err(|why| {
+            error(TemplateError::CannotLoad {
+                path: path.to_owned(),
+                why,
+            })
+        })
 }
 
 fn parse_yaml(text: &str) -> Result<serde_json::Value, String> {
@@ -120,7 +121,7 @@ fn glob(state: &State, pattern: &str) -> Result<Vec<String>, Error> {
 }
 
 fn duration(text: Value) -> Result<Seconds, Error> {
-    parse_duration(&text.to_string()).map_err(fail)
+    parse_duration(&text.to_string()).map_err(|why| error(RuleError::BadQuantity { why }))
 }
 
 /// `time | date(format, zone)`, or `date(format, zone)` for now. Undefined for a text that is no real date.
@@ -170,14 +171,15 @@ pub fn format_time(time: Seconds, format: &str, zone: &str) -> Result<String, Fa
         "local" => time.with_timezone(&Local).fixed_offset(),
         "utc" => time.fixed_offset(),
         offset => time.with_timezone(&offset.parse::<FixedOffset>().map_err(|_| {
-            Failure(format!(
-                "the zone `{zone}` is not `local`, `utc` or an offset such as `+09:00`"
-            ))
+            TemplateError::BadTimeZone {
+                zone: zone.to_owned(),
+            }
         })?),
     };
     let mut text = String::new();
-    write!(text, "{}", time.format(format))
-        .map_err(|_| Failure(format!("`{format}` is not a date format")))?;
+    write!(text, "{}", time.format(format)).map_err(|_| TemplateError::BadDateFormat {
+        format: format.to_owned(),
+    })?;
     Ok(text)
 }
 
@@ -258,10 +260,14 @@ fn truncate(
 /// As one word for a POSIX shell; a list as one word for each item.
 fn quote(value: Value) -> Result<String, Error> {
     if value.is_undefined() {
-        return Err(fail("the value to quote is missing"));
+        return Err(error(TemplateError::NothingToQuote));
     }
     let words: Vec<String> = items(&value).iter().map(Value::to_string).collect();
-    shlex::try_join(words.iter().map(String::as_str)).map_err(|error| fail(error.to_string()))
+    shlex::try_join(words.iter().map(String::as_str)).map_err(|why| {
+        error(TemplateError::Library {
+            why: why.to_string(),
+        })
+    })
 }
 
 /// A list as `a, b, c and 4 more`.

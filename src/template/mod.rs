@@ -20,7 +20,7 @@ pub use exposure::{ANY_DIGIT, ANY_TEXT, Exposure, JsonView};
 pub use functions::{FUNCTIONS, format_time};
 
 use crate::language::is_template;
-use crate::model::Failure;
+use crate::model::{Failure, TemplateError};
 use crate::redact::mask_and_cut;
 
 /// Stops a runaway loop. A loop over 5,000 lines uses about 90,000.
@@ -169,7 +169,10 @@ pub fn evaluate_list(
         .iter()
         .map(|item| print(item, exposure))
         .collect();
-    printed.map_err(|Failure(why)| Failure(format!("{why}, in `{text}`")))
+    printed.map_err(|cause: Failure| Failure::InTemplate {
+        cause: cause.into(),
+        line: text.to_owned(),
+    })
 }
 
 /// Evaluates every string in a tree.
@@ -204,7 +207,12 @@ pub fn evaluate_tree(
 }
 
 pub fn to_json(value: &Value) -> Result<serde_json::Value, Failure> {
-    serde_json::to_value(value).map_err(|error| Failure(error.to_string()))
+    serde_json::to_value(value).map_err(|error| {
+        TemplateError::Library {
+            why: error.to_string(),
+        }
+        .into()
+    })
 }
 
 fn is_list(value: &Value) -> bool {
@@ -222,9 +230,7 @@ pub fn items(value: &Value) -> Vec<Value> {
 
 fn print(value: &Value, exposure: Exposure) -> Result<String, Failure> {
     match (value.kind(), value.as_str()) {
-        (ValueKind::Undefined | ValueKind::None, _) => {
-            Err(Failure("a value that is printed is missing".into()))
-        }
+        (ValueKind::Undefined | ValueKind::None, _) => Err(TemplateError::MissingValue.into()),
         (ValueKind::Bool, _) => Ok(value.is_true().to_string()),
         (_, Some(text)) => Ok(exposure.printed(text)),
         _ => Ok(exposure.printed(&value.to_string())),
@@ -236,22 +242,28 @@ pub fn or_error(result: Result<impl Into<Value>, Failure>) -> Value {
     result.map_or_else(|failure| error(failure).into(), Into::into)
 }
 
-fn error(Failure(why): Failure) -> Error {
-    Error::new(ErrorKind::InvalidOperation, why)
+/// Wraps one of our failures for minijinja. [`failure`] takes it out again.
+fn error(failure: impl Into<Failure>) -> Error {
+    let failure = failure.into();
+    Error::new(ErrorKind::InvalidOperation, failure.to_string()).with_source(failure)
 }
 
 fn failure(error: &Error, source: &str) -> Failure {
-    let why = error
-        .detail()
-        .map_or_else(|| error.kind().to_string(), str::to_owned);
+    let ours = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<Failure>());
+    let cause = ours.cloned().unwrap_or_else(|| {
+        let why = error
+            .detail()
+            .map_or_else(|| error.kind().to_string(), str::to_owned);
+        TemplateError::Library { why }.into()
+    });
     let line = source
         .lines()
         .nth(error.line().unwrap_or(1).saturating_sub(1))
         .unwrap_or(source);
-    Failure(format!(
-        "{why}, in `{}`",
-        mask_and_cut(line.trim(), 100, "…")
-    ))
+    Failure::InTemplate {
+        cause: cause.into(),
+        line: mask_and_cut(line.trim(), 100, "…"),
+    }
 }
 
 #[cfg(test)]
@@ -275,8 +287,7 @@ mod tests {
         assert!(
             render("{{ a.nothing }}", &context(), Exposure::Raw)
                 .unwrap_err()
-                .0
-                .contains("missing")
+                .is_missing_value()
         );
     }
 
@@ -296,7 +307,7 @@ mod tests {
         assert!(
             render(text, &context(), Exposure::Raw)
                 .unwrap_err()
-                .0
+                .to_string()
                 .contains("fuel")
         );
     }

@@ -4,7 +4,7 @@ use minijinja::{Error, State, Value};
 
 use super::functions::access;
 use super::{error, items};
-use crate::model::{StatKind, path};
+use crate::model::{Failure, StatKind, path};
 
 pub(super) fn absolute(state: &State, path: &str) -> Result<String, Error> {
     Ok(access(state)?.absolute(path))
@@ -47,7 +47,7 @@ pub(super) fn newest(state: &State, paths: Value) -> Result<Vec<Value>, Error> {
     let timed = items(&paths)
         .into_iter()
         .map(|path| Ok((access.last_change(&path.to_string())?, path)));
-    let mut timed = timed.collect::<Result<Vec<_>, _>>().map_err(error)?;
+    let mut timed = timed.collect::<Result<Vec<_>, Failure>>().map_err(error)?;
     timed.sort_by(|(one, _), (other, _)| other.total_cmp(one));
     Ok(timed.into_iter().map(|(_, path)| path).collect())
 }

@@ -14,7 +14,9 @@ use crate::analyse;
 use crate::engine::scope::{Scope, Subject};
 use crate::engine::session::{Tally, watch_key};
 use crate::language::{Earlier, Within};
-use crate::model::{Actions, Failure, FileOperation, GitState, Op, Reveals, Seconds, path};
+use crate::model::{
+    Actions, Failure, FileOperation, GitState, HistoryError, Op, Reveals, Seconds, path,
+};
 use crate::policy::key_matches;
 
 /// What one event, or the start of a line, means to one `earlier` condition.
@@ -148,9 +150,7 @@ impl Trial {
         let count = tally.count + u32::from(ahead.counts) + u32::from(!unseen.is_empty());
         let holds = earlier.optional || count >= earlier.count.unwrap_or(1);
         if !holds && !ahead.resets && session.state()?.has_gap(&tally, earlier.within) {
-            return Err(Failure(
-                "it needs this session's history, part of which was lost".into(),
-            ));
+            return Err(HistoryError::PartlyLost.into());
         }
 
         let mentions = scope.mentions;

@@ -9,7 +9,7 @@ use super::{Round, Stance, Trial, command, file};
 use crate::engine::scope::Scope;
 use crate::engine::settings;
 use crate::language::{Matcher, MatcherTable, Text};
-use crate::model::{Command, Failure, FileOperation, Word};
+use crate::model::{Command, Failure, FileOperation, RuleError, TemplateError, Word};
 use crate::pattern::{Found, Regex, glob_matches};
 use crate::template::{self, Exposure};
 
@@ -224,7 +224,10 @@ impl Trial {
         let value = settings::matcher_value(&self.scope, text)?;
         try_any(&template::items(&value), |item| match item.as_str() {
             Some(string) => Ok(test(self, string)),
-            None if item.is_undefined() => Err(Failure(format!("`{}` has no value", &**text))),
+            None if item.is_undefined() => Err(TemplateError::NoValue {
+                name: text.to_string(),
+            }
+            .into()),
             None => Ok(test(self, &item.to_string())),
         })
     }
@@ -265,8 +268,9 @@ impl Trial {
     /// A schema's path starts beside the rule file if it is there, and otherwise where other relative paths do.
     fn is_valid(&self, schema: &Text, json: &Value) -> Result<bool, Failure> {
         let path = template::render(schema, &self.scope.fixed_context(), Exposure::Raw)?;
-        let unusable = |why: &dyn std::fmt::Display| {
-            Failure(format!("the schema `{path}` cannot be used: {why}"))
+        let unusable = |why: &dyn std::fmt::Display| RuleError::BadSchema {
+            path: path.clone(),
+            why: why.to_string(),
         };
         let (access, folder) = (
             self.scope.access(Exposure::Raw),
@@ -278,8 +282,10 @@ impl Trial {
             access.read(&access.places.resolve(folder, &path))?
         };
         let text = beside.map_or_else(|| access.read(&path), |text| Ok(Some(text)))?;
-        let schema = serde_json::from_str(&text.ok_or_else(|| unusable(&"it is missing"))?)
-            .map_err(|why| unusable(&why))?;
+        let schema = serde_json::from_str(
+            &text.ok_or_else(|| RuleError::MissingSchema { path: path.clone() })?,
+        )
+        .map_err(|why| unusable(&why))?;
         Ok(jsonschema::validator_for(&schema)
             .map_err(|why| unusable(&why))?
             .is_valid(json))

@@ -17,7 +17,7 @@ pub use spans::{Mark, Spans};
 pub use state::{State, Step, Tally, Watch};
 
 use crate::language::Earlier;
-use crate::model::{Event, Failure, Seconds, Store};
+use crate::model::{Event, Failure, HistoryError, Seconds, Store};
 
 const STATE: &str = "state.json";
 const RECORDS: &str = "records.jsonl";
@@ -102,9 +102,7 @@ impl Session {
     }
 
     fn store(&self) -> Result<&dyn Store, Failure> {
-        self.store
-            .as_deref()
-            .ok_or_else(|| Failure("the event names no session, so it has no history".into()))
+        self.store.as_deref().ok_or(HistoryError::NoSession.into())
     }
 
     /// Under the lock, which also shows that the history can be written: one that cannot is as good as lost.

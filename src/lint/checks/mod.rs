@@ -141,7 +141,7 @@ impl Checker<'_> {
             .find_map(read)
             .ok_or("it is missing".to_owned())
             .and_then(|text| {
-                let text = text.map_err(|failure| failure.0)?;
+                let text = text.map_err(|failure| failure.to_string())?;
                 let schema = serde_json::from_str(text.trim_start_matches('\u{feff}'))
                     .map_err(|why| why.to_string())?;
                 jsonschema::validator_for(&schema)

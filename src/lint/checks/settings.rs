@@ -160,14 +160,9 @@ impl Checker<'_> {
                 let Err(failure) = setting_value(&request, index, name) else {
                     continue;
                 };
-                let cause = failure
-                    .0
-                    .split(", in `")
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned();
-                if told.insert(cause) {
-                    let message = redact::mask_and_cut(&failure.0, MAX_MESSAGE_LENGTH, "…");
+                if told.insert(failure.root_cause().to_string()) {
+                    let message =
+                        redact::mask_and_cut(&failure.to_string(), MAX_MESSAGE_LENGTH, "…");
                     let must = policy.packs[index]
                         .pack
                         .setting(name)

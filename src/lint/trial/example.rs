@@ -10,17 +10,17 @@ use crate::language::Rule;
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::event_names;
 use crate::lint::node::Node;
-use crate::model::{EventKind, Failure};
+use crate::model::{EventKind, Failure, RuleError};
 use crate::policy::Candidate;
 
 impl From<Failure> for Mistake {
-    fn from(Failure(why): Failure) -> Self {
-        let help = if why.contains("missing") {
+    fn from(failure: Failure) -> Self {
+        let help = if failure.is_missing_value() {
             "give the value a fallback with `or`, or set it in the example"
         } else {
             "on a real event this would be a fault, and a guard would ask"
         };
-        Code::ExampleFailed.because(why, help)
+        Code::ExampleFailed.because(failure.to_string(), help)
     }
 }
 
@@ -73,8 +73,11 @@ impl Trials<'_> {
             } else {
                 own_rules(&play.policy, self.file).find(|candidate| candidate.row.id == rule.id)
             };
-            let candidate =
-                candidate.ok_or_else(|| Failure(format!("`{}` was not loaded", rule.id)))?;
+            let candidate = candidate.ok_or_else(|| {
+                Failure::from(RuleError::NotLoaded {
+                    rule: rule.id.clone(),
+                })
+            })?;
             let outcome = engine::evaluate_alone(&request, &candidate);
             if outcome.misses.iter().any(|miss| miss.awaits_check) {
                 let help = "set `examples.values.check.ok`";

@@ -222,11 +222,10 @@ impl Play {
 
     /// Commits an outcome, and returns all that it says, writes, logs and runs.
     fn conclude(&self, request: &Request, outcome: &Outcome) -> Result<String, Failure> {
-        if let Some(fault) = outcome.faults.first() {
-            return Err(Failure(format!(
-                "`{}`{FAILS}{}",
-                fault.source, fault.message
-            )));
+        for fault in &outcome.faults {
+            if let Some(cause) = &fault.cause {
+                return Err(cause.clone().in_rule(&fault.source));
+            }
         }
         outcome.commit(&self.store)?;
         let reply = &outcome.reply;
@@ -251,7 +250,7 @@ impl Play {
             ..Verdict::default()
         };
         for effect in &outcome.effects {
-            let failed = |failure: Failure| Failure(format!("`{}`{FAILS}{failure}", effect.rule));
+            let failed = |failure: Failure| failure.in_rule(&effect.rule);
             texts.extend(match &effect.action {
                 Action::Write(write) => [
                     write.target.path.clone(),

@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
         let path = folders.state(FILE)?;
         let mut older = Vec::new();
         for path in (1..=OLDER_FILES).map(|age| format!("{path}.{age}")) {
-            older.extend(open(&path).map_err(|error| Failure(error.to_string()))?);
+            older.extend(open(&path).map_err(crate::system::files::failure("read", &path))?);
         }
         let ends = |file: &File| {
             file.metadata()

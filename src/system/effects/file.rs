@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::engine::{LogEffect, Request, Target, WriteEffect};
-use crate::model::{Failure, StatKind, World, path};
+use crate::model::{DiskError, EffectError, Failure, StatKind, World, path};
 use crate::system::files::{self, Appender, Readers, failure};
 use crate::system::folders::to_text;
 use crate::system::git;
@@ -67,15 +67,19 @@ pub fn log(request: &Request, log: &LogEffect, record: &str) -> Result<(), Failu
 fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String, Failure> {
     let real = path::real(world, path);
     match &target.inside {
-        Some(folder) if !path::is_within(&real, &path::real(world, folder)) => Err(Failure(
-            format!("{path} leads out of {folder}, so nothing was written"),
-        )),
+        Some(folder) if !path::is_within(&real, &path::real(world, folder)) => {
+            Err(EffectError::LeavesFolder {
+                path: path.to_owned(),
+                folder: folder.clone(),
+            }
+            .into())
+        }
         // Opening a pipe would never return.
         _ if world
             .stat(&real)
             .is_some_and(|stat| stat.kind == StatKind::Other) =>
         {
-            Err(Failure(format!("{real} is not a regular file")))
+            Err(DiskError::NotRegularFile { path: real }.into())
         }
         _ => Ok(real),
     }
@@ -105,9 +109,10 @@ fn keep_out_of_git(log: &str, root: &str, pattern: &str, world: &dyn World) -> R
         || fs::read_to_string(&exclude).is_ok_and(|text| text.lines().any(|other| other == line));
     let was_excluded = is_excluded();
     if index.is_some() && (index >= grew || !was_excluded) && is_tracked(log, world)? {
-        return Err(Failure(format!(
-            "{log} is tracked by git, and a log never is"
-        )));
+        return Err(EffectError::TrackedLog {
+            path: log.to_owned(),
+        }
+        .into());
     }
     if was_excluded {
         return Ok(());

@@ -9,7 +9,7 @@ use super::folders::Folders;
 use super::process;
 use crate::engine::{Action, Outcome, Request, RunEffect, Verdict};
 use crate::language::Level;
-use crate::model::{Failure, Fault};
+use crate::model::{Failure, Fault, ProcessError};
 
 pub fn perform(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     if outcome.effects.is_empty() {
@@ -62,7 +62,7 @@ pub fn perform(folders: &Folders, request: &Request, outcome: &mut Outcome) {
             Ok(_) => {}
             Err(failure) => {
                 verdict.failed.push(rule.clone());
-                outcome.faults.push(Fault::new(rule, failure));
+                outcome.faults.push(Fault::of(rule, failure));
             }
         }
     }
@@ -79,7 +79,10 @@ fn start(
         return if run.optional {
             Ok(false)
         } else {
-            Err(process::Error::Missing(run.argv[0].clone()).into())
+            Err(ProcessError::NotInstalled {
+                program: run.argv[0].clone(),
+            }
+            .into())
         };
     }
     if run.background {

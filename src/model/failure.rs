@@ -1,0 +1,191 @@
+//! Why something could not be done or found out: one error type for each stage, and [`Failure`] for any of them.
+//!
+//! The variants carry data, and all wording is in their `Display`. A field named `why` holds the words of the operating
+//! system or of a library.
+
+use thiserror::Error;
+
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Disk(#[from] DiskError),
+    #[error(transparent)]
+    Process(#[from] ProcessError),
+    #[error(transparent)]
+    History(#[from] HistoryError),
+    #[error(transparent)]
+    Template(#[from] TemplateError),
+    #[error(transparent)]
+    Rule(#[from] RuleError),
+    #[error(transparent)]
+    Effect(#[from] EffectError),
+    /// `line` is the part of the template in which it happened.
+    #[error("{cause}, in `{line}`")]
+    InTemplate { cause: Box<Self>, line: String },
+    #[error("`{rule}` fails: {cause}")]
+    InRule { rule: String, cause: Box<Self> },
+}
+
+impl Failure {
+    /// The failure itself, without the template or rule in which it happened.
+    pub fn root_cause(&self) -> &Self {
+        match self {
+            Self::InTemplate { cause, .. } | Self::InRule { cause, .. } => cause.root_cause(),
+            _ => self,
+        }
+    }
+
+    /// True if a template needed a value that the event does not have.
+    pub fn is_missing_value(&self) -> bool {
+        matches!(
+            self.root_cause(),
+            Self::Template(TemplateError::MissingValue | TemplateError::NothingToQuote)
+        )
+    }
+
+    pub fn in_rule(self, rule: &str) -> Self {
+        Self::InRule {
+            rule: rule.to_owned(),
+            cause: Box::new(self),
+        }
+    }
+}
+
+/// Reading or writing files.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum DiskError {
+    #[error("cannot {verb} {path}: {why}")]
+    Io {
+        verb: &'static str,
+        path: String,
+        why: String,
+    },
+    #[error("{path} is not a regular file")]
+    NotRegularFile { path: String },
+    #[error("cannot read {path}: it is larger than {megabytes} MB")]
+    TooLarge { path: String, megabytes: u64 },
+    #[error("there is nowhere to keep state: HOME is not set")]
+    NoHome,
+}
+
+/// Running git, a `check` or a `run` effect.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum ProcessError {
+    #[error("`argv` came out empty")]
+    EmptyArgv,
+    #[error("`{program}` is not installed")]
+    NotInstalled { program: String },
+    #[error("`{program}` was stopped after {seconds} seconds")]
+    TimedOut { program: String, seconds: f64 },
+    #[error("cannot run `{program}`: {why}")]
+    Io { program: String, why: String },
+    #[error("`{command}` failed: {output}")]
+    Failed { command: String, output: String },
+    #[error("a filter of this repository cannot be switched off for `git status`")]
+    GitFilter,
+}
+
+/// Reading or keeping a session's history.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum HistoryError {
+    #[error("the event names no session, so it has no history")]
+    NoSession,
+    #[error("the event has no `session_id`")]
+    NoSessionId,
+    #[error("it needs this session's history, part of which was lost")]
+    PartlyLost,
+    #[error("other hooks kept changing it")]
+    Contended,
+}
+
+/// Rendering a template or evaluating an expression.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum TemplateError {
+    #[error("a value that is printed is missing")]
+    MissingValue,
+    #[error("the value to quote is missing")]
+    NothingToQuote,
+    #[error("`{name}` has no value")]
+    NoValue { name: String },
+    #[error("reading `env` waits for `hookrules trust`")]
+    EnvNeedsTrust,
+    #[error(
+        "`{path}` is ignored or outside the project, so looking at it waits for `hookrules trust`"
+    )]
+    PathNeedsTrust { path: String },
+    #[error("the disk cannot be seen from here")]
+    NoDiskAccess,
+    #[error("`glob` gave up after {limit} files")]
+    TooManyFiles { limit: usize },
+    #[error("cannot load `{path}`: {why}")]
+    CannotLoad { path: String, why: String },
+    #[error("the zone `{zone}` is not `local`, `utc` or an offset such as `+09:00`")]
+    BadTimeZone { zone: String },
+    #[error("`{format}` is not a date format")]
+    BadDateFormat { format: String },
+    /// A fault that minijinja or another library found.
+    #[error("{why}")]
+    Library { why: String },
+}
+
+/// Using a part of a rule file.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum RuleError {
+    #[error("a compiled rule file is damaged: {why}")]
+    Damaged { why: String },
+    #[error("`{rule}` was not loaded")]
+    NotLoaded { rule: String },
+    #[error("the regex `{regex}` cannot be used: {why}")]
+    BadRegex { regex: String, why: String },
+    #[error("the schema `{path}` cannot be used: {why}")]
+    BadSchema { path: String, why: String },
+    #[error("the schema `{path}` cannot be used: it is missing")]
+    MissingSchema { path: String },
+    /// A duration, size or period that a template gave.
+    #[error("{why}")]
+    BadQuantity { why: String },
+    #[error("`times` is a whole number, not `{text}`")]
+    BadTimes { text: String },
+    #[error("the setting `{name}` is defined by itself")]
+    CircularSetting { name: String },
+    #[error("the setting `{name}` is too large, or is built from too many others")]
+    SettingTooLarge { name: String },
+    /// `value` is JSON, and `doc` may be empty.
+    #[error("the setting `{name}` of `{pack}` cannot be {value}{}", in_brackets(.doc))]
+    SettingRefused {
+        pack: &'static str,
+        name: String,
+        value: String,
+        doc: String,
+    },
+}
+
+/// Delivering or performing an effect.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum EffectError {
+    #[error("the path `{template}` leads nowhere")]
+    NoPath { template: String },
+    #[error("{path} leads out of {folder}, so nothing was written")]
+    LeavesFolder { path: String, folder: String },
+    #[error("{path} is tracked by git, and a log never is")]
+    TrackedLog { path: String },
+    #[error("{host} cannot block on {event}")]
+    CannotBlock {
+        host: &'static str,
+        event: &'static str,
+    },
+    #[error("{host} cannot rewrite this call")]
+    CannotRewrite { host: &'static str },
+    #[error("its context was cut: the host takes {limit} characters")]
+    ContextCut { limit: usize },
+    #[error("its limit cannot be kept: {cause}")]
+    LimitNotKept { cause: Box<Failure> },
+}
+
+fn in_brackets(text: &str) -> String {
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!(" ({text})")
+    }
+}
