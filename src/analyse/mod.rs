@@ -26,6 +26,7 @@ mod query;
 mod rewrite;
 mod search;
 mod slashes;
+mod tool_input;
 mod tools;
 mod transfer;
 mod wildcard;
@@ -33,38 +34,24 @@ mod zone;
 
 pub use zone::zone;
 
-use crate::model::{Actions, Event, Places, Programs, Role, Word, World};
+use crate::model::{Actions, Catalog, Event, Places, World};
 use analysis::Analysis;
 use disk::Disk;
-use files::Site;
 
 /// What the event's tool call would do or, after the call, has done.
 pub fn actions(
     event: &Event,
     places: &Places,
-    programs: &dyn Programs,
+    catalog: &dyn Catalog,
     world: &dyn World,
 ) -> Actions {
-    let Some(tool) = event.tool().filter(|_| event.kind.has_call()) else {
+    if !event.kind.has_call() {
+        return Actions::default();
+    }
+    let Some(tool) = catalog.tool_of(event) else {
         return Actions::default();
     };
-    let mut analysis = Analysis::new(places, programs, world, Disk::new(event, places, world));
-    let context = analysis.start();
-    match (tool, event.tool_input()["command"].as_str()) {
-        ("Bash" | "Monitor", Some(line)) => {
-            analysis.within_limits(line, |analysis| analysis.bash(line, context))
-        }
-        ("PowerShell", Some(line)) => {
-            analysis.within_limits(line, |analysis| {
-                _ = analysis.windows_shell(Role::PowerShell, &Word::known(line), context)
-            });
-        }
-        ("apply_patch", Some(patch)) => {
-            analysis.within_limits(patch, |analysis| {
-                analysis.patch(&Word::known(patch), Site::new(&context, None))
-            });
-        }
-        _ => analysis.file_tool(tool, event),
-    }
+    let mut analysis = Analysis::new(places, catalog, world, Disk::new(event, places, world));
+    analysis.tool_call(&tool, event);
     analysis.actions
 }

@@ -1,143 +1,194 @@
-//! The tools that name one file: Read, Grep, Write, Edit and their kin.
+//! Records what a tool call does, step by step, as its `[tool]` table says.
 
-use serde_json::Value;
-
-use super::analysis::Analysis;
+use super::analysis::{Analysis, Context};
 use super::files::Site;
-use crate::model::{Content, Event, Op, Role, Word};
+use super::invoke::Call;
+use super::output::Output;
+use super::tool_input::{self, ToolStep, WrittenText};
+use crate::model::{Command, Content, Event, Op, Reveals, Role, Tool, Word};
+use crate::pattern::{check_glob, expand_braces};
 
 /// Past this, further copies of an edit's new text are not spelt out.
 const MAX_REPLACED_BYTES: usize = 16 << 20;
 
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
 impl Analysis<'_> {
-    pub fn file_tool(&mut self, tool: &str, event: &Event) {
-        let input = event.tool_input();
-        match tool {
-            "Read" => _ = self.tool_access(Role::Read, &input["file_path"], Content::Unknown),
-            "Delete" => _ = self.tool_access(Role::Delete, &input["file_path"], Content::Unknown),
-            "Grep" => self.grep(input),
-            "Write" => {
-                let index = self.tool_access(
-                    Role::Write,
-                    &input["file_path"],
-                    Content::Whole(text(&input["content"])),
-                );
-                match (index, event.payload["tool_response"]["type"].as_str()) {
-                    (Some(index), Some("create")) => self.actions.files[index].op = Op::Create,
-                    (Some(index), Some("update")) => self.actions.files[index].op = Op::Overwrite,
-                    _ => {}
+    pub fn tool_call(&mut self, tool: &Tool, event: &Event) {
+        let steps = tool_input::steps(tool, event.tool_input());
+        let mut context = self.start();
+        let folder = tool_input::working_folder(tool, event.tool_input());
+        if tool.is_remote() {
+            context.remote = true;
+            context.cwd = None;
+            context.remote_cwd = folder.map(str::to_owned);
+        } else if let Some(folder) = folder {
+            context.cwd = Some(self.places.resolve(&self.places.cwd, folder));
+        }
+        // With several lines, the call's one status does not say which of them failed.
+        if !tool.reports_exit_status() || steps.len() > 1 {
+            context.reveals = Reveals::Nothing;
+        }
+        let is_one_step = steps.len() == 1;
+        for step in steps {
+            match step {
+                ToolStep::Code { language, text } => self.within_limits(text, |analysis| {
+                    analysis.tool_code(language, text, event, &context)
+                }),
+                ToolStep::File { access, path, text } => {
+                    let index = self.tool_file(access, path, text, event, &context);
+                    if let Some(index) = index
+                        && access == Role::Write
+                        && is_one_step
+                    {
+                        self.follow_write_response(index, event);
+                    }
+                }
+                ToolStep::Search { path, names } => self.tool_search(path, &names, &context),
+                ToolStep::NotText(value) => {
+                    self.unreadable(&value.to_string(), "a field of the input is not text");
                 }
             }
-            "Edit" => {
-                // With nothing to replace, it makes the file if that is missing.
-                let role = if input["old_string"] == "" {
-                    Role::Append
+        }
+    }
+
+    fn tool_code(&mut self, language: Role, text: &str, event: &Event, context: &Context) {
+        match language {
+            Role::Shell => self.bash(text, context.clone()),
+            Role::PowerShell | Role::EncodedPowerShell | Role::Cmd => {
+                self.windows_shell(language, &Word::known(text), context.clone());
+            }
+            Role::Patch => self.patch(&Word::known(text), Site::new(context, None)),
+            _ => {
+                // Rules find code through the command that runs it, so the tool stands as that command.
+                let words = [Word::known(event.tool().unwrap_or_default())];
+                self.actions.commands.push(Command {
+                    program: words[0].clone(),
+                    text: text.to_owned(),
+                    cwd: context.cwd.clone(),
+                    reveals: context.reveals,
+                    ..Command::default()
+                });
+                let call = Call {
+                    words: &words,
+                    text,
+                    stdin: &Output::Unknown,
+                    context,
+                };
+                let command = self.actions.commands.len() - 1;
+                self.inline_code(language, &Word::known(text), command, call);
+            }
+        }
+    }
+
+    fn tool_file(
+        &mut self,
+        access: Role,
+        written: &str,
+        text: WrittenText,
+        event: &Event,
+        context: &Context,
+    ) -> Option<usize> {
+        let path = self.tool_path(written, context);
+        let content = match text {
+            WrittenText::Unknown => Content::Unknown,
+            WrittenText::Whole(text) => Content::Whole(text.to_owned()),
+            WrittenText::Replacement {
+                old,
+                new,
+                everywhere,
+            } => {
+                let before = if old.is_empty() || context.remote {
+                    None
                 } else {
-                    Role::Edit
+                    self.text_before_edit(&path, event)
                 };
-                self.tool_access(role, &input["file_path"], self.edited_lines(event, input));
+                edited_lines(&before.unwrap_or_default(), old, new, everywhere)
             }
-            "MultiEdit" => {
-                for edit in input["edits"].as_array().into_iter().flatten() {
-                    self.tool_access(
-                        Role::Edit,
-                        &input["file_path"],
-                        self.edited_lines(event, edit),
-                    );
-                }
-            }
-            "NotebookEdit" => {
-                let content = Content::Part {
-                    old: String::new(),
-                    new: text(&input["new_source"]),
-                };
-                self.tool_access(Role::Edit, &input["notebook_path"], content);
-            }
-            _ => {}
-        }
-    }
-
-    /// An edit may start and end within a line, so the rest of its lines comes from the file.
-    fn edited_lines(&self, event: &Event, edit: &Value) -> Content {
-        let (old, new) = (text(&edit["old_string"]), text(&edit["new_string"]));
-        let before = match event.kind.is_after_call() {
-            true => event.payload["tool_response"]["originalFile"]
-                .as_str()
-                .map(str::to_owned),
-            false => self
-                .world
-                .read(&self.tool_path(&text(&event.tool_input()["file_path"])))
-                .ok()
-                .flatten(),
         };
-        let Some((before, first)) = before
-            .as_ref()
-            .filter(|_| !old.is_empty())
-            .and_then(|it| Some((it, it.find(&old)?)))
-        else {
-            return Content::Part { old, new };
-        };
-        let is_everywhere = edit["replace_all"] == true;
-        let last_end = if is_everywhere {
-            before.rfind(&old).unwrap_or(first)
-        } else {
-            first
-        } + old.len();
-        let start = before[..first].rfind('\n').map_or(0, |at| at + 1);
-        let lines = &before[start
-            ..before[last_end..]
-                .find('\n')
-                .map_or(before.len(), |at| last_end + at)];
-        let count = if is_everywhere {
-            MAX_REPLACED_BYTES / new.len().max(1)
-        } else {
-            1
-        };
-        Content::Part {
-            old: lines.to_owned(),
-            new: lines.replacen(&old, &new, count.max(1)),
-        }
-    }
-
-    fn tool_path(&self, written: &str) -> String {
-        self.places.resolve(&self.places.cwd, written)
-    }
-
-    fn tool_access(&mut self, role: Role, file: &Value, content: Content) -> Option<usize> {
-        let file = self.tool_path(file.as_str().filter(|file| !file.is_empty())?);
-        let recursive = role == Role::Delete && self.disk.is_dir(&file);
-        let index = self.access(
-            role,
-            &Word::known(file),
-            Site {
-                recursive,
-                cwd: Some(&self.places.cwd),
-                ..Site::default()
-            },
-        )?;
+        let removes = matches!(access, Role::Delete | Role::Move);
+        let recursive = removes && !context.remote && self.disk.is_dir(&path);
+        let index = self.access(access, &Word::known(path), tool_site(context, recursive))?;
         self.actions.files[index].content = content;
         Some(index)
     }
 
-    fn grep(&mut self, input: &Value) {
-        let searched = self.tool_path(input["path"].as_str().unwrap_or("."));
-        let site = Site {
-            recursive: true,
-            cwd: Some(&self.places.cwd),
-            ..Site::default()
-        };
-        self.access(Role::Read, &Word::known(&searched), site);
-        // A filter on names says which files are wanted, as in `**/.env`.
-        if let Some(names) = input["glob"]
-            .as_str()
-            .filter(|glob| !glob.starts_with('!') && self.disk.is_dir(&searched))
-        {
-            let names = format!("{searched}/**/{}", names.trim_start_matches("**/"));
-            self.access(Role::Read, &Word::known(names), site);
+    /// After a write the file exists either way, so only the response tells whether it is new.
+    fn follow_write_response(&mut self, index: usize, event: &Event) {
+        match event.payload["tool_response"]["type"].as_str() {
+            Some("create") => self.actions.files[index].op = Op::Create,
+            Some("update") => self.actions.files[index].op = Op::Overwrite,
+            _ => {}
         }
+    }
+
+    fn text_before_edit(&self, path: &str, event: &Event) -> Option<String> {
+        if event.kind.is_after_call() {
+            let original = event.payload["tool_response"]["originalFile"].as_str();
+            original.map(str::to_owned)
+        } else {
+            self.world.read(path).ok().flatten()
+        }
+    }
+
+    fn tool_search(&mut self, written: &str, names: &[&str], context: &Context) {
+        let searched = self.tool_path(written, context);
+        let site = tool_site(context, true);
+        self.access(Role::Read, &Word::known(&searched), site);
+        if names.is_empty() || !(context.remote || self.disk.is_dir(&searched)) {
+            return;
+        }
+        for pattern in names {
+            if let Err(why) = check_glob(pattern) {
+                self.unreadable(pattern, why.to_string());
+            }
+            for name in expand_braces(pattern) {
+                let anywhere = format!("{searched}/**/{}", name.trim_start_matches("**/"));
+                self.access(Role::Read, &Word::known(anywhere), site);
+            }
+        }
+    }
+
+    fn tool_path(&self, written: &str, context: &Context) -> String {
+        match &context.cwd {
+            Some(cwd) => self.places.resolve(cwd, written),
+            None => written.to_owned(),
+        }
+    }
+}
+
+fn tool_site(context: &Context, recursive: bool) -> Site<'_> {
+    Site {
+        recursive,
+        // `tool_path` has already respelt the path.
+        windows: false,
+        ..Site::new(context, None)
+    }
+}
+
+/// An edit may start and end within a line, so the rest of its lines comes from the file's text, `before`.
+fn edited_lines(before: &str, old: &str, new: &str, everywhere: bool) -> Content {
+    let first = match before.find(old) {
+        Some(first) if !old.is_empty() => first,
+        _ => {
+            return Content::Part {
+                old: old.to_owned(),
+                new: new.to_owned(),
+            };
+        }
+    };
+    let mut last = first;
+    let mut count = 1;
+    if everywhere {
+        last = before.rfind(old).unwrap_or(first);
+        count = (MAX_REPLACED_BYTES / new.len().max(1)).max(1);
+    }
+    let last_end = last + old.len();
+    let start = before[..first].rfind('\n').map_or(0, |at| at + 1);
+    let end = before[last_end..]
+        .find('\n')
+        .map_or(before.len(), |at| last_end + at);
+    let lines = &before[start..end];
+    Content::Part {
+        old: lines.to_owned(),
+        new: lines.replacen(old, new, count),
     }
 }

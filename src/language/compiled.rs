@@ -12,7 +12,9 @@ use super::needle::Needles;
 use super::privilege::Part;
 use super::rule::Rule;
 use super::source::{Breakage, Config, Level, Setting, Source};
-use crate::model::{EventSet, Failure, POWERSHELL_NAMES, Program, RuleError, Syntax};
+use super::tool::tool_names_in;
+use crate::model::{EventSet, Failure, POWERSHELL_NAMES, Program, RuleError, Syntax, Tool};
+use crate::pattern::{glob_matches, is_literal};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pack<'a> {
@@ -28,12 +30,18 @@ pub struct Pack<'a> {
     pub needs_turn: bool,
     /// The hash under which its `[program]` tables are trusted; empty if it has none.
     pub programs_part: &'a str,
+    /// The same for its `[tool]` tables.
+    pub tools_part: &'a str,
     pub config: Config,
     doc: Span,
     rows: &'a [u8],
     /// A sorted array of big-endian pairs: a [`Key`], and where the row of a rule with that key starts.
     key_index: &'a [u8],
     program_index: &'a [u8],
+    /// The tools with plain names.
+    tool_index: &'a [u8],
+    /// The tools that are named by a glob, in the order in which they are added up.
+    tool_globs: &'a [u8],
     setting_index: &'a [u8],
     bodies: &'a [u8],
 }
@@ -112,7 +120,7 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
         );
         rows.extend(encode(&row)?);
     }
-    let programs_part = Part::programs(&source.programs)
+    let programs_part = Part::programs(source)
         .map(|part| part.hash(name))
         .unwrap_or_default();
     let setting_index = bodies.index(
@@ -122,6 +130,19 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
             .map(|setting| (&setting.name, &setting.value)),
     )?;
     let program_index = bodies.index(programs_by_full_name(source).iter())?;
+    let tools_part = Part::tools(source)
+        .map(|part| part.hash(name))
+        .unwrap_or_default();
+    let (named_tools, mut glob_tools): (Vec<_>, Vec<_>) = tools_by_name(source)
+        .into_iter()
+        .partition(|(name, _)| is_literal(name));
+    let tool_index = bodies.index(named_tools.iter().map(|(name, tool)| (name, tool)))?;
+    // A longer glob is taken to be more specific, so it is added later and wins.
+    glob_tools.sort_by_key(|(glob, _)| glob.len());
+    let mut tool_globs = Vec::new();
+    for (glob, tool) in &glob_tools {
+        tool_globs.extend(encode(&(glob, bodies.push(tool)?))?);
+    }
     encode(&Pack {
         name,
         on_by_default: source.about.default,
@@ -132,6 +153,7 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
         needs_spans: source.rules.iter().any(|rule| rule.value.needs_spans()),
         needs_turn: source.rules.iter().any(|rule| rule.value.mentions.turn),
         programs_part: &programs_part,
+        tools_part: &tools_part,
         config: source.config.clone(),
         doc: bodies.push(&source.about.doc)?,
         rows: &rows,
@@ -140,6 +162,8 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
             .flat_map(u64::to_be_bytes)
             .collect::<Vec<_>>(),
         program_index: &program_index,
+        tool_index: &tool_index,
+        tool_globs: &tool_globs,
         setting_index: &setting_index,
         bodies: &bodies.0,
     })
@@ -179,6 +203,18 @@ fn programs_by_full_name(source: &Source) -> BTreeMap<String, Program> {
         }
     }
     programs
+}
+
+/// Spells out each `a|b` in the tables' names, and adds up the tables for one name.
+pub fn tools_by_name(source: &Source) -> BTreeMap<String, Tool<'_>> {
+    let mut tools = BTreeMap::<String, Tool>::new();
+    for entry in &source.tools {
+        for name in tool_names_in(&entry.name) {
+            let tool = tools.entry(name.to_owned()).or_default();
+            tool.extend(entry.value.compiled());
+        }
+    }
+    tools
 }
 
 #[derive(Default)]
@@ -221,12 +257,7 @@ impl<'a> Pack<'a> {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
-        let mut rest = self.rows;
-        std::iter::from_fn(move || {
-            let (row, after) = postcard::take_from_bytes(rest).ok()?;
-            rest = after;
-            Some(row)
-        })
+        sequence(self.rows)
     }
 
     /// Those filed under any of these keys, in the order of the file.
@@ -261,6 +292,21 @@ impl<'a> Pack<'a> {
 
     pub fn program(&self, name: &str) -> Option<Program> {
         self.find(self.program_index, name)
+    }
+
+    /// What its `[tool]` tables say of this name: those that match it by a glob, and then the one that names it.
+    pub fn tool_tables(&self, name: &str) -> impl Iterator<Item = Tool<'a>> {
+        let by_glob = sequence::<(&str, Span)>(self.tool_globs)
+            .filter(move |(glob, _)| glob_matches(glob, name, false))
+            .filter_map(|(_, span)| self.body(span).ok());
+        by_glob.chain(self.find(self.tool_index, name))
+    }
+
+    /// The names and globs of its `[tool]` tables.
+    pub fn tool_names(&self) -> impl Iterator<Item = &'a str> {
+        let entries = self.tool_index.as_chunks().0.iter();
+        let named = entries.filter_map(|entry| self.body(span_in(entry)).ok());
+        named.chain(sequence::<(&str, Span)>(self.tool_globs).map(|(glob, _)| glob))
     }
 
     pub fn setting(&self, name: &str) -> Option<Setting> {
@@ -298,6 +344,15 @@ impl<'a> Pack<'a> {
     fn body<T: Deserialize<'a>>(&self, Span(start): Span) -> Result<T, Failure> {
         postcard::from_bytes(self.bodies.get(start..).unwrap_or_default()).map_err(damaged)
     }
+}
+
+/// The values that were encoded one after another.
+fn sequence<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> impl Iterator<Item = T> + use<'a, T> {
+    std::iter::from_fn(move || {
+        let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
+        bytes = rest;
+        Some(value)
+    })
 }
 
 fn span_in(&[.., a, b, c, d]: &[u8; INDEX_ENTRY]) -> Span {

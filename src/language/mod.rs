@@ -18,8 +18,9 @@ mod rule;
 mod shapes;
 mod source;
 mod text;
+mod tool;
 
-pub use compiled::{Pack, Row, compile};
+pub use compiled::{Pack, Row, compile, tools_by_name};
 pub use condition::{
     Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved,
     Within,
@@ -36,3 +37,4 @@ pub use rule::{Mentions, Rule};
 pub use shapes::{Json, Many, Short, Shorthand};
 pub use source::{About, Level, Setting, Source};
 pub use text::{Text, is_template, parse_duration, parse_size};
+pub use tool::{ToolTable, tool_names_in};

@@ -12,7 +12,6 @@ use super::rule::{Mentions, Rule};
 use super::shapes::Json;
 use super::source::{Entry, Level, Setting, Source};
 use super::text::is_template;
-use crate::model::Program;
 
 const DISK_FUNCTIONS: [&str; 8] = [
     "exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root",
@@ -48,13 +47,24 @@ impl Part {
     }
 
     /// A file's programs build on each other, so they are one part.
-    pub(super) fn programs(programs: &[Entry<Program>]) -> Option<Self> {
-        let content = programs
+    pub(super) fn programs(source: &Source) -> Option<Self> {
+        Self::tables("[program]", &source.programs)
+    }
+
+    pub(super) fn tools(source: &Source) -> Option<Self> {
+        Self::tables("[tool]", &source.tools)
+    }
+
+    fn tables<T>(label: &str, tables: &[Entry<T>]) -> Option<Self> {
+        if tables.is_empty() {
+            return None;
+        }
+        let content = tables
             .iter()
-            .map(|program| (program.name.clone(), program.written.clone()))
+            .map(|table| (table.name.clone(), table.written.clone()))
             .collect();
-        (!programs.is_empty()).then(|| Self {
-            label: "[program]".into(),
+        Some(Self {
+            label: label.to_owned(),
             content: Value::Object(content),
         })
     }
@@ -104,7 +114,8 @@ pub fn parts(source: &Source) -> Vec<Part> {
                 .map(|(name, value)| Part::pack_setting(pack, name, value)),
         );
     }
-    parts.extend(Part::programs(&source.programs));
+    parts.extend(Part::programs(source));
+    parts.extend(Part::tools(source));
     parts.extend(
         source
             .rules

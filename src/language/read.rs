@@ -16,6 +16,8 @@ use super::recover;
 use super::rule::{Mentions, Rule};
 use super::shapes::Json;
 use super::source::{Breakage, Entry, Setting, Source};
+use super::tool::tool_names_in;
+use crate::pattern::check_glob;
 
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_SYNTAX_ERRORS: usize = 50;
@@ -23,7 +25,7 @@ const MAX_SYNTAX_ERRORS: usize = 50;
 const MAX_PROGRAM_WORDS: usize = 200_000;
 
 const TOP_KEYS: &[&str] = &[
-    "rule", "settings", "pack", "level", "program", "test", "about",
+    "rule", "settings", "pack", "level", "program", "tool", "test", "about",
 ];
 const OWN_RULE_KEYS: &[&str] = &["id", "doc", "examples"];
 const GUARD_WORDS: [&str; 3] = ["block", "ask", "deny"];
@@ -86,6 +88,7 @@ impl Reader {
             "about" => self.source.about = self.value(value).unwrap_or_default(),
             "settings" => self.source.settings = self.entries(value, Self::setting),
             "program" => self.programs(value),
+            "tool" => self.tools(value),
             "pack" => self.source.config.packs = by_name(self.entries(value, Self::value)),
             "level" => self.source.config.levels = by_name(self.entries(value, Self::value)),
             "test" => {}
@@ -165,6 +168,27 @@ impl Reader {
             }
             self.source.programs.push(program);
         }
+    }
+
+    fn tools(&mut self, table: Node) {
+        // `tool = "Bash"` above any `[[rule]]` is a rule's condition that has lost its header.
+        if !table.get_ref().is_table() {
+            let message = "a tool is described in a table, as in `[tool.NAME]`";
+            return self.problem(ProblemKind::InvalidValue, table.span(), message);
+        }
+        let problems_before = self.source.problems.len();
+        for tool in self.entries(table, Self::value) {
+            let checked = tool_names_in(&tool.name).try_for_each(check_glob);
+            match checked {
+                Ok(()) => self.source.tools.push(tool),
+                Err(why) => {
+                    let message = format!("invalid glob: {why}");
+                    self.problem(ProblemKind::BadGlob, tool.span, message);
+                }
+            }
+        }
+        // Without its table, every guard is blind to the tool.
+        self.may_hide_guard |= self.source.problems.len() > problems_before;
     }
 
     fn rules(&mut self, list: Node) {

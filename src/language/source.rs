@@ -10,6 +10,7 @@ use super::matcher::Matcher;
 use super::problem::Problem;
 use super::rule::Rule;
 use super::shapes::Json;
+use super::tool::ToolTable;
 use crate::model::Program;
 
 #[derive(Debug, Default)]
@@ -18,6 +19,7 @@ pub struct Source {
     pub rules: Vec<Entry<Rule>>,
     pub settings: Vec<Entry<Setting>>,
     pub programs: Vec<Entry<Program>>,
+    pub tools: Vec<Entry<ToolTable>>,
     pub config: Config,
     /// Whatever these point at was left out.
     pub problems: Vec<Problem>,
@@ -132,6 +134,7 @@ impl Source {
         add_missing(&mut self.rules, good.rules);
         add_missing(&mut self.settings, good.settings);
         add_missing(&mut self.programs, good.programs);
+        add_missing(&mut self.tools, good.tools);
         for (name, settings) in good.config.packs {
             self.config.packs.entry(name).or_insert(settings);
         }

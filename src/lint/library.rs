@@ -23,31 +23,31 @@ pub struct RuleFile {
     pub text: String,
     pub source: Source,
     compiled: &'static [u8],
-    /// Its `[program]` tables alone, if it has any.
-    programs: Option<&'static [u8]>,
+    /// Its `[program]` and `[tool]` tables alone, if it has any.
+    tables: Option<&'static [u8]>,
 }
 
 impl RuleFile {
     pub fn new(name: String, origin: Origin, text: String) -> Self {
         let source = language::read(&text);
         let compiled = compile(&name, &source);
-        let has_programs = !source.programs.is_empty() && origin.rank != Rank::BuiltIn;
-        let programs = has_programs.then(|| {
-            compile(
-                "",
-                &Source {
-                    programs: source.programs.clone(),
-                    ..Source::default()
-                },
-            )
-        });
+        let has_tables = !source.programs.is_empty() || !source.tools.is_empty();
+        let mut tables = None;
+        if has_tables && origin.rank != Rank::BuiltIn {
+            let alone = Source {
+                programs: source.programs.clone(),
+                tools: source.tools.clone(),
+                ..Source::default()
+            };
+            tables = Some(compile("", &alone));
+        }
         Self {
             name,
             origin,
             text,
             source,
             compiled,
-            programs,
+            tables,
         }
     }
 }
@@ -97,7 +97,7 @@ impl Library {
         )
     }
 
-    /// For examples: `file` switched on with these settings, the built-in packs, and the programs that its folder
+    /// For examples: `file` switched on with these settings, the built-in packs, and the programs and tools that its folder
     /// teaches. The file is taken to lie in `folder`.
     pub fn for_trial(
         &self,
@@ -125,7 +125,7 @@ impl Library {
                 .iter()
                 .filter(|it| it.origin.folder == file.origin.folder && it.name != file.name);
             layers.push(layer(&origin, file.compiled));
-            layers.extend(beside.filter_map(|other| Some(layer(&origin, other.programs?))));
+            layers.extend(beside.filter_map(|other| Some(layer(&origin, other.tables?))));
         }
         policy(&self.files, |_| false, layers)
     }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::trial::{Examples, Scenario};
 use crate::host::forbid_null;
-use crate::language::{About, Conditions, Effects, Json, Level, Setting};
+use crate::language::{About, Conditions, Effects, Json, Level, Setting, ToolTable};
 use crate::model::Program;
 
 /// A pack of rules, named by its file's stem.
@@ -29,6 +29,8 @@ struct File {
     level: Option<BTreeMap<String, Level>>,
     /// What the words of a program mean, by its name and subcommands.
     program: Option<BTreeMap<String, Program>>,
+    /// What the input of a tool means, by its name or a glob.
+    tool: Option<BTreeMap<String, ToolTable>>,
     rule: Option<Vec<Rule>>,
     /// Scenarios that `hookrules lint` runs.
     test: Option<Vec<Scenario>>,

@@ -9,6 +9,7 @@ pub mod path;
 mod places;
 mod program;
 mod reply;
+mod tool;
 mod walk;
 mod world;
 
@@ -28,5 +29,6 @@ pub use program::{
     Variation,
 };
 pub use reply::{Decision, Fault, Reply, append};
+pub use tool::{Catalog, FieldRole, Tool, ToolSwitches};
 pub use walk::{AfterVisit, EntryKind, FolderEntry, Visit, walk};
 pub use world::{CheckResult, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};

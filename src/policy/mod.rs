@@ -114,12 +114,16 @@ impl LoadedPack {
             .pack
             .rows()
             .filter(|row| row.needs_trust && is_suspended(row.part));
-        let programs = (!self.pack.programs_part.is_empty()
-            && is_suspended(self.pack.programs_part))
-        .then_some("[program]");
+        let tables = [
+            ("[program]", self.pack.programs_part),
+            ("[tool]", self.pack.tools_part),
+        ];
+        let tables = tables
+            .into_iter()
+            .filter(|(_, part)| !part.is_empty() && is_suspended(part));
         let labels = parts
             .map(|part| part.label)
-            .chain(programs.map(str::to_owned));
+            .chain(tables.map(|(label, _)| label.to_owned()));
         labels
             .chain(rules.map(|row| format!("[[rule]] {}", row.id)))
             .collect()

@@ -1,10 +1,10 @@
-//! The `[program]` tables of every layer that may speak for a rule, added together.
+//! The `[program]` and `[tool]` tables of every layer that may speak for a rule, added together.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{LoadedPack, Policy, Rank};
-use crate::model::{Program, Programs};
+use crate::model::{Catalog, Program, Programs, Tool};
 
 /// Names that no table has are not kept, so this is bounded by the rule files.
 pub(super) type Memo = [Mutex<BTreeMap<String, Arc<Program>>>; ProgramView::COUNT];
@@ -20,7 +20,8 @@ impl<'p> ProgramView<'p> {
 
     pub(super) fn new(policy: &'p Policy, authority: Rank) -> Self {
         let is_left_out = |file: &LoadedPack| {
-            (Rank::Project..authority).contains(&file.origin.rank) && teaches(file)
+            (Rank::Project..authority).contains(&file.origin.rank)
+                && (teaches_programs(file) || teaches_tools(file))
         };
         // Usually nothing is left out, and then every rule shares one view and one analysis.
         let lowest = if authority > Rank::Project && policy.packs.iter().any(is_left_out) {
@@ -35,12 +36,44 @@ impl<'p> ProgramView<'p> {
     pub fn index(&self) -> usize {
         self.lowest as usize
     }
+
+    /// The files whose tables count in this view, lowest layer first.
+    fn files(&self) -> impl Iterator<Item = &LoadedPack> {
+        let counts = |file: &&LoadedPack| {
+            file.origin.rank >= self.lowest || file.origin.rank == Rank::BuiltIn
+        };
+        self.policy.packs.iter().rev().filter(counts)
+    }
+
+    /// The names and globs of every `[tool]` table.
+    pub fn tool_names(&self) -> impl Iterator<Item = &'static str> {
+        let files = self.files().filter(|file| teaches_tools(file));
+        files.flat_map(|file| file.pack.tool_names())
+    }
 }
 
-fn teaches(file: &LoadedPack) -> bool {
-    file.on
-        && !file.pack.programs_part.is_empty()
-        && file.origin.trust.covers_hash(file.pack.programs_part)
+fn teaches_programs(file: &LoadedPack) -> bool {
+    is_in_force(file, file.pack.programs_part)
+}
+
+fn teaches_tools(file: &LoadedPack) -> bool {
+    is_in_force(file, file.pack.tools_part)
+}
+
+/// `part` is the hash under which some tables of the file are trusted, and is empty if it has none.
+fn is_in_force(file: &LoadedPack, part: &str) -> bool {
+    !part.is_empty() && file.on && file.origin.trust.covers_hash(part)
+}
+
+impl Catalog for ProgramView<'_> {
+    fn tool(&self, name: &str) -> Option<Tool<'static>> {
+        let files = self.files().filter(|file| teaches_tools(file));
+        let tables = files.flat_map(|file| file.pack.tool_tables(name));
+        tables.reduce(|mut lower, higher| {
+            lower.extend(higher);
+            lower
+        })
+    }
 }
 
 impl Programs for ProgramView<'_> {
@@ -51,16 +84,7 @@ impl Programs for ProgramView<'_> {
         if let Some(program) = memo.get(name) {
             return Some(program.clone());
         }
-        let speaks = |file: &&LoadedPack| {
-            file.origin.rank >= self.lowest || file.origin.rank == Rank::BuiltIn
-        };
-        let files = self
-            .policy
-            .packs
-            .iter()
-            .rev()
-            .filter(speaks)
-            .filter(|file| teaches(file));
+        let files = self.files().filter(|file| teaches_programs(file));
         let program = Arc::new(files.filter_map(|file| file.pack.program(name)).reduce(
             |mut lower, higher| {
                 lower.extend(higher);

@@ -23,4 +23,5 @@ mod packs;
 mod replay;
 mod sandbox;
 mod shortcuts;
+mod tools;
 mod verdicts;
