@@ -78,26 +78,9 @@ pub(super) fn locate(path: &str, places: &Places, world: &dyn World) -> (Zone, O
 fn same_place_in_project(path: &str, places: &Places, world: &dyn World) -> Option<String> {
     let checkout = world.git_root(path)?;
     let own = world.git_root(&places.project)?;
-    if checkout == own || repository(&checkout, world) != repository(&own, world) {
+    if checkout == own || world.git_shared_folder(&checkout) != world.git_shared_folder(&own) {
         return None;
     }
     let same_place = path::join(&own, path::relative(path, &checkout)?);
     path::is_within(&same_place, &places.project).then_some(same_place)
-}
-
-/// The git folder that all worktrees of this checkout share.
-fn repository(checkout: &str, world: &dyn World) -> String {
-    let dot_git = path::join(checkout, ".git");
-    let pointer = world.read(&dot_git).ok().flatten();
-    let Some(own) = pointer
-        .as_deref()
-        .and_then(|text| text.strip_prefix("gitdir:"))
-    else {
-        return dot_git;
-    };
-    let own = path::join(checkout, &path::from_native(own.trim()));
-    let shared = path::parent(&own)
-        .filter(|parent| path::file_name(parent) == "worktrees")
-        .and_then(path::parent);
-    shared.unwrap_or(&own).to_owned()
 }

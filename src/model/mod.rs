@@ -3,6 +3,8 @@
 mod actions;
 mod event;
 mod failure;
+mod git_layout;
+mod git_setting;
 mod host;
 mod kind;
 pub mod path;
@@ -21,6 +23,8 @@ pub use event::Event;
 pub use failure::{
     DiskError, EffectError, Failure, HistoryError, ProcessError, RuleError, TemplateError,
 };
+pub use git_layout::{DOT_GIT, GitFolders, is_checkout};
+pub use git_setting::GitSetting;
 pub use host::{Answer, Host};
 pub use kind::{EventKind, EventSet};
 pub use places::Places;

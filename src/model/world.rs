@@ -1,6 +1,8 @@
 //! Everything outside the event. Analysis and evaluation do no I/O but through [`World`].
 
 use super::failure::Failure;
+use super::git_layout::{GitFolders, is_checkout};
+use super::git_setting::GitSetting;
 use super::path;
 use super::walk::{EntryKind, FolderEntry};
 
@@ -91,6 +93,15 @@ pub trait World: Send + Sync {
     /// The branch checked out at `root`; `None` on a detached HEAD.
     fn git_branch(&self, root: &str) -> Result<Option<String>, Failure>;
 
+    /// The names of the local branches, sorted.
+    fn git_branches(&self, root: &str) -> Result<Vec<String>, Failure>;
+
+    /// The branch that an unfinished rebase will go back to.
+    fn git_rebased_branch(&self, root: &str) -> Option<String>;
+
+    /// The settings that bear on pushes, in git's order. In a folder that is no checkout, they are the user's alone.
+    fn git_push_settings(&self, folder: &str) -> Result<Vec<GitSetting>, Failure>;
+
     /// Everything that differs from the last commit, ignored paths too.
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure>;
 
@@ -106,11 +117,20 @@ pub trait World: Send + Sync {
         timeout: Seconds,
     ) -> Result<Option<CheckResult>, Failure>;
 
+    fn is_git_checkout(&self, folder: &str) -> bool {
+        is_checkout(folder, |file| self.stat(file).is_some())
+    }
+
     /// The root of the checkout that holds `path`.
     fn git_root(&self, path: &str) -> Option<String> {
         path::ancestors(path)
-            .find(|folder| self.stat(&path::join(folder, ".git")).is_some())
+            .find(|folder| self.is_git_checkout(folder))
             .map(str::to_owned)
+    }
+
+    /// The folder that all worktrees of this checkout's repository share.
+    fn git_shared_folder(&self, root: &str) -> String {
+        GitFolders::of(root, |file| self.read(file).ok().flatten()).shared
     }
 }
 

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::transcript::Step;
-use crate::model::{CheckResult, Failure, GitEntry, Seconds, Stat, StatKind, World, path};
+use crate::model::{
+    CheckResult, Failure, GitEntry, GitSetting, Seconds, Stat, StatKind, World, is_checkout, path,
+};
 use crate::system::world::RealWorld;
 
 /// When this many are remembered, all are forgotten.
@@ -100,7 +102,7 @@ impl PastWorld {
     }
 
     fn is_checkout_today(&self, folder: &str) -> bool {
-        self.today.stat(&path::join(folder, ".git")).is_some()
+        is_checkout(folder, |file| self.today.stat(file).is_some())
     }
 
     /// The checkout that the transcript's branch belongs to. One that is gone is taken to have been the project.
@@ -186,6 +188,19 @@ impl World for PastWorld {
             Some(branch) => Ok((branch != "HEAD").then(|| branch.to_owned())),
             None => self.look(Ok(None), |today| today.real.git_branch(root)),
         }
+    }
+
+    fn git_branches(&self, root: &str) -> Result<Vec<String>, Failure> {
+        self.ask_git(root, |real| real.git_branches(root))
+    }
+
+    /// A transcript does not say, and today's rebase is another one.
+    fn git_rebased_branch(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    fn git_push_settings(&self, folder: &str) -> Result<Vec<GitSetting>, Failure> {
+        self.ask_git(folder, |real| real.git_push_settings(folder))
     }
 
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::git;
 use crate::model::{DiskError, Failure, Places, path};
 
 #[derive(Clone, Debug)]
@@ -66,11 +67,8 @@ impl Folders {
     /// Unless the agent says, it was most likely launched in the nearest folder that has a `.claude` or a `.git`.
     pub fn here() -> Self {
         let (cwd, home) = (current(), home());
-        let is_project = |folder: &&str| {
-            [".claude", ".git"]
-                .iter()
-                .any(|mark| Path::new(folder).join(mark).exists())
-        };
+        let is_project =
+            |folder: &&str| Path::new(folder).join(".claude").exists() || git::is_checkout(folder);
         let nearest = || {
             path::ancestors(&cwd)
                 .take_while(|folder| Some(*folder) != home.as_deref())

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::folders::{Folders, MANAGED, PROJECT_RULES};
-use super::{cache, trust};
+use super::{cache, git, trust};
 use crate::model::path;
 use crate::policy::{Layer, Origin, Policy, Rank};
 
@@ -74,7 +74,7 @@ pub fn project_folders(folders: &Folders) -> Vec<String> {
         if folders.places.home.as_deref() != Some(folder) {
             found.extend(Some(path::join(folder, PROJECT_RULES)).filter(|rules| exists(rules)));
         }
-        if exists(&path::join(folder, ".git")) {
+        if git::is_checkout(folder) {
             return found;
         }
     }

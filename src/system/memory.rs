@@ -2,25 +2,25 @@
 //!
 //! Both change through `&self`, so that a scenario can move on while the evaluator shares them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::model::{
-    CheckResult, DiskError, Failure, GitEntry, GitState, Seconds, Stat, StatKind, Store, World,
-    path,
+    CheckResult, DOT_GIT, DiskError, Failure, GitEntry, GitSetting, GitState, Seconds, Stat,
+    StatKind, Store, World, path,
 };
 
 /// Starts as an empty disk. Paths are absolute and normalised, and adding one adds the folders above it.
 #[derive(Debug)]
-pub struct MemoryWorld(Mutex<State>);
+pub struct MemoryWorld(Mutex<MemoryState>);
 
 #[derive(Debug, Default)]
-struct State {
+struct MemoryState {
     now: Seconds,
     env: BTreeMap<String, String>,
-    nodes: BTreeMap<String, Node>,
-    /// By the root of the checkout.
-    branches: BTreeMap<String, String>,
+    nodes: BTreeMap<String, MemoryNode>,
+    /// By their root.
+    checkouts: BTreeMap<String, MemoryCheckout>,
     /// What differs from the last commit. Every other file in a checkout is committed.
     differences: BTreeMap<String, GitState>,
     /// Each file of each commit, with its time.
@@ -28,8 +28,16 @@ struct State {
     check: Option<CheckResult>,
 }
 
+#[derive(Debug, Default)]
+struct MemoryCheckout {
+    /// `None` is a detached HEAD.
+    branch: Option<String>,
+    /// Every branch that has been checked out.
+    branches: BTreeSet<String>,
+}
+
 #[derive(Debug)]
-struct Node {
+struct MemoryNode {
     stat: Stat,
     text: String,
 }
@@ -40,9 +48,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Default for MemoryWorld {
     fn default() -> Self {
-        Self(Mutex::new(State {
+        Self(Mutex::new(MemoryState {
             now: Self::START,
-            ..State::default()
+            ..MemoryState::default()
         }))
     }
 }
@@ -51,7 +59,7 @@ impl MemoryWorld {
     /// Where the clock starts: Thursday 2026-01-15, 12:00 UTC, which is that same day in nearly every time zone.
     pub const START: Seconds = 1_768_478_400.0;
 
-    fn edit(&self, change: impl FnOnce(&mut State)) -> &Self {
+    fn edit(&self, change: impl FnOnce(&mut MemoryState)) -> &Self {
         change(&mut lock(&self.0));
         self
     }
@@ -89,7 +97,7 @@ impl MemoryWorld {
     /// Backdates a path: it was last changed at `time`, and made no later.
     pub fn set_modified(&self, path: &str, time: Seconds) -> &Self {
         self.edit(|state| {
-            if let Some(Node { stat, .. }) = state.nodes.get_mut(path) {
+            if let Some(MemoryNode { stat, .. }) = state.nodes.get_mut(path) {
                 stat.modified = time;
                 stat.born = stat.born.map(|born| born.min(time));
             }
@@ -98,11 +106,11 @@ impl MemoryWorld {
 
     /// Makes `root` a checkout, or switches its branch. `None` is a detached HEAD.
     pub fn set_branch(&self, root: &str, branch: Option<&str>) -> &Self {
-        self.add_folder(&path::join(root, ".git"))
-            .edit(|state| match branch {
-                Some(branch) => drop(state.branches.insert(root.to_owned(), branch.to_owned())),
-                None => drop(state.branches.remove(root)),
-            })
+        self.add_folder(&path::join(root, DOT_GIT)).edit(|state| {
+            let checkout = state.checkouts.entry(root.to_owned()).or_default();
+            checkout.branch = branch.map(str::to_owned);
+            checkout.branches.extend(checkout.branch.clone());
+        })
     }
 
     pub fn set_git_state(&self, path: &str, git: GitState) -> &Self {
@@ -137,26 +145,20 @@ impl MemoryWorld {
 
     /// Commits everything under `root` that is not ignored.
     pub fn commit(&self, root: &str) -> &Self {
-        self.edit(
-            |State {
-                 differences,
-                 committed,
-                 now,
-                 ..
-             }| {
-                let taken = differences.extract_if(.., |file, git| {
-                    path::is_within(file, root) && *git != GitState::Ignored
-                });
-                committed.extend(taken.map(|(file, _)| (*now, file)));
-            },
-        )
+        self.edit(|state| {
+            let taken = state.differences.extract_if(.., |file, git| {
+                path::is_within(file, root) && *git != GitState::Ignored
+            });
+            let now = state.now;
+            state.committed.extend(taken.map(|(file, _)| (now, file)));
+        })
     }
 }
 
-impl State {
+impl MemoryState {
     fn put(&mut self, path: &str, kind: StatKind, text: &str) {
         let now = self.now;
-        let node = |kind, text: &str, born| Node {
+        let node = |kind, text: &str, born| MemoryNode {
             stat: Stat {
                 kind,
                 size: text.len() as u64,
@@ -248,7 +250,25 @@ impl World for MemoryWorld {
     }
 
     fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
-        Ok(lock(&self.0).branches.get(root).cloned())
+        let state = lock(&self.0);
+        Ok(state.checkouts.get(root).and_then(|it| it.branch.clone()))
+    }
+
+    fn git_branches(&self, root: &str) -> Result<Vec<String>, Failure> {
+        Ok(match lock(&self.0).checkouts.get(root) {
+            Some(checkout) => checkout.branches.iter().cloned().collect(),
+            None => Vec::new(),
+        })
+    }
+
+    /// Nothing is ever rebased in this world.
+    fn git_rebased_branch(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    /// Git has its default settings in this world. A line can give others with `git -c`.
+    fn git_push_settings(&self, _: &str) -> Result<Vec<GitSetting>, Failure> {
+        Ok(Vec::new())
     }
 
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {

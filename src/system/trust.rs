@@ -51,17 +51,9 @@ fn usual_name(rules: &str) -> String {
 
 /// The same parts are as trusted in a worktree as in the checkout that it was added to.
 fn in_main_checkout(rules: &str) -> Option<String> {
-    let root = path::ancestors(rules)
-        .find(|folder| fs::exists(path::join(folder, ".git")).unwrap_or(false))?;
-    // Only the repository's own word counts, since any folder can claim to be its worktree.
-    let claimed = fs::read_to_string(path::join(&git::own_folder(root), "gitdir")).ok()?;
-    let shared = git::shared_folder(root);
-    let is_registered = path::parent(&path::from_native(claimed.trim())) == Some(root)
-        && path::is_within(&git::own_folder(root), &path::join(&shared, "worktrees"));
-    Some(path::join(
-        path::parent(&shared).filter(|_| is_registered)?,
-        path::relative(rules, root)?,
-    ))
+    let root = path::ancestors(rules).find(|folder| git::is_checkout(folder))?;
+    let main = git::main_checkout(root)?;
+    Some(path::join(&main, path::relative(rules, root)?))
 }
 
 /// Replaces what is trusted in this folder with the parts that have these hashes.

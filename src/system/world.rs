@@ -9,8 +9,8 @@ use super::folders::{Folders, name_for, to_text};
 use super::{clock, git, process};
 use crate::engine::Request;
 use crate::model::{
-    CheckResult, DiskError, EntryKind, Failure, FolderEntry, GitEntry, Seconds, Stat, StatKind,
-    World,
+    CheckResult, DiskError, EntryKind, Failure, FolderEntry, GitEntry, GitSetting, Seconds, Stat,
+    StatKind, World,
 };
 use crate::policy::Policy;
 
@@ -23,6 +23,7 @@ type Memo<Key, Value> = Mutex<BTreeMap<Key, Result<Value, Failure>>>;
 pub struct RealWorld {
     runs_checks: bool,
     statuses: Memo<String, Vec<GitEntry>>,
+    push_settings: Memo<String, Vec<GitSetting>>,
     commits: Memo<(String, u64), Vec<String>>,
     checks: Memo<Vec<String>, CheckResult>,
 }
@@ -146,6 +147,20 @@ impl World for RealWorld {
 
     fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
         git::branch(root)
+    }
+
+    fn git_branches(&self, root: &str) -> Result<Vec<String>, Failure> {
+        git::branches(root)
+    }
+
+    fn git_rebased_branch(&self, root: &str) -> Option<String> {
+        git::rebased_branch(root)
+    }
+
+    fn git_push_settings(&self, folder: &str) -> Result<Vec<GitSetting>, Failure> {
+        remember(&self.push_settings, folder.to_owned(), || {
+            git::push_settings(folder, &|name| self.env(name))
+        })
     }
 
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {

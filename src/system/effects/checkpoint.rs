@@ -1,7 +1,6 @@
 //! The `git` effect: staging and committing chosen paths, and leaving everything else as the user had it.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -14,15 +13,6 @@ use crate::policy::{Layer, Policy};
 use crate::system::folders::Folders;
 use crate::system::world::RealWorld;
 use crate::system::{git, process};
-
-const UNFINISHED: [&str; 6] = [
-    "MERGE_HEAD",
-    "CHERRY_PICK_HEAD",
-    "REVERT_HEAD",
-    "rebase-merge",
-    "rebase-apply",
-    "BISECT_LOG",
-];
 
 /// Whether anything was staged or committed.
 pub fn stage_and_commit(
@@ -37,12 +27,7 @@ pub fn stage_and_commit(
     else {
         return Ok(false);
     };
-    let own = git::own_folder(&root);
-    if UNFINISHED
-        .iter()
-        .any(|name| fs::exists(path::join(&own, name)).unwrap_or(true))
-        || git::branch(&root)?.is_none()
-    {
+    if git::has_unfinished_operation(&root)? || git::branch(&root)?.is_none() {
         return Ok(false);
     }
     let guards = [
@@ -68,10 +53,9 @@ pub fn stage_and_commit(
         let file = path::join(&root, &entry.path);
         let can_stage = matches!(entry.state, GitState::Untracked | GitState::Tracked { .. })
             && (!is_partly_staged(entry) || staged_by_us.contains(&entry.path));
-        let is_checkout = || fs::exists(path::join(&file, ".git")).unwrap_or(false);
         can_stage
             && is_listed(&file, effect, &request.places)
-            && !is_checkout()
+            && !git::is_checkout(&file)
             && !is_secret(&file, request, &guards)
     });
     let git = |arguments: &[&str], entries: &[&GitEntry]| {

@@ -90,10 +90,10 @@ fn keep_out_of_git(log: &str, root: &str, pattern: &str, world: &dyn World) -> R
     let relative = path::relative(log, root).unwrap_or(log);
     let modified = |path: &str| fs::metadata(path).and_then(|found| found.modified()).ok();
     let (index, grew) = (
-        modified(&path::join(&git::own_folder(root), "index")),
+        modified(&path::join(&git::folders(root).own, "index")),
         modified(log),
     );
-    let exclude = path::join(&git::shared_folder(root), "info/exclude");
+    let exclude = path::join(&git::folders(root).shared, "info/exclude");
     let pattern = path::relative(pattern, &glob::Pattern::escape(root));
     // A pattern spares a line for each day or session, but must not hide the user's own files.
     let pattern = pattern.filter(|pattern| {
