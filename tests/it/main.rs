@@ -18,6 +18,7 @@ mod install;
 mod layers;
 mod lint;
 mod log;
+mod oracle;
 mod packaging;
 mod packs;
 mod replay;
