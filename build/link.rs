@@ -55,7 +55,8 @@ pub fn configure(out: &Path) -> Result<(), Box<dyn Error>> {
 /// A line of the list that no longer names anything does no harm.
 fn hot_code_first() -> Result<String, Box<dyn Error>> {
     println!("cargo::rerun-if-changed={HOT_CODE}");
-    let (mut code, mut data) = (String::new(), String::new());
+    let mut code = String::new();
+    let mut data = String::new();
     for name in fs::read_to_string(HOT_CODE)?
         .lines()
         .filter(|line| !line.starts_with('#'))
@@ -76,7 +77,8 @@ fn hot_code_first() -> Result<String, Box<dyn Error>> {
 
 /// Tries the arguments on a program that unwinds, which the hook relies on to fail closed.
 fn links_and_runs(out: &Path, arguments: &[String]) -> Result<bool, Box<dyn Error>> {
-    let (source, probe) = (out.join("probe.rs"), out.join("probe"));
+    let source = out.join("probe.rs");
+    let probe = out.join("probe");
     fs::write(
         &source,
         "fn main() { assert!(std::panic::catch_unwind(|| std::panic::resume_unwind(Box::new(()))).is_err()) }",

@@ -48,7 +48,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
-    let (mut packs, mut texts) = (Vec::new(), String::new());
+    let mut packs = Vec::new();
+    let mut texts = String::new();
+    let mut shell_tools = Vec::new();
     for file in glob::glob("rules/*.toml")? {
         let file = file?;
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -62,10 +64,26 @@ fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
             );
         }
         packs.push(language::compile(&name, &source)?);
+        shell_tools.extend(shell_tools_in(&source));
         writeln!(texts, "({name:?}, {text:?}),")?;
     }
     fs::write(out.join("packs.bin"), postcard::to_stdvec(&packs)?)?;
+    fs::write(out.join("shell_tools.rs"), format!("&{shell_tools:?}"))?;
     Ok(fs::write(out.join("pack_texts.rs"), format!("&[{texts}]"))?)
+}
+
+/// The name and input field of each tool that runs a shell line and waits for it. `host` needs these before any pack
+/// is opened.
+fn shell_tools_in(source: &language::Source) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for (name, tool) in language::tools_by_name(source) {
+        for (field, role) in &tool.input {
+            if role.is_shell_line() && !tool.runs_in_background() {
+                found.push((name.clone(), (*field).to_owned()));
+            }
+        }
+    }
+    found
 }
 
 /// Tells a cache that another build wrote from one of ours.

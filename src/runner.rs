@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use crate::engine::{self, Committed, Outcome, Request, Session};
-use crate::host::{self, Hint, Output};
+use crate::host::{self, Hint, HookOutput};
 use crate::language::Level;
 use crate::model::{Answer, Decision, Event, EventKind, Fault, HistoryError, Reply, append};
 use crate::redact::{escape_controls, mask_and_cut};
@@ -27,7 +27,7 @@ const MAX_ATTEMPTS: usize = 200;
 const FAULT_LENGTH: usize = 600;
 
 /// `rule_folders` are those of `--rules`.
-pub fn run(input: impl Read, hint: &Hint, rule_folders: &[String]) -> Output {
+pub fn run(input: impl Read, hint: &Hint, rule_folders: &[String]) -> HookOutput {
     // Enough for most events in one read, and never touched beyond what is read.
     let mut raw = Vec::with_capacity(16 << 10);
     let read = input.take(MAX_EVENT_BYTES as u64 + 1).read_to_end(&mut raw);
@@ -67,13 +67,13 @@ pub fn run(input: impl Read, hint: &Hint, rule_folders: &[String]) -> Output {
     })
 }
 
-fn answer(raw: &[u8], hint: &Hint, rule_folders: &[String]) -> Result<Output, String> {
+fn answer(raw: &[u8], hint: &Hint, rule_folders: &[String]) -> Result<HookOutput, String> {
     let payload =
         host::parse_json(raw).map_err(|error| format!("the event is not valid JSON: {error}"))?;
     let incoming = host::read(payload, hint, &|name| std::env::var(name).ok())
         .map_err(|error| error.to_string())?;
     let Some(event) = incoming.event else {
-        return Ok(Output::default());
+        return Ok(HookOutput::default());
     };
     let folders = Folders::new(incoming.project.as_deref(), event.text("cwd"));
     if event.tool() == Some(PROBE_TOOL) {

@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use crate::language::{self, Json, Level, Pack, Part, Source};
-use crate::model::path;
+use crate::model::{path, split_byte_order_mark, without_byte_order_mark};
 use crate::policy::{Layer, LoadedPack, Policy, Rank, Trust};
 use crate::system::files::{self, Readers};
 use crate::system::folders::{Folders, PROJECT_RULES};
@@ -14,7 +14,6 @@ use crate::system::{cache, layers, rule_files, trust};
 
 /// The pack that is edited when no file speaks of the subject yet.
 const USUAL_NAME: &str = "config";
-const BOM: &str = "\u{feff}";
 
 pub struct ConfigFile<'a> {
     pub path: String,
@@ -62,7 +61,7 @@ impl<'a> ConfigFile<'a> {
         } else {
             String::new()
         };
-        let document = original.trim_start_matches(BOM).parse()?;
+        let document = without_byte_order_mark(&original).parse()?;
         Ok(Self {
             path,
             folders,
@@ -200,11 +199,8 @@ impl<'a> ConfigFile<'a> {
         } else {
             text
         };
-        if self.original.starts_with(BOM) {
-            format!("{BOM}{text}")
-        } else {
-            text
-        }
+        let (mark, _) = split_byte_order_mark(&self.original);
+        format!("{mark}{text}")
     }
 
     fn trusted_parts(&self) -> BTreeSet<String> {

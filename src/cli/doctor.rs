@@ -2,16 +2,17 @@
 
 use std::io::Write;
 
+use super::arguments::{RuleFolders, host_parser};
 use super::output::{self, DIM, ERROR, GOOD, WARNING, plain};
-use super::{FINDINGS, RuleFolders, SUCCESS, host_parser};
-use crate::doctor::{self, Report, Severity};
+use super::status::{FINDINGS, SUCCESS};
+use crate::doctor::{self, DoctorReport, Severity};
 use crate::model::Host;
 use crate::system::folders::Folders;
 
 /// Check that the rules are in force here, right now; exit with 1 if not
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hookrules doctor\n  hookrules doctor --host codex --json")]
-pub struct Args {
+pub struct DoctorArgs {
     /// Check this agent, not every one that has a registration
     #[arg(long, value_parser = host_parser())]
     host: Option<Host>,
@@ -22,7 +23,7 @@ pub struct Args {
     rules: RuleFolders,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<u8> {
+pub fn run(args: &DoctorArgs) -> anyhow::Result<u8> {
     let report = doctor::examine(&Folders::here(), args.host, &args.rules.absolute()?);
     if args.json {
         output::print_json(&report)?;
@@ -32,7 +33,7 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
     Ok(if report.protected { SUCCESS } else { FINDINGS })
 }
 
-fn print(report: &Report) -> std::io::Result<()> {
+fn print(report: &DoctorReport) -> std::io::Result<()> {
     let mut out = anstream::stdout().lock();
     for finding in &report.findings {
         let (style, label) = match finding.severity {

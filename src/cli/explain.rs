@@ -8,8 +8,9 @@ use anyhow::Context;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::arguments::RuleFolders;
 use super::output::{DIM, HEADING, indented, plain, print_json, style_of};
-use super::{RuleFolders, SUCCESS};
+use super::status::SUCCESS;
 use crate::engine::{self, Action, Outcome, Request};
 use crate::host::{self, Hint};
 use crate::model::{Actions, Command, Decision, FileOperation, Store, Word};
@@ -25,7 +26,7 @@ use crate::system::world::RealWorld;
 #[command(
     after_help = "Examples:\n  hookrules explain 'git push --force origin main'\n  hookrules explain --event event.json"
 )]
-pub struct Args {
+pub struct ExplainArgs {
     /// A shell line, quoted as one argument
     #[arg(required_unless_present = "event")]
     line: Option<String>,
@@ -43,21 +44,21 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct Explanation {
     verdict: Decision,
     #[serde(flatten, serialize_with = "as_object")]
-    sections: Vec<(&'static str, Vec<Line>)>,
+    sections: Vec<(&'static str, Vec<ExplainedLine>)>,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct ExplainedLine {
     label: String,
     name: String,
     detail: String,
 }
 
 fn as_object<S: serde::Serializer>(
-    sections: &[(&str, Vec<Line>)],
+    sections: &[(&str, Vec<ExplainedLine>)],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_map(
@@ -67,7 +68,7 @@ fn as_object<S: serde::Serializer>(
     )
 }
 
-pub fn run(args: &Args) -> anyhow::Result<u8> {
+pub fn run(args: &ExplainArgs) -> anyhow::Result<u8> {
     let here = Folders::here();
     let incoming = host::read(payload(args, &here)?, &Hint::default(), &|_| None)?;
     let event = incoming
@@ -101,16 +102,14 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
     Ok(SUCCESS)
 }
 
-fn payload(args: &Args, here: &Folders) -> anyhow::Result<Value> {
+fn payload(args: &ExplainArgs, here: &Folders) -> anyhow::Result<Value> {
     let Some(file) = &args.event else {
-        let (tool, input) = (
-            if args.powershell {
-                "PowerShell"
-            } else {
-                "Bash"
-            },
-            json!({ "command": args.line }),
-        );
+        let tool = if args.powershell {
+            "PowerShell"
+        } else {
+            "Bash"
+        };
+        let input = json!({ "command": args.line });
         return Ok(
             json!({ "hook_event_name": "PreToolUse", "cwd": here.places.cwd, "tool_name": tool, "tool_input": input }),
         );
@@ -121,19 +120,22 @@ fn payload(args: &Args, here: &Folders) -> anyhow::Result<Value> {
         std::fs::read_to_string(file)
     };
     let text = text.with_context(|| format!("cannot read {}", file.display()))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{} is not JSON", file.display()))
+    host::parse_json(text.as_bytes()).with_context(|| format!("{} is not JSON", file.display()))
 }
 
-fn line(label: impl Into<String>, name: impl Into<String>, detail: impl Into<String>) -> Line {
-    Line {
+fn line(
+    label: impl Into<String>,
+    name: impl Into<String>,
+    detail: impl Into<String>,
+) -> ExplainedLine {
+    ExplainedLine {
         label: label.into(),
         name: name.into(),
         detail: detail.into(),
     }
 }
 
-fn describe(outcome: &Outcome) -> Report {
+fn describe(outcome: &Outcome) -> Explanation {
     let none = Actions::default();
     let actions = outcome.actions.as_deref().unwrap_or(&none);
     let unreadable = actions
@@ -188,13 +190,13 @@ fn describe(outcome: &Outcome) -> Report {
                 .collect(),
         ),
     ];
-    Report {
+    Explanation {
         verdict: outcome.reply.decision,
         sections,
     }
 }
 
-fn describe_file(file: &FileOperation) -> Line {
+fn describe_file(file: &FileOperation) -> ExplainedLine {
     let mut notes = json!(file.zone).as_str().unwrap_or_default().to_owned();
     if file.recursive {
         notes.push_str(", recursive");
@@ -205,7 +207,7 @@ fn describe_file(file: &FileOperation) -> Line {
     line(file.op.name(), &file.path, notes)
 }
 
-fn describe_command(command: &Command) -> Line {
+fn describe_command(command: &Command) -> ExplainedLine {
     let show = |word: &Word| {
         if word.known {
             word.text.clone()
@@ -219,40 +221,35 @@ fn describe_command(command: &Command) -> Line {
         .map(show)
         .collect();
     let options = command.options.iter().map(|option| {
-        let value = option.value.as_ref().filter(|_| {
-            !arguments.iter().any(|word| {
-                word.may_be_option_value
-                    && Some(&word.text) == option.value.as_ref().map(|it| &it.text)
-            })
-        });
-        format!(
-            "{}{}",
-            option.spellings.join("|"),
-            value
-                .map(|value| format!("={}", show(value)))
-                .unwrap_or_default()
-        )
+        let spellings = option.spellings.join("|");
+        // The word after an undeclared option counts as its value and as an operand. It is shown once, as an operand.
+        let is_operand = |value: &Word| {
+            arguments
+                .iter()
+                .any(|word| word.may_be_option_value && word.text == value.text)
+        };
+        match &option.value {
+            Some(value) if !is_operand(value) => format!("{spellings}={}", show(value)),
+            _ => spellings,
+        }
     });
     let parts = [
         ("options", options.collect::<Vec<_>>()),
         ("args", arguments.iter().map(show).collect()),
         ("via", command.via.clone()),
     ];
-    let parts = parts
+    let mut notes: Vec<_> = parts
         .into_iter()
         .filter(|(_, items)| !items.is_empty())
-        .map(|(title, items)| format!("{title}: {}", items.join(", ")));
-    let inert = command
-        .inert
-        .then(|| "a dry run, which matches nothing".to_owned());
-    line(
-        "",
-        name.join(" "),
-        parts.chain(inert).collect::<Vec<_>>().join("; "),
-    )
+        .map(|(title, items)| format!("{title}: {}", items.join(", ")))
+        .collect();
+    if command.inert {
+        notes.push("a dry run, which matches nothing".to_owned());
+    }
+    line("", name.join(" "), notes.join("; "))
 }
 
-fn print(report: &Report) -> io::Result<()> {
+fn print(report: &Explanation) -> io::Result<()> {
     let mut out = anstream::stdout().lock();
     for (title, lines) in report
         .sections
@@ -260,13 +257,14 @@ fn print(report: &Report) -> io::Result<()> {
         .filter(|(_, lines)| !lines.is_empty())
     {
         writeln!(out, "{HEADING}{title}{HEADING:#}")?;
-        for Line {
+        for ExplainedLine {
             label,
             name,
             detail,
         } in lines
         {
-            let (style, gap) = (style_of(label), if label.is_empty() { "" } else { " " });
+            let style = style_of(label);
+            let gap = if label.is_empty() { "" } else { " " };
             write!(out, "  {style}{label}{style:#}{gap}{}", plain(name))?;
             match *title {
                 _ if detail.is_empty() => writeln!(out)?,
@@ -275,7 +273,8 @@ fn print(report: &Report) -> io::Result<()> {
             }
         }
     }
-    let (verdict, style) = (report.verdict.name(), style_of(report.verdict.name()));
+    let verdict = report.verdict.name();
+    let style = style_of(report.verdict.name());
     writeln!(
         out,
         "{HEADING}Verdict:{HEADING:#} {style}{verdict}{style:#}"

@@ -3,19 +3,19 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
-use super::RuleFolders;
-use crate::host::{self, Hint, Output};
+use super::arguments::{RuleFolders, host_parser};
+use crate::host::{self, Hint, HookOutput};
 use crate::model::Host;
 use crate::runner;
 
 /// Answer one event: JSON on stdin, the reply on stdout
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookrules hook < event.json")]
-pub struct Args {
+pub struct HookArgs {
     /// The event's name, for a host whose payload lacks it
     event: Option<String>,
     /// The agent that runs us, if it cannot be told from the payload
-    #[arg(long, value_parser = super::host_parser())]
+    #[arg(long, value_parser = host_parser())]
     host: Option<Host>,
     /// Step aside if another registration handles this session
     #[arg(long)]
@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(arguments: &[OsString]) -> u8 {
     let mut hint = Hint::default();
-    let Output {
+    let HookOutput {
         stdout,
         stderr,
         status,
@@ -58,7 +58,7 @@ pub fn run(arguments: &[OsString]) -> u8 {
     status
 }
 
-/// Reads what [`Args`] documents, without clap. Returns the folders of `--rules`.
+/// Reads what [`HookArgs`] documents, without clap. Returns the folders of `--rules`.
 fn parse(arguments: &[OsString], hint: &mut Hint) -> anyhow::Result<Vec<String>> {
     let mut rules = RuleFolders::default();
     let mut arguments = arguments.iter().map(|argument| argument.to_string_lossy());

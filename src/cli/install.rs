@@ -4,10 +4,12 @@ use std::io::Write;
 
 use anyhow::Context;
 
+use super::arguments::host_parser;
 use super::output::{GOOD, warn};
-use super::{SUCCESS, host_parser};
-use crate::host::registration::{self, Options, Scope};
-use crate::install::{Change, Target, client, codex};
+use super::status::SUCCESS;
+use crate::host::PROGRAM;
+use crate::host::registration::{self, InstallOptions, InstallScope};
+use crate::install::{InstallTarget, SettingsEdit, client, codex};
 use crate::model::{EventSet, Host, path};
 use crate::system::folders::{Folders, to_text};
 use crate::system::{layers, registrations};
@@ -17,9 +19,9 @@ use crate::system::{layers, registrations};
 #[command(
     after_help = "Examples:\n  hookrules install\n  hookrules install --host codex --project --dry-run"
 )]
-pub struct Args {
+pub struct InstallArgs {
     #[command(flatten)]
-    place: Place,
+    place: SettingsChoice,
     /// Let tool calls through when hookrules is missing, crashes or hangs
     #[arg(long)]
     fail_open: bool,
@@ -30,11 +32,11 @@ pub struct Args {
 #[command(after_help = "Example:\n  hookrules uninstall --project")]
 pub struct UninstallArgs {
     #[command(flatten)]
-    place: Place,
+    place: SettingsChoice,
 }
 
 #[derive(clap::Args)]
-struct Place {
+struct SettingsChoice {
     /// The agent whose settings to edit
     #[arg(long, default_value = "claude", value_parser = host_parser())]
     host: Host,
@@ -46,14 +48,14 @@ struct Place {
     dry_run: bool,
 }
 
-impl Place {
-    fn target(&self, folders: &Folders) -> anyhow::Result<Target> {
+impl SettingsChoice {
+    fn target(&self, folders: &Folders) -> anyhow::Result<InstallTarget> {
         let file = if self.project {
             registrations::project_file(self.host, folders)
         } else {
             registrations::user_file(self.host, folders).context("HOME is not set")?
         };
-        Ok(Target {
+        Ok(InstallTarget {
             host: self.host,
             file,
             receipts: folders.state("receipts")?,
@@ -61,8 +63,9 @@ impl Place {
     }
 }
 
-pub fn run(Args { place, fail_open }: &Args) -> anyhow::Result<u8> {
-    let (folders, host) = (Folders::here(), place.host);
+pub fn run(InstallArgs { place, fail_open }: &InstallArgs) -> anyhow::Result<u8> {
+    let folders = Folders::here();
+    let host = place.host;
     let target = place.target(&folders)?;
     let named = layers::load(&folders, &[])
         .rules()
@@ -71,13 +74,13 @@ pub fn run(Args { place, fail_open }: &Args) -> anyhow::Result<u8> {
         });
     let events = registration::events(host, client::version(host), named);
     let scope = if place.project {
-        Scope::Project
+        InstallScope::Project
     } else {
-        Scope::User
+        InstallScope::User
     };
     let change = target.install(
         &events,
-        &Options {
+        &InstallOptions {
             scope,
             fail_open: *fail_open,
             program: path_if_needed()?,
@@ -93,7 +96,8 @@ pub fn run(Args { place, fail_open }: &Args) -> anyhow::Result<u8> {
     } else {
         "Registered"
     };
-    let (count, title) = (events.len(), host.title());
+    let count = events.len();
+    let title = host.title();
     writeln!(
         anstream::stdout(),
         "{GOOD}{done}{GOOD:#} for {count} events of {title} in {}",
@@ -122,9 +126,11 @@ pub fn uninstall(UninstallArgs { place }: &UninstallArgs) -> anyhow::Result<u8> 
     }
 
     let listed = || {
-        (place.host == Host::Codex)
-            .then(|| codex::hooks(&target.file, &folders.places.project))
-            .flatten()
+        if place.host == Host::Codex {
+            codex::hooks(&target.file, &folders.places.project)
+        } else {
+            None
+        }
     };
     let before = listed();
     change.apply()?;
@@ -139,7 +145,7 @@ pub fn uninstall(UninstallArgs { place }: &UninstallArgs) -> anyhow::Result<u8> 
     Ok(SUCCESS)
 }
 
-fn show(change: &Change) -> anyhow::Result<u8> {
+fn show(change: &SettingsEdit) -> anyhow::Result<u8> {
     let text = if change.is_empty() {
         format!("Nothing would change in {}\n", change.path)
     } else {
@@ -151,7 +157,7 @@ fn show(change: &Change) -> anyhow::Result<u8> {
 
 /// A name that the host cannot find would have every tool call refused.
 fn path_if_needed() -> anyhow::Result<Option<String>> {
-    if which::which(registration::PROGRAM).is_ok() {
+    if which::which(PROGRAM).is_ok() {
         return Ok(None);
     }
     let program = to_text(&std::env::current_exe()?);
@@ -163,7 +169,7 @@ fn path_if_needed() -> anyhow::Result<Option<String>> {
     Ok(Some(program))
 }
 
-fn trust_in_codex(target: &Target, folders: &Folders) -> anyhow::Result<()> {
+fn trust_in_codex(target: &InstallTarget, folders: &Folders) -> anyhow::Result<()> {
     let listed = codex::hooks(&target.file, &folders.places.project).unwrap_or_default();
     if !listed.iter().any(codex::Hook::is_ours) {
         warn(

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::output::print_json;
-use super::{FINDINGS, SUCCESS, is_closed_pipe};
+use super::status::{FINDINGS, SUCCESS, is_closed_pipe};
 use crate::lint::{self, Report};
 use crate::system::folders::Folders;
 
@@ -13,7 +13,7 @@ use crate::system::folders::Folders;
 #[command(
     after_help = "Examples:\n  hookrules lint\n  hookrules lint .claude/rules --format github"
 )]
-pub struct Args {
+pub struct LintArgs {
     /// Rule files and folders. The default is your rules and this project's
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -33,7 +33,7 @@ enum Format {
     Sarif,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<u8> {
+pub fn run(args: &LintArgs) -> anyhow::Result<u8> {
     let report = lint::lint(&args.paths, &Folders::here())?;
     if report.files.is_empty() {
         // A path that holds no rules is most likely the wrong one, which must not pass in CI.

@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 use toml_edit::DocumentMut;
 
+use super::arguments::RuleFolders;
 use super::output::{DIM, HEADING, indented, plain, print_json, style_of, warn};
-use super::{RuleFolders, SUCCESS};
+use super::status::SUCCESS;
 use crate::engine::{self, Request};
 use crate::language::{Level, did_you_mean};
 use crate::policy::{BUILT_IN_TEXTS, Candidate, Policy};
@@ -22,7 +23,7 @@ use crate::system::{layers, rule_files, world};
 #[command(
     after_help = "Examples:\n  hookrules list\n  hookrules list devlog\n  hookrules list git/reset-hard"
 )]
-pub struct Args {
+pub struct ListArgs {
     /// A pack's name, or a rule's `pack/id`
     id: Option<String>,
     /// Print JSON
@@ -66,20 +67,23 @@ struct SettingView {
     doc: String,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<u8> {
+pub fn run(args: &ListArgs) -> anyhow::Result<u8> {
     let folders = Folders::here();
     let request = world::idle_request(
         &folders,
         Arc::new(layers::load(&folders, &args.rules.absolute()?)),
     );
-    let (policy, id) = (&*request.policy, args.id.as_deref());
+    let policy = &*request.policy;
+    let id = args.id.as_deref();
     let mut packs = (0..policy.packs.len())
         .map(|index| pack_view(&request, index, id))
         .collect::<anyhow::Result<Vec<_>>>()?;
     packs.retain(|pack| {
         !pack.rules.is_empty() || id.map_or(pack.file.is_some(), |id| id == pack.name)
     });
-    if let Some(id) = id.filter(|_| packs.is_empty()) {
+    if packs.is_empty()
+        && let Some(id) = id
+    {
         return Err(unknown(policy, id));
     }
     if args.json {
@@ -129,7 +133,8 @@ pub fn unknown(policy: &Policy, id: &str) -> anyhow::Error {
 }
 
 fn pack_view(request: &Request, index: usize, wanted: Option<&str>) -> anyhow::Result<PackView> {
-    let (policy, loaded) = (&request.policy, &request.policy.packs[index]);
+    let policy = &request.policy;
+    let loaded = &request.policy.packs[index];
     let is_wanted =
         |rule: &Candidate| wanted.is_none_or(|id| id == loaded.pack.name || id == rule.id());
     let rule_view = |rule: Candidate| {
@@ -143,9 +148,11 @@ fn pack_view(request: &Request, index: usize, wanted: Option<&str>) -> anyhow::R
             awaits_trust: rule.row.needs_trust && !rule.is_trusted(),
             events: rule.row.events.iter().map(|kind| kind.name()).collect(),
             doc: policy.rule(&rule)?.doc.clone(),
-            toml: (wanted == Some(&rule.id()))
-                .then(|| source_of(&rule))
-                .transpose()?,
+            toml: if wanted == Some(&rule.id()) {
+                Some(source_of(&rule)?)
+            } else {
+                None
+            },
         })
     };
     let rules = policy
@@ -222,15 +229,16 @@ fn print_pack(out: &mut impl Write, pack: &PackView, wanted: Option<&str>) -> st
         .map(|rule| rule.id.chars().count())
         .max()
         .unwrap_or_default();
-    for rule in pack.rules.iter().filter(|_| pack.on || wanted.is_some()) {
-        let (style, trust) = (
-            style_of(rule.level),
-            if rule.awaits_trust {
-                "(awaits `hookrules trust`) "
-            } else {
-                ""
-            },
-        );
+    if !pack.on && wanted.is_none() {
+        return Ok(());
+    }
+    for rule in &pack.rules {
+        let style = style_of(rule.level);
+        let trust = if rule.awaits_trust {
+            "(awaits `hookrules trust`) "
+        } else {
+            ""
+        };
         let about = if rule.doc.is_empty() {
             format!("on {}", rule.events.join(", "))
         } else {
@@ -246,7 +254,10 @@ fn print_pack(out: &mut impl Write, pack: &PackView, wanted: Option<&str>) -> st
             writeln!(out, "\n{}", indented(toml, 0))?;
         }
     }
-    for setting in pack.settings.iter().filter(|_| wanted == Some(pack.name)) {
+    if wanted != Some(pack.name) {
+        return Ok(());
+    }
+    for setting in &pack.settings {
         let value = setting
             .error
             .as_ref()

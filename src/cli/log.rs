@@ -6,9 +6,9 @@ use std::time::Duration;
 use anstream::AutoStream;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::SUCCESS;
 use super::output::{DIM, indented, plain, style_of};
 use super::past::{Choice, say_why_no_rows, short_subject, warn_of_skipped_rows};
+use super::status::SUCCESS;
 use crate::model::path;
 use crate::system::decisions::{Kind, Reader, Row};
 use crate::template::format_time;
@@ -22,7 +22,7 @@ const POLL: Duration = Duration::from_millis(200);
     after_help = "Examples:\n  hookrules log --project --since 2d\n  hookrules log --rule 'git/*' --verdict block --long\n  \
                         hookrules log --follow --json | jq .subject"
 )]
-pub struct Args {
+pub struct LogArgs {
     #[command(flatten)]
     choice: Choice,
     /// Only these verdicts; `approved` follows an ask whose call then ran
@@ -47,8 +47,8 @@ fn verdict_parser() -> impl TypedValueParser<Value = Kind> {
         .try_map(|name| serde_json::from_value(name.into()))
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
-    let Args {
+pub fn run(args: LogArgs) -> anyhow::Result<u8> {
+    let LogArgs {
         choice,
         verdict,
         last,
@@ -72,7 +72,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
             write_row(out, row, long)
         }
     };
-    if let Some(count) = last.or((!json).then_some(USUAL_ROWS)) {
+    let usual_count = if json { None } else { Some(USUAL_ROWS) };
+    if let Some(count) = last.or(usual_count) {
         let rows = log.last(count)?;
         rows.iter().try_for_each(|row| print(&mut out, row))?;
         if rows.is_empty() && !json && !follow {
@@ -94,8 +95,10 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
 
 fn write_row(out: &mut dyn Write, row: &Row, long: bool) -> io::Result<()> {
     let time = format_time(row.time, "%Y-%m-%d %H:%M:%S", "local").unwrap_or_default();
-    let (verdict, style) = (row.verdict.name(), style_of(row.verdict.name()));
-    let (rule, project) = (plain(&row.rule), plain(path::file_name(&row.project)));
+    let verdict = row.verdict.name();
+    let style = style_of(row.verdict.name());
+    let rule = plain(&row.rule);
+    let project = plain(path::file_name(&row.project));
     write!(
         out,
         "{DIM}{time}{DIM:#} {style}{verdict:8}{style:#} {DIM}{project}{DIM:#} {rule}"

@@ -1,5 +1,6 @@
 //! The command line, one file for each command.
 
+mod arguments;
 mod config_file;
 mod doctor;
 mod explain;
@@ -13,28 +14,19 @@ mod past;
 mod replay;
 mod schema;
 mod stats;
+mod status;
 mod statusline;
 mod switch;
 mod trust;
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, IsTerminal, Write};
-use std::path::{Path, PathBuf};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::model::Host;
 use crate::system::background;
-use crate::system::folders::to_text;
 use output::ERROR;
-
-/// Nothing is wrong.
-const SUCCESS: u8 = 0;
-/// The command ran, and found something wrong.
-const FINDINGS: u8 = 1;
-/// The command could not do its work.
-const MISUSE: u8 = 2;
+use status::{MISUSE, SUCCESS, is_closed_pipe};
 
 /// Declarative rules for every hook event of Claude Code and its peers
 #[derive(Parser)]
@@ -49,63 +41,31 @@ const MISUSE: u8 = 2;
 )]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
-    Install(install::Args),
+enum CliCommand {
+    Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
-    Doctor(doctor::Args),
-    Explain(explain::Args),
-    List(list::Args),
+    Doctor(doctor::DoctorArgs),
+    Explain(explain::ExplainArgs),
+    List(list::ListArgs),
     Enable(switch::EnableArgs),
     Disable(switch::DisableArgs),
-    Trust(trust::Args),
-    Hook(hook::Args),
-    Lint(lint::Args),
-    Statusline(statusline::Args),
-    Replay(replay::Args),
-    Log(log::Args),
-    Stats(stats::Args),
-    Schema(schema::Args),
+    Trust(trust::TrustArgs),
+    Hook(hook::HookArgs),
+    Lint(lint::LintArgs),
+    Statusline(statusline::StatuslineArgs),
+    Replay(replay::ReplayArgs),
+    Log(log::LogArgs),
+    Stats(stats::StatsArgs),
+    Schema(schema::SchemaArgs),
     /// Print a script that completes our commands in a shell
     #[command(after_help = "Example:\n  hookrules completions zsh > ~/.zfunc/_hookrules")]
     Completions {
         shell: clap_complete::Shell,
     },
-}
-
-/// `--rules`, for the commands that load rules.
-#[derive(clap::Args, Default)]
-struct RuleFolders {
-    /// Also load the rule files in this folder, as a trusted project layer
-    #[arg(long = "rules", value_name = "DIR")]
-    folders: Vec<PathBuf>,
-}
-
-impl RuleFolders {
-    fn absolute(&self) -> anyhow::Result<Vec<String>> {
-        self.folders
-            .iter()
-            .map(|folder| existing_folder("--rules", folder))
-            .collect()
-    }
-}
-
-/// The absolute path of the folder that was given to an option.
-fn existing_folder(option: &str, folder: &Path) -> anyhow::Result<String> {
-    anyhow::ensure!(
-        folder.is_dir(),
-        "{option}: {} is not a folder",
-        folder.display()
-    );
-    Ok(to_text(&std::path::absolute(folder)?))
-}
-
-fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.map(Host::name))
-        .map(|name| Host::from_name(&name).unwrap_or_default())
 }
 
 /// Returns the exit status.
@@ -133,13 +93,6 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
     }
 }
 
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error
-        .chain()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>());
-    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
-}
-
 /// With none, a bare `hookrules` in a script or an agent's shell wants the help.
 fn has_piped_input() -> bool {
     !io::stdin().is_terminal()
@@ -158,22 +111,22 @@ fn dispatch(arguments: Vec<OsString>) -> anyhow::Result<u8> {
         }
     };
     match cli.command {
-        Command::Install(args) => install::run(&args),
-        Command::Uninstall(args) => install::uninstall(&args),
-        Command::Doctor(args) => doctor::run(&args),
-        Command::Explain(args) => explain::run(&args),
-        Command::List(args) => list::run(&args),
-        Command::Enable(args) => switch::enable(&args),
-        Command::Disable(args) => switch::disable(&args),
-        Command::Trust(args) => trust::run(&args),
-        Command::Statusline(args) => statusline::run(&args),
-        Command::Lint(args) => lint::run(&args),
-        Command::Replay(args) => replay::run(args),
-        Command::Log(args) => log::run(args),
-        Command::Stats(args) => stats::run(args),
-        Command::Schema(args) => schema::run(&args),
-        Command::Hook(_) => unreachable!("the hook is chosen before the arguments are parsed"),
-        Command::Completions { shell } => {
+        CliCommand::Install(args) => install::run(&args),
+        CliCommand::Uninstall(args) => install::uninstall(&args),
+        CliCommand::Doctor(args) => doctor::run(&args),
+        CliCommand::Explain(args) => explain::run(&args),
+        CliCommand::List(args) => list::run(&args),
+        CliCommand::Enable(args) => switch::enable(&args),
+        CliCommand::Disable(args) => switch::disable(&args),
+        CliCommand::Trust(args) => trust::run(&args),
+        CliCommand::Statusline(args) => statusline::run(&args),
+        CliCommand::Lint(args) => lint::run(&args),
+        CliCommand::Replay(args) => replay::run(args),
+        CliCommand::Log(args) => log::run(args),
+        CliCommand::Stats(args) => stats::run(args),
+        CliCommand::Schema(args) => schema::run(&args),
+        CliCommand::Hook(_) => unreachable!("the hook is chosen before the arguments are parsed"),
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hookrules", &mut script);
             Ok(io::stdout().write_all(&script).map(|()| SUCCESS)?)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use anyhow::Context;
 use chrono::{DateTime, Local, NaiveDateTime};
 
 use super::output::{DIM, counted, plain, warn};
@@ -83,7 +84,7 @@ pub fn whole_project(folders: &Folders) -> String {
 }
 
 /// A duration is that long ago, and a time without a zone is local.
-pub fn parse_time(text: &str) -> Result<Seconds, String> {
+pub fn parse_time(text: &str) -> anyhow::Result<Seconds> {
     let spaced = text.replacen('T', " ", 1);
     let local = ["", ":00", " 00:00:00"].iter().find_map(|rest| {
         let time =
@@ -94,9 +95,8 @@ pub fn parse_time(text: &str) -> Result<Seconds, String> {
         .or(DateTime::parse_from_rfc3339(text).ok())
         .map(|time| time.timestamp() as Seconds);
     let ago = || Some(clock::now() - humantime::parse_duration(text).ok()?.as_secs_f64());
-    time.or_else(ago).ok_or_else(|| {
-        "write a duration such as 7d, a date such as 2026-03-01, or both date and time".into()
-    })
+    time.or_else(ago)
+        .context("write a duration such as 7d, a date such as 2026-03-01, or both date and time")
 }
 
 pub fn minute(time: Seconds) -> String {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
+use super::arguments::{RuleFolders, existing_folder};
 use super::output::{DIM, ERROR, HEADING, counted, plain, print_json, style_of};
 use super::past::{minute, parse_time, short_subject, whole_project, write_idle_built_ins};
-use super::{FINDINGS, RuleFolders, SUCCESS, existing_folder};
+use super::status::{FINDINGS, SUCCESS};
 use crate::model::Seconds;
 use crate::policy::Rank;
 use crate::replay::{self, Options, Report, RuleReport, Samples, Transcripts};
@@ -23,7 +24,7 @@ const ON_TODAY: &str =
     after_help = "Examples:\n  hookrules replay\n  hookrules replay --all --since 30d --rule 'git/*' --samples 20\n  \
                         hookrules replay --rules new-rules --against old-rules"
 )]
-pub struct Args {
+pub struct ReplayArgs {
     /// Transcripts, or folders of them [default: this project's]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -50,12 +51,13 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: ReplayArgs) -> anyhow::Result<u8> {
     let against = args
         .against
         .as_ref()
         .map(|folder| existing_folder("--against", folder));
-    let (rules, against) = (args.rules.absolute()?, against.transpose()?);
+    let rules = args.rules.absolute()?;
+    let against = against.transpose()?;
     let options = Options {
         rules,
         against,
@@ -105,7 +107,7 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
 }
 
 /// Also returns where they were looked for, to end a sentence with.
-fn choose(args: &Args) -> anyhow::Result<(Transcripts, String)> {
+fn choose(args: &ReplayArgs) -> anyhow::Result<(Transcripts, String)> {
     if !args.paths.is_empty() {
         for path in &args.paths {
             path.metadata()
@@ -125,10 +127,12 @@ fn choose(args: &Args) -> anyhow::Result<(Transcripts, String)> {
     .join("projects");
     if args.all {
         let whose = format!("in {}", kept.display());
-        return Ok((
-            Transcripts::at(Vec::from_iter(kept.is_dir().then_some(kept)), args.since),
-            whose,
-        ));
+        let folders = if kept.is_dir() {
+            vec![kept]
+        } else {
+            Vec::new()
+        };
+        return Ok((Transcripts::at(folders, args.since), whose));
     }
     let project = whole_project(&here);
     let whose = format!("for {project}; try --all for every project's");
@@ -170,10 +174,8 @@ fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Re
             .map_or(if rule.hits > 0 { "fires" } else { "check" }, |level| {
                 level.name()
             });
-        let (style, times) = (
-            style_of(level),
-            counted(rule.hits.max(rule.unchecked), "time"),
-        );
+        let style = style_of(level);
+        let times = counted(rule.hits.max(rule.unchecked), "time");
         write!(
             out,
             "\n{style}{level}{style:#} {HEADING}{}{HEADING:#}  {times}",
@@ -225,16 +227,12 @@ fn write_rules(out: &mut impl Write, report: &Report, names_all: bool) -> io::Re
 
 fn write_differences(out: &mut impl Write, report: &Report) -> io::Result<()> {
     for difference in &report.differences {
-        let (before, after, times) = (
-            difference.before,
-            difference.after,
-            counted(difference.count, "time"),
-        );
-        let (old, new, rules) = (
-            style_of(before),
-            style_of(after),
-            plain(&difference.rules.join(", ")),
-        );
+        let before = difference.before;
+        let after = difference.after;
+        let times = counted(difference.count, "time");
+        let old = style_of(before);
+        let new = style_of(after);
+        let rules = plain(&difference.rules.join(", "));
         writeln!(
             out,
             "\n{old}{before}{old:#} → {new}{after}{new:#} {HEADING}{rules}{HEADING:#}  {times}"
@@ -262,10 +260,8 @@ fn write_differences(out: &mut impl Write, report: &Report) -> io::Result<()> {
 
 fn write_samples(out: &mut impl Write, samples: &Samples) -> io::Result<()> {
     samples.0.iter().try_for_each(|sample| {
-        let (time, mark) = (
-            minute(sample.time),
-            if sample.rests_on_today { '*' } else { ' ' },
-        );
+        let time = minute(sample.time);
+        let mark = if sample.rests_on_today { '*' } else { ' ' };
         writeln!(
             out,
             "  {DIM}{time}{mark}{DIM:#} {}",

@@ -1,21 +1,21 @@
 //! `hookrules schema`.
 
-use super::SUCCESS;
 use super::output::print_json;
+use super::status::SUCCESS;
 use crate::system::decisions;
 use crate::{host, lint};
 
 /// Print a JSON Schema
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hookrules schema rule > .claude/rules/rule.schema.json")]
-pub struct Args {
+pub struct SchemaArgs {
     /// What the schema describes
     #[arg(value_enum, default_value_t)]
-    of: Subject,
+    of: SchemaKind,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Subject {
+enum SchemaKind {
     /// A rule file
     #[default]
     Rule,
@@ -27,12 +27,12 @@ enum Subject {
     Log,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<u8> {
+pub fn run(args: &SchemaArgs) -> anyhow::Result<u8> {
     print_json(&match args.of {
-        Subject::Rule => lint::rule_schema(),
-        Subject::Event => host::event_schema(),
-        Subject::Reply => host::reply_schema(),
-        Subject::Log => schemars::schema_for!(decisions::Row).to_value(),
+        SchemaKind::Rule => lint::rule_schema(),
+        SchemaKind::Event => host::event_schema(),
+        SchemaKind::Reply => host::reply_schema(),
+        SchemaKind::Log => schemars::schema_for!(decisions::Row).to_value(),
     })?;
     Ok(SUCCESS)
 }

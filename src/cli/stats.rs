@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::Context;
 use indicatif::HumanCount;
 
+use super::arguments::RuleFolders;
 use super::output::{DIM, ERROR, HEADING, counted, plain, print_json, style_of};
 use super::past::{Choice, minute, say_why_no_rows, warn_of_skipped_rows, write_idle_built_ins};
-use super::{RuleFolders, SUCCESS};
+use super::status::SUCCESS;
 use crate::stats::{Stats, page};
 use crate::system::decisions::Reader;
 use crate::system::files::{self, Readers};
@@ -22,7 +23,7 @@ const NAME_WIDTH: usize = 36;
 #[command(
     after_help = "Examples:\n  hookrules stats\n  hookrules stats --project --since 30d --html stats.html"
 )]
-pub struct Args {
+pub struct StatsArgs {
     #[command(flatten)]
     choice: Choice,
     /// Write one self-contained page to this file
@@ -35,12 +36,10 @@ pub struct Args {
     rules: RuleFolders,
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: StatsArgs) -> anyhow::Result<u8> {
     let (folders, filter) = args.choice.resolve()?;
-    let (policy, mut log) = (
-        layers::load(&folders, &args.rules.absolute()?),
-        Reader::new(&folders, &filter)?,
-    );
+    let policy = layers::load(&folders, &args.rules.absolute()?);
+    let mut log = Reader::new(&folders, &filter)?;
     let stats = Stats::gather(&mut log, &filter, &policy, clock::now())?;
     warn_of_skipped_rows(&log)?;
     if let Some(file) = args.html {
@@ -83,16 +82,12 @@ fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
         "Rule", "Verdict", "Hits"
     )?;
     for rule in &stats.rules {
-        let (name, verdict, style) = (
-            plain(&rule.rule),
-            rule.verdict.name(),
-            style_of(rule.verdict.name()),
-        );
-        let (hits, chart, last) = (
-            HumanCount(rule.hits).to_string(),
-            bars(&rule.chart),
-            minute(rule.last),
-        );
+        let name = plain(&rule.rule);
+        let verdict = rule.verdict.name();
+        let style = style_of(rule.verdict.name());
+        let hits = HumanCount(rule.hits).to_string();
+        let chart = bars(&rule.chart);
+        let last = minute(rule.last);
         write!(
             out,
             "{name:width$}  {style}{verdict:7}{style:#} {hits:>7}  {style}{chart}{style:#}  {DIM}{last}{DIM:#}"
@@ -108,11 +103,9 @@ fn print(out: &mut impl Write, stats: &Stats) -> io::Result<()> {
             "\n{HEADING}Nearly always approved{HEADING:#}, so you might relax them in a rule file:\n  [level]"
         )?;
         for rule in stats.rules.iter().filter(|rule| rule.could_relax) {
-            let (name, approved, asked) = (
-                plain(&rule.rule),
-                HumanCount(rule.approved),
-                HumanCount(rule.asked),
-            );
+            let name = plain(&rule.rule);
+            let approved = HumanCount(rule.approved);
+            let asked = HumanCount(rule.asked);
             writeln!(
                 out,
                 "  \"{name}\" = \"warn\"  {DIM}# approved {approved} of {asked}{DIM:#}"

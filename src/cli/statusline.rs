@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::Context;
 use serde_json::Value;
 
-use super::SUCCESS;
 use super::output::plain;
+use super::status::SUCCESS;
 use crate::engine::Session;
 use crate::system::folders::Folders;
 use crate::system::store::DiskStore;
@@ -15,9 +15,9 @@ use crate::system::store::DiskStore;
 #[derive(clap::Args)]
 #[command(after_help = "Example, in Claude Code's settings.json:\n  \
     \"statusLine\": { \"type\": \"command\", \"command\": \"hookrules statusline\" }")]
-pub struct Args {}
+pub struct StatuslineArgs {}
 
-pub fn run(_: &Args) -> anyhow::Result<u8> {
+pub fn run(_: &StatuslineArgs) -> anyhow::Result<u8> {
     anyhow::ensure!(
         !io::stdin().is_terminal(),
         "this reads Claude Code's status JSON on stdin; see --help"

@@ -5,10 +5,10 @@ use std::io::Write;
 use anyhow::{Context, bail, ensure};
 use serde_json::Value;
 
-use super::SUCCESS;
 use super::config_file::ConfigFile;
 use super::list::unknown;
 use super::output::plain;
+use super::status::SUCCESS;
 use crate::engine;
 use crate::language::{did_you_mean, is_template};
 use crate::policy::{Candidate, Policy, Rank, key_matches};
@@ -28,7 +28,7 @@ pub struct EnableArgs {
     #[arg(value_name = "KEY=VALUE")]
     settings: Vec<String>,
     #[command(flatten)]
-    scope: Scope,
+    scope: LayerChoice,
 }
 
 /// Switch off a pack, a rule, or the rules that a glob names
@@ -40,12 +40,12 @@ pub struct DisableArgs {
     /// A pack's name, or a rule's `pack/id`
     id: String,
     #[command(flatten)]
-    scope: Scope,
+    scope: LayerChoice,
 }
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
-struct Scope {
+struct LayerChoice {
     /// For this project only, which is the default for a pack that stages or commits
     #[arg(long)]
     project: bool,
@@ -54,7 +54,7 @@ struct Scope {
     user: bool,
 }
 
-impl Scope {
+impl LayerChoice {
     fn rank(&self, policy: &Policy, named: &[Candidate]) -> Rank {
         let uses_git = |rule: &Candidate| {
             let mut siblings = policy
@@ -96,7 +96,8 @@ fn level_key(id: &str) -> String {
 }
 
 pub fn enable(args: &EnableArgs) -> anyhow::Result<u8> {
-    let (folders, id) = (Folders::here(), args.pack.as_str());
+    let folders = Folders::here();
+    let id = args.pack.as_str();
     let policy = layers::load(&folders, &[]);
     let rules = named(&policy, id)?;
     let pack = &rules[0].pack.pack;
@@ -169,7 +170,8 @@ fn typed(text: &str, default: &Value) -> toml_edit::Value {
 }
 
 pub fn disable(args: &DisableArgs) -> anyhow::Result<u8> {
-    let (folders, id) = (Folders::here(), args.id.as_str());
+    let folders = Folders::here();
+    let id = args.id.as_str();
     let policy = layers::load(&folders, &[]);
     let rules = named(&policy, id)?;
     let pack = rules[0].pack.pack.name;

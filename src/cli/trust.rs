@@ -6,9 +6,9 @@ use std::io::Write;
 use anyhow::bail;
 use serde_json::Value;
 
-use super::SUCCESS;
 use super::config_file::read_unbroken;
 use super::output::{DIM, GOOD, HEADING, counted, indented, plain};
+use super::status::SUCCESS;
 use crate::language::{self, Part};
 use crate::policy::Trust;
 use crate::system::folders::{Folders, PROJECT_RULES};
@@ -17,7 +17,7 @@ use crate::system::{layers, rule_files, trust};
 /// Trust this project's rules to lift other rules, write files and run programs, and print what was trusted
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hookrules trust --dry-run\n  hookrules trust")]
-pub struct Args {
+pub struct TrustArgs {
     /// Only print what would be trusted
     #[arg(long)]
     dry_run: bool,
@@ -26,8 +26,9 @@ pub struct Args {
     revoke: bool,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<u8> {
-    let (folders, mut out) = (Folders::here(), anstream::stdout().lock());
+pub fn run(args: &TrustArgs) -> anyhow::Result<u8> {
+    let folders = Folders::here();
+    let mut out = anstream::stdout().lock();
     let rule_folders = layers::project_folders(&folders);
     if rule_folders.is_empty() {
         bail!(
@@ -42,7 +43,8 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
             writeln!(out, "Nothing in {} is trusted now.", plain(&folder))?;
             continue;
         }
-        let (before, mut hashes) = (trust::of(&folders, &folder), BTreeSet::new());
+        let before = trust::of(&folders, &folder);
+        let mut hashes = BTreeSet::new();
         for (pack, parts) in parts_by_pack(&folder)?
             .iter()
             .filter(|(_, parts)| !parts.is_empty())
@@ -62,14 +64,12 @@ pub fn run(args: &Args) -> anyhow::Result<u8> {
                 hashes.insert(hash);
             }
         }
-        let (count, verb) = (
-            hashes.len(),
-            if args.dry_run {
-                "Would trust"
-            } else {
-                "Trusted"
-            },
-        );
+        let count = hashes.len();
+        let verb = if args.dry_run {
+            "Would trust"
+        } else {
+            "Trusted"
+        };
         if !args.dry_run {
             trust::record(&folders, &folder, hashes)?;
         }

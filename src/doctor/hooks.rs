@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::settings::{Registered, Settings};
-use super::{Findings, Severity, rules, some_of};
-use crate::host;
-use crate::host::registration::{self, PROGRAM, Role, Version};
+use super::findings::{DoctorFindings, Severity, some_of};
+use super::rules;
+use super::settings::{HostSettings, Registered};
+use crate::host::{self, PROGRAM, Version, registration};
 use crate::install::client;
 use crate::model::{EventKind, EventSet, Host, Seconds, path};
 use crate::policy::Policy;
@@ -15,13 +15,19 @@ use crate::runner::{PROBE_ANSWER, PROBE_TOOL};
 use crate::system::folders::{Folders, MANAGED};
 use crate::system::{process, registrations};
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROBE_TIMEOUT: Seconds = 10.0;
 /// Earlier versions of Claude Code accept `onFailure` and ignore it.
 const FAILS_CLOSED_SINCE: Version = [2, 1, 295];
 
 type ByEvent<'a> = BTreeMap<EventKind, Vec<Registered<'a>>>;
 
-pub fn check(settings: &Settings, folders: &Folders, policy: &Policy, findings: &mut Findings) {
+pub fn check(
+    settings: &HostSettings,
+    folders: &Folders,
+    policy: &Policy,
+    findings: &mut DoctorFindings,
+) {
     let host = settings.host;
     let by_event = in_effect(settings);
     if by_event.is_empty() {
@@ -63,7 +69,7 @@ pub fn check(settings: &Settings, folders: &Folders, policy: &Policy, findings: 
             message,
             "Upgrade Claude Code.",
         );
-    } else if !guards.is_empty() && !guards.iter().any(|guard| fails_closed(host, guard)) {
+    } else if !guards.is_empty() && !guards.iter().any(|guard| guard.handler.fails_closed(host)) {
         let file = guards.last().map(|guard| guard.file).unwrap_or_default();
         findings.add(
             Severity::Warning,
@@ -90,15 +96,8 @@ fn install_fix(host: Host, tail: &str) -> String {
     format!("Run `hookrules install{option}`{tail}.")
 }
 
-fn fails_closed(host: Host, guard: &Registered) -> bool {
-    match (host, guard.role) {
-        (Host::Cursor, Role::Borrowed) => false,
-        _ => guard.handler.fails_closed(host),
-    }
-}
-
-/// Claude Code and Gemini CLI run only the last of several handlers with the same command.
-fn in_effect(settings: &Settings) -> ByEvent<'_> {
+/// The handlers that the host will start for each event.
+fn in_effect(settings: &HostSettings) -> ByEvent<'_> {
     let mut by_event = ByEvent::new();
     for registered in settings.registered() {
         let kind = host::kind_of(settings.host, &registered.handler.event);
@@ -107,8 +106,13 @@ fn in_effect(settings: &Settings) -> ByEvent<'_> {
         };
         let handlers = by_event.entry(kind).or_default();
         let is_filtered = matches!(registered.handler.restriction(), Some("matcher" | "if"));
-        if !is_filtered && matches!(settings.host, Host::Claude | Host::Gemini) {
-            let (new, same) = (&registered.handler.fields, ["command", "args"]);
+        if !is_filtered
+            && host::adapter(settings.host)
+                .format
+                .merges_identical_handlers
+        {
+            let new = &registered.handler.fields;
+            let same = ["command", "args"];
             handlers.retain(|old| same.iter().any(|key| old.handler.fields[key] != new[key]));
         }
         handlers.push(registered);
@@ -121,7 +125,7 @@ fn check_coverage(
     version: Option<Version>,
     needed: EventSet,
     by_event: &ByEvent,
-    findings: &mut Findings,
+    findings: &mut DoctorFindings,
 ) {
     let registrable = registration::events(host, version, needed);
     let missing = registrable
@@ -173,7 +177,7 @@ fn check_coverage(
     }
 }
 
-fn check_handlers(host: Host, needed: EventSet, by_event: &ByEvent, findings: &mut Findings) {
+fn check_handlers(host: Host, needed: EventSet, by_event: &ByEvent, findings: &mut DoctorFindings) {
     let mut doubled = BTreeMap::<Vec<&str>, Vec<&str>>::new();
     for (kind, handlers) in by_event {
         let whole: Vec<_> = handlers
@@ -225,8 +229,9 @@ fn check_handlers(host: Host, needed: EventSet, by_event: &ByEvent, findings: &m
 }
 
 /// A cloned repository's settings must not get a program of their own run, or their shell line.
-fn probe(host: Host, guard: &Registered, folders: &Folders, findings: &mut Findings) {
-    let (argv, cwd) = (&guard.handler.argv, &folders.places.project);
+fn probe(host: Host, guard: &Registered, folders: &Folders, findings: &mut DoctorFindings) {
+    let argv = &guard.handler.argv;
+    let cwd = &folders.places.project;
     let is_users = [host, Host::Claude]
         .iter()
         .any(|host| registrations::user_file(*host, folders).as_deref() == Some(guard.file));
@@ -258,17 +263,18 @@ fn probe(host: Host, guard: &Registered, folders: &Folders, findings: &mut Findi
         "Install hookrules on your PATH. {}",
         install_fix(host, " again")
     );
-    match answer.and_then(|finished| finished.checked(&argv[0])) {
+    let reply = answer.and_then(|finished| finished.checked(&argv[0]));
+    match reply.map(|reply| version_in(&serde_json::from_str(&reply).unwrap_or_default())) {
         Err(failure) => findings.add(
             Severity::Error,
             "probe",
             format!("the registered hook fails: {failure}"),
             fix,
         ),
-        Ok(reply) if reply.contains(&format!("{PROBE_ANSWER}\"")) => {
+        Ok(Some(version)) if version == VERSION => {
             findings.ok("probe", format!("`{}` answered a probe", argv.join(" ")));
         }
-        Ok(reply) if reply.contains(PROBE_ANSWER.trim_end_matches(env!("CARGO_PKG_VERSION"))) => {
+        Ok(Some(_)) => {
             findings.add(
                 Severity::Warning,
                 "probe",
@@ -276,11 +282,23 @@ fn probe(host: Host, guard: &Registered, folders: &Folders, findings: &mut Findi
                 fix,
             );
         }
-        Ok(_) => findings.add(
+        Ok(None) => findings.add(
             Severity::Error,
             "probe",
             format!("`{}` let the probe through", argv.join(" ")),
             fix,
         ),
+    }
+}
+
+/// The version that a reply to the probe states. Each host's reply has the answer in another field.
+fn version_in(reply: &Value) -> Option<String> {
+    match reply {
+        Value::String(text) => {
+            let opening = PROBE_ANSWER.strip_suffix(VERSION)?;
+            text.strip_prefix(opening).map(str::to_owned)
+        }
+        Value::Object(fields) => fields.values().find_map(version_in),
+        _ => None,
     }
 }

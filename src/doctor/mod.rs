@@ -1,5 +1,6 @@
 //! "Am I protected right now?": everything between a host's settings and a rule's effect that can fail in silence.
 
+mod findings;
 mod hooks;
 mod rules;
 mod settings;
@@ -12,12 +13,14 @@ use serde::Serialize;
 use crate::model::Host;
 use crate::system::folders::Folders;
 use crate::system::layers;
-use settings::Settings;
+use findings::DoctorFindings;
+pub use findings::{Finding, Severity};
+use settings::HostSettings;
 
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct DoctorReport {
     pub version: u32,
     /// No finding is an error.
     pub protected: bool,
@@ -26,81 +29,22 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Serialize)]
-pub struct Finding {
-    pub severity: Severity,
-    pub code: &'static str,
-    pub host: Option<Host>,
-    pub message: String,
-    pub fix: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Ok,
-    Warning,
-    /// Some guard or rule is not in force.
-    Error,
-}
-
-impl Severity {
-    fn error_if(is_error: bool) -> Self {
-        if is_error { Self::Error } else { Self::Warning }
-    }
-}
-
-/// The findings so far, and the host that further ones are about.
-#[derive(Default)]
-struct Findings {
-    all: Vec<Finding>,
-    host: Option<Host>,
-}
-
-impl Findings {
-    fn ok(&mut self, code: &'static str, message: String) {
-        self.all.push(Finding {
-            severity: Severity::Ok,
-            code,
-            host: self.host,
-            message,
-            fix: None,
-        });
-    }
-
-    fn add(
-        &mut self,
-        severity: Severity,
-        code: &'static str,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) {
-        self.all.push(Finding {
-            severity,
-            code,
-            host: self.host,
-            message: message.into(),
-            fix: Some(fix.into()),
-        });
-    }
-}
-
 /// Without a `host`, every one that has a registration of its own is examined, or else Claude Code.
-pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -> Report {
+pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -> DoctorReport {
     let mut examined: Vec<_> = match host {
-        Some(host) => vec![Settings::read(host, folders)],
+        Some(host) => vec![HostSettings::read(host, folders)],
         None => Host::ALL
             .into_iter()
-            .map(|host| Settings::read(host, folders))
-            .filter(Settings::names_us)
+            .map(|host| HostSettings::read(host, folders))
+            .filter(HostSettings::names_us)
             .collect(),
     };
     if examined.is_empty() {
-        examined.push(Settings::read(Host::Claude, folders));
+        examined.push(HostSettings::read(Host::Claude, folders));
     }
 
     let policy = Arc::new(layers::load(folders, rule_folders));
-    let mut findings = Findings::default();
+    let mut findings = DoctorFindings::default();
     for settings in &examined {
         findings.host = Some(settings.host);
         settings.check(folders, &mut findings);
@@ -115,7 +59,7 @@ pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -
 
     let mut findings = findings.all;
     findings.sort_by_key(|finding| finding.severity);
-    Report {
+    DoctorReport {
         version: FORMAT_VERSION,
         protected: findings
             .iter()
@@ -123,20 +67,5 @@ pub fn examine(folders: &Folders, host: Option<Host>, rule_folders: &[String]) -
         folder: folders.places.project.clone(),
         hosts: examined.iter().map(|settings| settings.host).collect(),
         findings,
-    }
-}
-
-/// The first few of `names`, and how many more there are.
-fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 8;
-    let mut names = names.into_iter();
-    let shown: Vec<String> = names
-        .by_ref()
-        .take(SHOWN)
-        .map(|name| name.as_ref().to_owned())
-        .collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

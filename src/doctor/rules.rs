@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Findings, Severity, some_of};
+use super::findings::{DoctorFindings, Severity, some_of};
 use crate::engine;
 use crate::language::{Level, Rule};
 use crate::model::{Answer, EventKind, EventSet, Host};
@@ -33,7 +33,7 @@ pub fn needed_events(host: Host, policy: &Policy) -> EventSet {
         .collect()
 }
 
-pub fn check_files(policy: &Policy, findings: &mut Findings) {
+pub fn check_files(policy: &Policy, findings: &mut DoctorFindings) {
     let packs = policy.packs.iter().filter(|pack| pack.on).count();
     findings.ok(
         "rules",
@@ -60,7 +60,7 @@ pub fn check_files(policy: &Policy, findings: &mut Findings) {
 }
 
 /// A rule may load and still never fire. A file that does not load has been reported already.
-pub fn check_lint(folders: &Folders, policy: &Policy, findings: &mut Findings) {
+pub fn check_lint(folders: &Folders, policy: &Policy, findings: &mut DoctorFindings) {
     if policy.packs.iter().any(|pack| pack.pack.breakage.is_some()) {
         return;
     }
@@ -80,7 +80,7 @@ pub fn check_lint(folders: &Folders, policy: &Policy, findings: &mut Findings) {
     }
 }
 
-pub fn check_carried(host: Host, policy: &Policy, findings: &mut Findings) {
+pub fn check_carried(host: Host, policy: &Policy, findings: &mut DoctorFindings) {
     let mut rules_by_loss = BTreeMap::<String, Vec<String>>::new();
     for (candidate, rule) in active(policy) {
         let level = policy.standing(&candidate).level;
@@ -140,7 +140,7 @@ fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
     {
         losses.push("`earlier` waits for an event that it does not have".to_owned());
     }
-    if host == Host::Codex && rule.earlier().any(|earlier| earlier.ok.is_some()) {
+    if !host.reports_exit_status() && rule.earlier().any(|earlier| earlier.ok.is_some()) {
         losses.push(
             "it does not say whether a command succeeded, so `earlier` with `ok` sees no finished one".to_owned(),
         );
@@ -148,7 +148,7 @@ fn losses(host: Host, rule: &Rule, level: Option<Level>) -> Vec<String> {
     losses
 }
 
-pub fn check_programs(folders: &Folders, policy: &Arc<Policy>, findings: &mut Findings) {
+pub fn check_programs(folders: &Folders, policy: &Arc<Policy>, findings: &mut DoctorFindings) {
     let request = idle_request(folders, policy.clone());
     let mut rules_by_program = BTreeMap::<(String, bool), Vec<String>>::new();
     for (candidate, rule) in active(policy).filter(|(candidate, _)| candidate.is_trusted()) {

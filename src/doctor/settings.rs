@@ -1,51 +1,67 @@
 //! A host's settings files: which handlers of ours they hold, and whether the host will run any hook from them.
 
-use std::fs;
+use std::{fs, io};
 
 use serde_json::{Value, json};
 
-use super::{Findings, Severity};
-use crate::host::registration::{self, Handler, Options, PROGRAM, Role, Scope};
+use super::findings::{DoctorFindings, Severity};
+use crate::host::registration::{
+    self, Handler, HandlerRole, InstallOptions, InstallScope, SettingsError,
+};
+use crate::host::{self, BorrowedHooks, OffWhen, PROGRAM};
 use crate::install::{client, codex};
 use crate::model::{EventSet, Host, path};
 use crate::system::files::is_missing;
 use crate::system::folders::{Folders, MANAGED};
 use crate::system::registrations;
 
-pub struct Settings {
+pub struct HostSettings {
     pub host: Host,
     /// Those that exist. A later one overrides an earlier.
-    files: Vec<File>,
+    files: Vec<SettingsFile>,
 }
 
-struct File {
+struct SettingsFile {
     path: String,
     /// It is Claude Code's, and this other host runs its hooks too.
     is_borrowed: bool,
     names_us: bool,
-    content: Result<Value, String>,
+    content: Result<Value, BadSettingsFile>,
+}
+
+/// Why a host drops a settings file.
+#[derive(Debug, thiserror::Error)]
+enum BadSettingsFile {
+    #[error("it cannot be read: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error("it is not UTF-8")]
+    NotUtf8,
+    #[error(transparent)]
+    Invalid(#[from] SettingsError),
+}
+
+fn parse(host: Host, bytes: io::Result<Vec<u8>>) -> Result<Value, BadSettingsFile> {
+    let text = String::from_utf8(bytes?).map_err(|_| BadSettingsFile::NotUtf8)?;
+    Ok(registration::parse(host, &text)?)
 }
 
 /// A handler, and the file that brings it in.
 pub struct Registered<'a> {
     pub file: &'a str,
-    pub role: Role,
+    pub role: HandlerRole,
     pub handler: Handler,
 }
 
-impl File {
+impl SettingsFile {
     fn read(host: Host, path: String, is_borrowed: bool) -> Option<Self> {
         let bytes = match fs::read(&path) {
             Err(error) if is_missing(&error) => return None,
-            read => read.map_err(|error| format!("it cannot be read: {error}")),
+            read => read,
         };
         let names_us = bytes
             .as_ref()
             .is_ok_and(|bytes| String::from_utf8_lossy(bytes).contains(PROGRAM));
-        let text = bytes
-            .and_then(|bytes| String::from_utf8(bytes).map_err(|_| "it is not UTF-8".to_owned()));
-        let content = text
-            .and_then(|text| registration::parse(host, &text).map_err(|error| error.to_string()));
+        let content = parse(host, bytes);
         Some(Self {
             path,
             is_borrowed,
@@ -63,33 +79,34 @@ impl File {
     }
 }
 
-impl Settings {
+impl HostSettings {
     pub fn read(host: Host, folders: &Folders) -> Self {
-        let mut borrowed = match host {
-            Host::Copilot | Host::Cursor => registrations::files(Host::Claude, folders),
-            _ => Vec::new(),
-        };
-        let users =
-            registrations::user_file(Host::Claude, folders).filter(|_| host == Host::Copilot);
-        borrowed.retain(|file| !path::is_within(file, MANAGED) && Some(file) != users.as_ref());
+        let kept_in = &host::adapter(host).files;
+        let mut borrowed = Vec::new();
+        if kept_in.borrows != BorrowedHooks::None {
+            borrowed = registrations::files(Host::Claude, folders);
+            borrowed.retain(|file| !path::is_within(file, MANAGED));
+        }
+        if kept_in.borrows == BorrowedHooks::Project {
+            let users = registrations::user_file(Host::Claude, folders);
+            borrowed.retain(|file| Some(file) != users.as_ref());
+        }
         let borrowed = borrowed
             .into_iter()
-            .filter_map(|file| File::read(Host::Claude, file, true));
+            .filter_map(|file| SettingsFile::read(Host::Claude, file, true));
 
         let mut own = registrations::files(host, folders);
-        if host == Host::Copilot {
-            // These hold its switch for all hooks.
-            let beside = ["../../settings.json", "../../copilot/settings.json"];
-            own.extend(
-                own.clone()
-                    .iter()
-                    .zip(beside)
-                    .map(|(hooks, settings)| path::join(hooks, settings)),
-            );
+        if let Some((users, projects)) = kept_in.switch_files {
+            let user_file = registrations::user_file(host, folders);
+            own.extend(user_file.map(|hooks| path::join(&hooks, users)));
+            own.push(path::join(
+                &registrations::project_file(host, folders),
+                projects,
+            ));
         }
         let own = own
             .into_iter()
-            .filter_map(|file| File::read(host, file, false));
+            .filter_map(|file| SettingsFile::read(host, file, false));
         Self {
             host,
             files: borrowed.chain(own).collect(),
@@ -104,7 +121,7 @@ impl Settings {
             || self
                 .registered()
                 .iter()
-                .any(|registered| registered.role != Role::Borrowed)
+                .any(|registered| registered.role != HandlerRole::Borrowed)
     }
 
     /// In the order of their files.
@@ -119,7 +136,7 @@ impl Settings {
         {
             registered.extend(handlers.into_iter().map(|handler| {
                 let role = if file.is_borrowed {
-                    Role::Borrowed
+                    HandlerRole::Borrowed
                 } else {
                     handler.role()
                 };
@@ -133,22 +150,20 @@ impl Settings {
         registered
     }
 
-    fn enabling_plugin(&self) -> Option<&File> {
-        let (file, enabled) = self
-            .files
-            .iter()
-            .rev()
-            .filter(|_| self.host == Host::Claude)
-            .find_map(|file| {
-                let mut plugins = file.get("/enabledPlugins")?.as_object()?.iter();
-                plugins
-                    .find(|(name, _)| name.split('@').next() == Some(PROGRAM))
-                    .map(|(_, enabled)| (file, enabled))
-            })?;
-        (*enabled == true).then_some(file)
+    fn enabling_plugin(&self) -> Option<&SettingsFile> {
+        if self.host != Host::Claude {
+            return None;
+        }
+        let (file, enabled) = self.files.iter().rev().find_map(|file| {
+            let mut plugins = file.get("/enabledPlugins")?.as_object()?.iter();
+            plugins
+                .find(|(name, _)| name.split('@').next() == Some(PROGRAM))
+                .map(|(_, enabled)| (file, enabled))
+        })?;
+        if *enabled == true { Some(file) } else { None }
     }
 
-    pub fn check(&self, folders: &Folders, findings: &mut Findings) {
+    pub fn check(&self, folders: &Folders, findings: &mut DoctorFindings) {
         for file in self
             .files
             .iter()
@@ -180,48 +195,43 @@ impl Settings {
         }
     }
 
-    fn switch_that_is_off(&self) -> Option<(&File, &'static str)> {
-        let setting = |key: &'static str, is_off: fn(&Value) -> bool| {
-            let pointer = format!("/{}", key.replace('.', "/"));
-            let (file, value) = self
-                .files
-                .iter()
-                .rev()
-                .find_map(|file| Some((file, file.get(&pointer)?)))?;
-            is_off(value).then_some((file, key))
+    fn switch_that_is_off(&self) -> Option<(&SettingsFile, &'static str)> {
+        let mut switches = host::adapter(self.host).format.off_switches.iter();
+        switches.find_map(|(key, when)| Some((self.file_switching_off(key, *when)?, *key)))
+    }
+
+    fn file_switching_off(&self, key: &str, when: OffWhen) -> Option<&SettingsFile> {
+        let pointer = format!("/{}", key.replace('.', "/"));
+        let mut values = self
+            .files
+            .iter()
+            .filter_map(|file| Some((file, file.get(&pointer)?)));
+        // Lists add up over the files. Of any other setting, the last value counts.
+        let (file, value) = if when == OffWhen::ListsUs {
+            values.find(|(_, names)| {
+                names
+                    .as_array()
+                    .is_some_and(|names| names.contains(&json!(PROGRAM)))
+            })?
+        } else {
+            values.next_back()?
         };
-        let all_disabled = setting("disableAllHooks", |value| *value == true);
-        match self.host {
-            Host::Claude => {
-                let is_managed = self
-                    .registered()
-                    .iter()
-                    .any(|registered| path::is_within(registered.file, MANAGED));
-                let managed_only = setting("allowManagedHooksOnly", |value| *value == true);
-                let managed_only =
-                    managed_only.filter(|(file, _)| file.is_managed() && !is_managed);
-                all_disabled
-                    .filter(|(file, _)| file.is_managed() || !is_managed)
-                    .or(managed_only)
-            }
-            Host::Gemini => setting("hooksConfig.enabled", |value| *value == false).or_else(|| {
-                let lists_us = |file: &&File| {
-                    file.get("/hooksConfig/disabled")
-                        .and_then(Value::as_array)
-                        .is_some_and(|names| names.contains(&json!(PROGRAM)))
-                };
-                self.files
-                    .iter()
-                    .find(lists_us)
-                    .map(|file| (file, "hooksConfig.disabled"))
-            }),
-            Host::Copilot => all_disabled,
-            Host::Codex | Host::Cursor => None,
-        }
+        let we_are_managed = self
+            .registered()
+            .iter()
+            .any(|registered| path::is_within(registered.file, MANAGED));
+        let is_off = match when {
+            // Only an administrator can switch off an administrator's hooks.
+            OffWhen::True => *value == true && (file.is_managed() || !we_are_managed),
+            OffWhen::False => *value == false,
+            OffWhen::ListsUs => true,
+            OffWhen::OnlyManagedHooks => *value == true && file.is_managed() && !we_are_managed,
+        };
+        if is_off { Some(file) } else { None }
     }
 
     /// One wrong setting of any kind makes it drop a whole file, and only it knows them all.
-    fn ask_claude(&self, folders: &Folders, findings: &mut Findings) {
+    fn ask_claude(&self, folders: &Folders, findings: &mut DoctorFindings) {
         for fault in client::claude_settings_faults(&folders.places.project).unwrap_or_default() {
             let file = self.files.iter().find(|file| fault.starts_with(&file.path));
             if let Some(file) = file.filter(|file| file.content.is_ok()) {
@@ -237,7 +247,7 @@ impl Settings {
         }
     }
 
-    fn ask_codex(&self, folders: &Folders, findings: &mut Findings) {
+    fn ask_codex(&self, folders: &Folders, findings: &mut DoctorFindings) {
         let files = self
             .files
             .iter()
@@ -279,9 +289,9 @@ impl Settings {
 }
 
 fn plugin_handlers() -> Vec<Handler> {
-    let options = Options {
-        scope: Scope::Plugin,
-        ..Options::default()
+    let options = InstallOptions {
+        scope: InstallScope::Plugin,
+        ..InstallOptions::default()
     };
     let events = registration::events(Host::Claude, None, EventSet::default());
     registration::handlers(&registration::settings(Host::Claude, &events, &options))

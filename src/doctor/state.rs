@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use super::{Findings, Severity};
+use super::findings::{DoctorFindings, Severity};
 use crate::model::{Failure, Seconds, path};
 use crate::system::clock;
 use crate::system::decisions::{Filter, Kind, Reader, Row};
@@ -14,7 +14,7 @@ use crate::system::folders::Folders;
 const RECENT: Seconds = 24.0 * 3600.0;
 const MAX_FAULTS: usize = 10_000;
 
-pub fn check(folders: &Folders, findings: &mut Findings) {
+pub fn check(folders: &Folders, findings: &mut DoctorFindings) {
     if let Err(failure) = folders.state("").and_then(|folder| try_writing(&folder)) {
         let fix = "Make that folder writable, or point XDG_STATE_HOME at one that is.";
         findings.add(

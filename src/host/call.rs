@@ -6,7 +6,7 @@ use crate::model::{Event, EventKind, path};
 
 /// One of a host's tools, and its counterpart in Claude Code.
 #[derive(Debug)]
-pub struct Tool {
+pub struct HostTool {
     pub theirs: &'static [&'static str],
     pub ours: &'static str,
     /// Their name and ours for each input field that differs.
@@ -16,7 +16,10 @@ pub struct Tool {
 /// Its `command` is a patch, which may add, change and delete several files.
 pub const PATCH: &str = "apply_patch";
 
-impl Tool {
+/// The name and input field of each shell tool. The build script takes them from the built-in `[tool]` tables.
+const SHELL_TOOLS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shell_tools.rs"));
+
+impl HostTool {
     pub fn rename_back(&self, input: &mut Value) {
         for (theirs, ours) in self.fields {
             rename(input, ours, theirs);
@@ -25,7 +28,7 @@ impl Tool {
 }
 
 /// Renames the event's tool and its fields by the host's table. The host's own name for it stays as an alias.
-pub fn translate(event: &mut Event, tools: &'static [Tool]) -> Option<&'static Tool> {
+pub fn translate(event: &mut Event, tools: &'static [HostTool]) -> Option<&'static HostTool> {
     let name = event.tool()?.to_owned();
     let tool = tools
         .iter()
@@ -35,9 +38,8 @@ pub fn translate(event: &mut Event, tools: &'static [Tool]) -> Option<&'static T
     for (theirs, ours) in tool.fields {
         rename(input, theirs, ours);
     }
-    if let Some(Value::String(file)) = input
-        .get_mut("file_path")
-        .filter(|_| path::is_absolute(&cwd))
+    if path::is_absolute(&cwd)
+        && let Some(Value::String(file)) = input.get_mut("file_path")
     {
         *file = resolve(&cwd, file);
     }
@@ -78,7 +80,14 @@ pub fn add_aliases(event: &mut Event, names: impl IntoIterator<Item = String>) {
 }
 
 pub fn is_shell(event: &Event) -> bool {
-    matches!(event.tool(), Some("Bash" | "PowerShell"))
+    shell_field(event).is_some()
+}
+
+/// The input field that holds the line, if the event's tool is a host's own shell tool.
+pub fn shell_field(event: &Event) -> Option<&'static str> {
+    let tool = event.tool()?;
+    let (_, field) = SHELL_TOOLS.iter().find(|(name, _)| *name == tool)?;
+    Some(field)
 }
 
 /// Records how a shell command ended as Claude Code would, where a failure is an event of its own.

@@ -1,17 +1,95 @@
-//! Claude Code's answer. Its payloads need no translation, and Codex and Gemini CLI answer in forms of this one.
+//! Claude Code. Its payloads need no translation, and Codex and Gemini CLI take forms of its answer.
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Output, paragraphs, present};
-use crate::model::{Decision, EventKind, Reply};
+use super::adapter::{
+    BorrowedHooks, HookLaunch, HostAdapter, OffWhen, SettingsFiles, SettingsFormat, Version,
+};
+use super::output::{HookOutput, paragraphs, present};
+use crate::model::EventKind::{self, *};
+use crate::model::{Decision, EventSet, Reply};
+
+pub const ADAPTER: HostAdapter = HostAdapter {
+    // It is tried last.
+    sent: |_, _| true,
+    telltale_fields: &[],
+    events: EventKind::NAMED,
+    derived_events: &[],
+    infer_event_name: |_| None,
+    project: |_, env| env("CLAUDE_PROJECT_DIR"),
+    translate: None,
+    answer,
+    files: SettingsFiles {
+        user_folder: ".claude",
+        user_folder_variable: Some("CLAUDE_CONFIG_DIR"),
+        user_file: "settings.json",
+        project_file: ".claude/settings.json",
+        project_is_git_root: false,
+        local_file: Some(".claude/settings.local.json"),
+        managed: Some(("managed-settings.json", "managed-settings.d")),
+        switch_files: None,
+        borrows: BorrowedHooks::None,
+    },
+    format: SettingsFormat {
+        allows_byte_order_mark: true,
+        allows_comments: false,
+        is_versioned: false,
+        merges_identical_handlers: true,
+        registers,
+        entry,
+        fails_closed,
+        off_switches: &[
+            ("disableAllHooks", OffWhen::True),
+            ("allowManagedHooksOnly", OffWhen::OnlyManagedHooks),
+        ],
+    },
+};
+
+fn registers(kind: EventKind, version: Option<Version>, named: EventSet) -> bool {
+    let is_wanted = match kind {
+        // Any hook here replaces the making of worktrees.
+        WorktreeCreate => false,
+        // The first holds up drawing; the others fire only once another hook has asked for them.
+        MessageDisplay | FileChanged | WorktreeRemove => named.contains(kind),
+        _ => true,
+    };
+    is_wanted && version.is_none_or(|version| version >= known_since(kind))
+}
+
+/// A version that knows the event, if not always the first. An unknown name in its settings stops it at a warning.
+fn known_since(kind: EventKind) -> Version {
+    match kind {
+        PreToolUse | PostToolUse | UserPromptSubmit | Stop | SubagentStop | SessionStart
+        | SessionEnd | PreCompact | Notification => [0, 0, 0],
+        PreSkillShellCommand => [2, 1, 332],
+        Interrupt | PreModelSwitch | PostModelSwitch => [2, 1, 358],
+        _ => [2, 1, 240],
+    }
+}
+
+fn entry(launch: &HookLaunch) -> Value {
+    // With `args` no shell is started, which would cost as much as we do.
+    let mut handler = json!({ "type": "command", "command": launch.program, "args": launch.args });
+    if launch.fails_closed {
+        handler["onFailure"] = "block".into();
+    }
+    // By default, all hooks at the end of a session share a second and a half.
+    if launch.kind == SessionEnd {
+        handler["timeout"] = 60.into();
+    }
+    json!({ "hooks": [handler] })
+}
+
+pub fn fails_closed(handler: &Value) -> bool {
+    handler["onFailure"] == "block"
+}
 
 /// An answer to Claude Code, Codex or Gemini CLI.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[schemars(rename = "NestedAnswer")]
-pub struct Answer<'a> {
+pub struct NestedAnswer<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<Objection>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,16 +169,17 @@ pub struct Behavior<'a> {
 impl<'a> Behavior<'a> {
     /// The user is about to be asked anyway, so `ask` needs no answer.
     pub fn of(reply: &'a Reply) -> Option<Self> {
-        let behavior =
-            Permission::of(reply.decision).filter(|permission| *permission != Permission::Ask)?;
-        Some(Self {
-            behavior,
-            message: present(&reply.reason).filter(|_| behavior == Permission::Deny),
-        })
+        let behavior = Permission::of(reply.decision)?;
+        let message = match behavior {
+            Permission::Ask => return None,
+            Permission::Allow => None,
+            Permission::Deny => present(&reply.reason),
+        };
+        Some(Self { behavior, message })
     }
 }
 
-impl<'a> Answer<'a> {
+impl<'a> NestedAnswer<'a> {
     pub fn new(kind: EventKind, reply: &'a Reply) -> Self {
         let mut answer = Self {
             system_message: present(&reply.notice),
@@ -110,18 +189,17 @@ impl<'a> Answer<'a> {
         specific.hook_event_name = kind.name();
         specific.additional_context = present(&reply.context);
         match kind {
-            EventKind::PreToolUse | EventKind::PreSkillShellCommand | EventKind::PreModelSwitch => {
+            PreToolUse | PreSkillShellCommand | PreModelSwitch => {
                 specific.permission_decision = Permission::of(reply.decision);
                 specific.permission_decision_reason =
                     specific.permission_decision.and(present(&reply.reason));
-                specific.updated_input = reply
-                    .input
-                    .as_ref()
-                    .filter(|_| reply.decision != Decision::Block);
+                if reply.decision != Decision::Block {
+                    specific.updated_input = reply.input.as_ref();
+                }
             }
-            EventKind::PermissionRequest => specific.decision = Behavior::of(reply),
+            PermissionRequest => specific.decision = Behavior::of(reply),
             // This event alone hands its message to the model.
-            EventKind::DirectoryAdded => answer.system_message = specific.additional_context.take(),
+            DirectoryAdded => answer.system_message = specific.additional_context.take(),
             _ if reply.decision == Decision::Block => answer.block(&reply.reason),
             _ => {}
         }
@@ -134,20 +212,20 @@ impl<'a> Answer<'a> {
     }
 }
 
-pub fn answer(kind: EventKind, reply: &Reply) -> Output {
+fn answer(kind: EventKind, reply: &Reply) -> HookOutput {
     match (kind, reply.decision) {
         // These have no JSON for a refusal.
-        (EventKind::TaskCompleted | EventKind::TeammateIdle, Decision::Block) => Output {
+        (TaskCompleted | TeammateIdle, Decision::Block) => HookOutput {
             stderr: format!("{}\n", reply.reason),
             status: 2,
-            ..Output::default()
+            ..HookOutput::default()
         },
         // A block would end the turn, where after a tool it should only hand the model the text.
-        (EventKind::PostToolBatch, Decision::Block) => {
-            Output::json(&Answer::new(kind, &reason_as_context(reply)))
+        (PostToolBatch, Decision::Block) => {
+            HookOutput::json(&NestedAnswer::new(kind, &reason_as_context(reply)))
         }
-        _ if *reply == Reply::default() => Output::default(),
-        _ => Output::json(&Answer::new(kind, reply)),
+        _ if *reply == Reply::default() => HookOutput::default(),
+        _ => HookOutput::json(&NestedAnswer::new(kind, reply)),
     }
 }
 

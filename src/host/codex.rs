@@ -1,42 +1,76 @@
 //! Codex, whose payloads and answers follow Claude Code's. It ignores an answer that has a key it does not know.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Output;
-use super::call::{self, PATCH, Tool};
-use super::claude::{Answer, Permission};
+use super::adapter::{BorrowedHooks, HookLaunch, HostAdapter, SettingsFiles, SettingsFormat};
+use super::call::{self, HostTool, PATCH};
+use super::claude::{self, NestedAnswer, Permission};
+use super::output::HookOutput;
 use crate::model::EventKind::{self, *};
 use crate::model::{Event, Reply};
 
-pub const EVENTS: &[EventKind] = &[
-    PreToolUse,
-    PermissionRequest,
-    PostToolUse,
-    UserPromptSubmit,
-    Stop,
-    SubagentStart,
-    SubagentStop,
-    SessionStart,
-    SessionEnd,
-    PreCompact,
-    PostCompact,
-    Interrupt,
+pub const ADAPTER: HostAdapter = HostAdapter {
+    sent: |payload, _| sent(payload),
+    telltale_fields: &[],
+    events: EVENTS,
+    derived_events: &[],
+    infer_event_name: |_| None,
+    // Its `cwd` never moves, and a project variable could only be inherited from another agent.
+    project: |event, _| event.text("cwd").map(str::to_owned),
+    translate: Some(translate),
+    answer,
+    files: SettingsFiles {
+        user_folder: ".codex",
+        user_folder_variable: Some("CODEX_HOME"),
+        user_file: "hooks.json",
+        project_file: ".codex/hooks.json",
+        project_is_git_root: true,
+        local_file: None,
+        managed: None,
+        switch_files: None,
+        borrows: BorrowedHooks::None,
+    },
+    format: SettingsFormat {
+        allows_byte_order_mark: false,
+        allows_comments: false,
+        is_versioned: false,
+        merges_identical_handlers: false,
+        registers: |_, _, _| true,
+        entry,
+        fails_closed: claude::fails_closed,
+        off_switches: &[],
+    },
+};
+
+const EVENTS: &[(&str, EventKind)] = &[
+    ("PreToolUse", PreToolUse),
+    ("PermissionRequest", PermissionRequest),
+    ("PostToolUse", PostToolUse),
+    ("UserPromptSubmit", UserPromptSubmit),
+    ("Stop", Stop),
+    ("SubagentStart", SubagentStart),
+    ("SubagentStop", SubagentStop),
+    ("SessionStart", SessionStart),
+    ("SessionEnd", SessionEnd),
+    ("PreCompact", PreCompact),
+    ("PostCompact", PostCompact),
+    ("Interrupt", Interrupt),
 ];
 
-const TOOLS: &[Tool] = &[
-    Tool {
+const TOOLS: &[HostTool] = &[
+    HostTool {
         theirs: &[PATCH],
         ours: PATCH,
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["spawn_agent"],
         ours: "Agent",
         fields: &[("message", "prompt")],
     },
 ];
 
-pub fn sent(payload: &Value) -> bool {
+fn sent(payload: &Value) -> bool {
     match payload["transcript_path"].as_str() {
         Some(transcript) => transcript
             .rsplit(['/', '\\'])
@@ -46,7 +80,7 @@ pub fn sent(payload: &Value) -> bool {
     }
 }
 
-pub fn translate(event: &mut Event) -> Option<&'static Tool> {
+fn translate(event: &mut Event) -> Option<&'static HostTool> {
     call::rename(&mut event.payload, "turn_id", "prompt_id");
     let tool = call::translate(event, TOOLS);
     call::follow_platform_shell(event);
@@ -63,8 +97,8 @@ pub fn translate(event: &mut Event) -> Option<&'static Tool> {
     tool
 }
 
-pub fn answer(kind: EventKind, reply: &Reply) -> Output {
-    let mut answer = Answer::new(kind, reply);
+fn answer(kind: EventKind, reply: &Reply) -> HookOutput {
+    let mut answer = NestedAnswer::new(kind, reply);
     let specific = &mut answer.hook_specific_output;
     // Here `allow` only accepts the new input; Codex still asks for whatever approval the call needs.
     if specific.updated_input.is_some() {
@@ -72,5 +106,13 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
             .permission_decision
             .get_or_insert(Permission::Allow);
     }
-    Output::json(&answer)
+    HookOutput::json(&answer)
+}
+
+fn entry(launch: &HookLaunch) -> Value {
+    let mut handler = json!({ "type": "command", "command": launch.shell_line() });
+    if launch.fails_closed {
+        handler["onFailure"] = "block".into();
+    }
+    json!({ "hooks": [handler] })
 }

@@ -5,13 +5,49 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::call::{self, PATCH, Tool};
+use super::adapter::{
+    BorrowedHooks, Env, HookLaunch, HostAdapter, OffWhen, SettingsFiles, SettingsFormat, TIMEOUT,
+    shows_failure,
+};
+use super::call::{self, HostTool, PATCH};
 use super::claude::{Behavior, Objection, Permission};
-use super::{Env, Output, present};
+use super::output::{HookOutput, present};
 use crate::model::EventKind::{self, *};
 use crate::model::{Decision, Event, Reply};
 
-pub const EVENTS: &[(&str, EventKind)] = &[
+pub const ADAPTER: HostAdapter = HostAdapter {
+    sent,
+    telltale_fields: &["hookName", "sessionId"],
+    events: EVENTS,
+    derived_events: &[],
+    infer_event_name,
+    project: |_, env| env("COPILOT_PROJECT_DIR"),
+    translate: Some(translate),
+    answer,
+    files: SettingsFiles {
+        user_folder: ".copilot",
+        user_folder_variable: Some("COPILOT_HOME"),
+        user_file: "hooks/hookrules.json",
+        project_file: ".github/hooks/hookrules.json",
+        project_is_git_root: true,
+        local_file: None,
+        managed: None,
+        switch_files: Some(("../../settings.json", "../../copilot/settings.json")),
+        borrows: BorrowedHooks::Project,
+    },
+    format: SettingsFormat {
+        allows_byte_order_mark: true,
+        allows_comments: false,
+        is_versioned: true,
+        merges_identical_handlers: false,
+        registers: |_, _, _| true,
+        entry,
+        fails_closed: shows_failure,
+        off_switches: &[("disableAllHooks", OffWhen::True)],
+    },
+};
+
+const EVENTS: &[(&str, EventKind)] = &[
     ("preToolUse", PreToolUse),
     ("permissionRequest", PermissionRequest),
     ("postToolUse", PostToolUse),
@@ -44,65 +80,65 @@ const FIELDS: &[(&str, &str)] = &[
 
 const PATH: (&str, &str) = ("path", "file_path");
 
-const TOOLS: &[Tool] = &[
-    Tool {
+const TOOLS: &[HostTool] = &[
+    HostTool {
         theirs: &["bash", "Bash"],
         ours: "Bash",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["powershell"],
         ours: "PowerShell",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["create", "Write"],
         ours: "Write",
         fields: &[PATH, ("file_text", "content")],
     },
-    Tool {
+    HostTool {
         theirs: &["edit", "Edit"],
         ours: "Edit",
         fields: &[PATH, ("old_str", "old_string"), ("new_str", "new_string")],
     },
-    Tool {
+    HostTool {
         theirs: &["view", "Read"],
         ours: "Read",
         fields: &[PATH],
     },
-    Tool {
+    HostTool {
         theirs: &[PATCH],
         ours: PATCH,
         fields: &[("input", "command")],
     },
-    Tool {
+    HostTool {
         theirs: &["grep", "rg"],
         ours: "Grep",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["glob"],
         ours: "Glob",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["web_fetch"],
         ours: "WebFetch",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["web_search"],
         ours: "WebSearch",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["task", "Agent"],
         ours: "Agent",
         fields: &[("agent_type", "subagent_type")],
     },
 ];
 
-pub fn sent(payload: &Value, env: Env) -> bool {
+fn sent(payload: &Value, env: Env) -> bool {
     payload["sessionId"].is_string()
         || !payload["timestamp"].is_null()
             && (payload["transcript_path"].is_null()
@@ -111,7 +147,7 @@ pub fn sent(payload: &Value, env: Env) -> bool {
 }
 
 /// Its own payloads do not name their event, so without an argument the fields must tell.
-pub fn infer_name(payload: &Value) -> Option<&'static str> {
+fn infer_event_name(payload: &Value) -> Option<&'static str> {
     let signs: [(&[&str], &str); 8] = [
         (&["toolResult"], "postToolUse"),
         (&["toolName", "error"], "postToolUseFailure"),
@@ -130,7 +166,7 @@ pub fn infer_name(payload: &Value) -> Option<&'static str> {
         .or(payload["reason"].as_str().map(|_| "sessionEnd"))
 }
 
-pub fn translate(event: &mut Event) -> Option<&'static Tool> {
+fn translate(event: &mut Event) -> Option<&'static HostTool> {
     for (theirs, ours) in FIELDS {
         call::rename(&mut event.payload, theirs, ours);
     }
@@ -210,8 +246,7 @@ fn finish(event: &mut Event) {
 /// An answer to Copilot CLI.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[schemars(rename = "CopilotAnswer")]
-pub struct Answer<'a> {
+pub struct CopilotAnswer<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     permission_decision: Option<Permission>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -230,10 +265,10 @@ pub struct Answer<'a> {
     additional_context: Option<&'a str>,
 }
 
-pub fn answer(kind: EventKind, reply: &Reply) -> Output {
-    let mut answer = Answer {
+fn answer(kind: EventKind, reply: &Reply) -> HookOutput {
+    let mut answer = CopilotAnswer {
         additional_context: present(&reply.context),
-        ..Answer::default()
+        ..CopilotAnswer::default()
     };
     match kind {
         PreToolUse => {
@@ -244,14 +279,19 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
         }
         PermissionRequest => {
             if let Some(Behavior { behavior, message }) = Behavior::of(reply) {
-                (answer.behavior, answer.message) = (Some(behavior), message);
+                answer.behavior = Some(behavior);
+                answer.message = message;
             }
         }
         _ if reply.decision == Decision::Block => {
-            (answer.decision, answer.reason) =
-                (Some(Objection::Block), Some(reply.reason.as_str()));
+            answer.decision = Some(Objection::Block);
+            answer.reason = Some(&reply.reason);
         }
         _ => {}
     }
-    Output::json(&answer)
+    HookOutput::json(&answer)
+}
+
+fn entry(launch: &HookLaunch) -> Value {
+    json!({ "type": "command", "command": launch.shell_line_hiding_failure(), "timeoutSec": TIMEOUT })
 }

@@ -2,16 +2,51 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::call::{self, Tool};
+use super::adapter::{
+    BorrowedHooks, HookLaunch, HostAdapter, SettingsFiles, SettingsFormat, TIMEOUT,
+};
+use super::call::{self, HostTool};
 use super::claude::Permission;
-use super::{Output, present};
+use super::output::{HookOutput, present};
 use crate::model::EventKind::{self, *};
 use crate::model::{Event, Reply, path};
 
+pub const ADAPTER: HostAdapter = HostAdapter {
+    sent: |payload, _| sent(payload),
+    telltale_fields: &["cursor_version", "conversation_id"],
+    events: EVENTS,
+    derived_events: &[(StopFailure, Stop), (Interrupt, Stop)],
+    infer_event_name: |_| None,
+    project: |event, env| workspace(event).or_else(|| env("CURSOR_PROJECT_DIR")),
+    translate: Some(translate),
+    answer,
+    files: SettingsFiles {
+        user_folder: ".cursor",
+        user_folder_variable: None,
+        user_file: "hooks.json",
+        project_file: ".cursor/hooks.json",
+        project_is_git_root: false,
+        local_file: None,
+        managed: None,
+        switch_files: None,
+        borrows: BorrowedHooks::UserAndProject,
+    },
+    format: SettingsFormat {
+        allows_byte_order_mark: true,
+        allows_comments: true,
+        is_versioned: true,
+        merges_identical_handlers: false,
+        registers: |_, _, _| true,
+        entry,
+        fails_closed: |handler| handler["failClosed"] == true,
+        off_switches: &[],
+    },
+};
+
 /// The events for one kind of tool, such as `beforeShellExecution`, are left out: they repeat these.
-pub const EVENTS: &[(&str, EventKind)] = &[
+const EVENTS: &[(&str, EventKind)] = &[
     ("preToolUse", PreToolUse),
     ("postToolUse", PostToolUse),
     ("postToolUseFailure", PostToolUseFailure),
@@ -31,40 +66,40 @@ const FIELDS: &[(&str, &str)] = &[
     ("duration", "duration_ms"),
 ];
 
-const TOOLS: &[Tool] = &[
-    Tool {
+const TOOLS: &[HostTool] = &[
+    HostTool {
         theirs: &["Shell"],
         ours: "Bash",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["Write"],
         ours: "Write",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["Read"],
         ours: "Read",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["Delete"],
         ours: "Delete",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["Task"],
         ours: "Agent",
         fields: &[],
     },
 ];
 
-pub fn sent(payload: &Value) -> bool {
+fn sent(payload: &Value) -> bool {
     payload["cursor_version"].is_string() || payload["workspace_roots"].is_array()
 }
 
 /// The root that holds the working folder, or else the first.
-pub fn workspace(event: &Event) -> Option<String> {
+fn workspace(event: &Event) -> Option<String> {
     let roots = event.payload["workspace_roots"]
         .as_array()?
         .iter()
@@ -87,7 +122,7 @@ pub fn workspace(event: &Event) -> Option<String> {
         .cloned()
 }
 
-pub fn translate(event: &mut Event) -> Option<&'static Tool> {
+fn translate(event: &mut Event) -> Option<&'static HostTool> {
     for (theirs, ours) in FIELDS {
         call::rename(&mut event.payload, theirs, ours);
     }
@@ -108,14 +143,14 @@ pub fn translate(event: &mut Event) -> Option<&'static Tool> {
         }
         _ => {}
     }
-    event
-        .kind
-        .has_call()
-        .then(|| translate_call(event))
-        .flatten()
+    if event.kind.has_call() {
+        translate_call(event)
+    } else {
+        None
+    }
 }
 
-fn translate_call(event: &mut Event) -> Option<&'static Tool> {
+fn translate_call(event: &mut Event) -> Option<&'static HostTool> {
     call::unpack(&mut event.payload["tool_input"]);
     let tool = call::translate(event, TOOLS);
     match event.tool().unwrap_or_default() {
@@ -145,10 +180,8 @@ fn translate_call(event: &mut Event) -> Option<&'static Tool> {
                 .as_str()
                 .or(response["output"].as_str())
                 .or(response.as_str());
-            let (output, exit_code) = (
-                output.unwrap_or_default().to_owned(),
-                response["exitCode"].as_i64(),
-            );
+            let output = output.unwrap_or_default().to_owned();
+            let exit_code = response["exitCode"].as_i64();
             // Only `postToolUse` can answer the model, so a failed command stays that event.
             call::finish_command(event, &output, exit_code.filter(|code| *code == 0));
             event.succeeded = exit_code.map(|code| code == 0);
@@ -162,8 +195,7 @@ fn translate_call(event: &mut Event) -> Option<&'static Tool> {
 /// An answer to Cursor.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "CursorAnswer")]
-pub struct Answer<'a> {
+pub struct CursorAnswer<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     permission: Option<Permission>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -180,11 +212,15 @@ pub struct Answer<'a> {
     followup_message: Option<&'a str>,
 }
 
-pub fn answer(kind: EventKind, reply: &Reply) -> Output {
-    let objection = reply.decision.objects().then_some(reply.reason.as_str());
-    let mut answer = Answer {
+fn answer(kind: EventKind, reply: &Reply) -> HookOutput {
+    let objection = if reply.decision.objects() {
+        Some(reply.reason.as_str())
+    } else {
+        None
+    };
+    let mut answer = CursorAnswer {
         additional_context: present(&reply.context),
-        ..Answer::default()
+        ..CursorAnswer::default()
     };
     match kind {
         // Under `failClosed` silence is a failure, so a call that nothing objects to needs an `allow`.
@@ -194,14 +230,20 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
             } else {
                 Permission::Allow
             });
-            (answer.user_message, answer.agent_message) = (objection, objection);
+            answer.user_message = objection;
+            answer.agent_message = objection;
             answer.updated_input = reply.input.as_ref();
         }
         UserPromptSubmit => {
-            (answer.r#continue, answer.user_message) = (objection.map(|_| false), objection)
+            answer.r#continue = objection.map(|_| false);
+            answer.user_message = objection;
         }
         Stop | SubagentStop => answer.followup_message = objection,
         _ => answer.user_message = present(&reply.notice),
     }
-    Output::json(&answer)
+    HookOutput::json(&answer)
+}
+
+fn entry(launch: &HookLaunch) -> Value {
+    json!({ "command": launch.shell_line(), "timeout": TIMEOUT, "failClosed": launch.fails_closed })
 }

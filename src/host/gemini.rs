@@ -1,15 +1,57 @@
 //! Gemini CLI, which has its own names for events and tools, and reads a decision only at the top level.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::call::{self, Tool};
-use super::claude::{Answer, Specific};
-use super::{Env, Output, present};
+use super::adapter::{
+    BorrowedHooks, Env, HookLaunch, HostAdapter, OffWhen, PROGRAM, SettingsFiles, SettingsFormat,
+    TIMEOUT, shows_failure,
+};
+use super::call::{self, HostTool};
+use super::claude::{NestedAnswer, Specific};
+use super::output::{HookOutput, present};
 use crate::model::EventKind::{self, *};
 use crate::model::{Event, Reply};
 
+pub const ADAPTER: HostAdapter = HostAdapter {
+    sent,
+    telltale_fields: &[],
+    events: EVENTS,
+    derived_events: &[(PostToolUseFailure, PostToolUse)],
+    infer_event_name: |_| None,
+    project: |event, env| {
+        env("GEMINI_PROJECT_DIR").or_else(|| event.text("cwd").map(str::to_owned))
+    },
+    translate: Some(translate),
+    answer,
+    files: SettingsFiles {
+        // The variable stands for home, and not for `.gemini`.
+        user_folder: "",
+        user_folder_variable: Some("GEMINI_CLI_HOME"),
+        user_file: ".gemini/settings.json",
+        project_file: ".gemini/settings.json",
+        project_is_git_root: false,
+        local_file: None,
+        managed: None,
+        switch_files: None,
+        borrows: BorrowedHooks::None,
+    },
+    format: SettingsFormat {
+        allows_byte_order_mark: false,
+        allows_comments: true,
+        is_versioned: false,
+        merges_identical_handlers: true,
+        registers: |_, _, _| true,
+        entry,
+        fails_closed: shows_failure,
+        off_switches: &[
+            ("hooksConfig.enabled", OffWhen::False),
+            ("hooksConfig.disabled", OffWhen::ListsUs),
+        ],
+    },
+};
+
 /// `PreCompress` is left out: it fires before every request to the model, not before a compaction.
-pub const EVENTS: &[(&str, EventKind)] = &[
+const EVENTS: &[(&str, EventKind)] = &[
     ("BeforeTool", PreToolUse),
     ("AfterTool", PostToolUse),
     ("BeforeAgent", UserPromptSubmit),
@@ -19,55 +61,55 @@ pub const EVENTS: &[(&str, EventKind)] = &[
     ("Notification", Notification),
 ];
 
-const TOOLS: &[Tool] = &[
-    Tool {
+const TOOLS: &[HostTool] = &[
+    HostTool {
         theirs: &["run_shell_command"],
         ours: "Bash",
         fields: &[("is_background", "run_in_background")],
     },
-    Tool {
+    HostTool {
         theirs: &["write_file"],
         ours: "Write",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["replace"],
         ours: "Edit",
         fields: &[("allow_multiple", "replace_all")],
     },
-    Tool {
+    HostTool {
         theirs: &["read_file"],
         ours: "Read",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["grep_search"],
         ours: "Grep",
         fields: &[("dir_path", "path"), ("include_pattern", "glob")],
     },
-    Tool {
+    HostTool {
         theirs: &["glob"],
         ours: "Glob",
         fields: &[("dir_path", "path")],
     },
-    Tool {
+    HostTool {
         theirs: &["web_fetch"],
         ours: "WebFetch",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["google_web_search"],
         ours: "WebSearch",
         fields: &[],
     },
-    Tool {
+    HostTool {
         theirs: &["invoke_agent"],
         ours: "Agent",
         fields: &[("agent_name", "subagent_type")],
     },
 ];
 
-pub fn sent(payload: &Value, env: Env) -> bool {
+fn sent(payload: &Value, env: Env) -> bool {
     let Some(name) = payload["hook_event_name"].as_str() else {
         return false;
     };
@@ -84,7 +126,7 @@ pub fn sent(payload: &Value, env: Env) -> bool {
         .any(|(own, kind)| *own == name && (name != kind.name() || shared_name_is_theirs()))
 }
 
-pub fn translate(event: &mut Event) -> Option<&'static Tool> {
+fn translate(event: &mut Event) -> Option<&'static HostTool> {
     call::rename(
         &mut event.payload,
         "prompt_response",
@@ -152,13 +194,14 @@ fn shell_result(content: &str) -> (&str, Option<i64>) {
     let killed = take_last("Signal: ").is_some();
     let exit_code = match take_last("Exit Code: ") {
         Some(code) => code.parse().ok(),
-        None => (finished && !killed).then_some(0),
+        None if finished && !killed => Some(0),
+        None => None,
     };
     (output, exit_code)
 }
 
-pub fn answer(kind: EventKind, reply: &Reply) -> Output {
-    let mut answer = Answer {
+fn answer(kind: EventKind, reply: &Reply) -> HookOutput {
+    let mut answer = NestedAnswer {
         system_message: present(&reply.notice),
         hook_specific_output: Specific {
             hook_event_name: EVENTS
@@ -169,10 +212,16 @@ pub fn answer(kind: EventKind, reply: &Reply) -> Output {
             additional_context: present(&reply.context),
             ..Specific::default()
         },
-        ..Answer::default()
+        ..NestedAnswer::default()
     };
     if reply.decision.objects() {
         answer.block(&reply.reason);
     }
-    Output::json(&answer)
+    HookOutput::json(&answer)
+}
+
+fn entry(launch: &HookLaunch) -> Value {
+    let line = launch.shell_line_hiding_failure();
+    let milliseconds = TIMEOUT * 1000;
+    json!({ "hooks": [{ "type": "command", "name": PROGRAM, "command": line, "timeout": milliseconds }] })
 }

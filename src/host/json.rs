@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::model::without_byte_order_mark;
 use crate::pattern::Regex;
 
 /// Any escape, so that an escaped backslash is passed over; the group is half of a surrogate pair, alone.
@@ -11,7 +12,7 @@ const ESCAPES: &str =
 /// A host that cuts a text inside an emoji leaves half of it. That is valid JSON and no Rust string, so it becomes U+FFFD.
 pub fn parse_json(raw: &[u8]) -> serde_json::Result<Value> {
     let text = String::from_utf8_lossy(raw);
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_byte_order_mark(&text);
     serde_json::from_str(text).or_else(|error| {
         let escapes = Regex::unparsed(ESCAPES).find_all(text).unwrap_or_default();
         let halves: Vec<_> = escapes

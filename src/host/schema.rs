@@ -15,7 +15,7 @@ use crate::model::EventKind;
     dead_code,
     reason = "events stay JSON values; this type only describes them"
 )]
-struct Event {
+struct EventShape {
     hook_event_name: EventKind,
     session_id: Option<String>,
     transcript_path: Option<String>,
@@ -35,7 +35,7 @@ struct Event {
 }
 
 pub fn event_schema() -> Value {
-    let mut schema = schemars::schema_for!(Event);
+    let mut schema = schemars::schema_for!(EventShape);
     let by_event = EventKind::ALL.iter().map(|kind| {
         let fields: Map<String, Value> = kind.fields().map(|field| (field.to_owned(), true.into())).collect();
         let mut then = json!({ "properties": fields });
@@ -55,10 +55,10 @@ pub fn event_schema() -> Value {
     dead_code,
     reason = "each host serialises its own answer; this type only gathers them"
 )]
-enum Reply<'a> {
-    Nested(claude::Answer<'a>),
-    Copilot(copilot::Answer<'a>),
-    Cursor(cursor::Answer<'a>),
+enum AnyAnswer<'a> {
+    Nested(claude::NestedAnswer<'a>),
+    Copilot(copilot::CopilotAnswer<'a>),
+    Cursor(cursor::CursorAnswer<'a>),
 }
 
 pub fn reply_schema() -> Value {
@@ -67,7 +67,7 @@ pub fn reply_schema() -> Value {
         .with_transform(RecursiveTransform(forbid_null));
     settings
         .into_generator()
-        .into_root_schema_for::<Reply>()
+        .into_root_schema_for::<AnyAnswer>()
         .to_value()
 }
 

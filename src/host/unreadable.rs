@@ -2,22 +2,19 @@
 
 use memchr::memmem;
 
-use super::claude;
-use super::{Hint, Output, Wire, kind_of};
+use super::claude::NestedAnswer;
+use super::output::HookOutput;
+use super::table::{Hint, kind_of};
+use super::wire::Wire;
 use crate::model::{Answer, Decision, EventKind, Host, Reply};
 
 /// Blocks an event before a tool, and lets any other pass.
 ///
 /// Every host names its event or its tool within the first few hundred bytes, so input that shows neither did not
 /// come before a tool. It passes too: a block could keep an agent from ever stopping.
-pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
+pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> HookOutput {
     let has = |field: &str| value_after(raw_prefix, field).is_some();
-    let host = match hint.host {
-        Some(host) if host != Host::Claude => host,
-        _ if has("cursor_version") || has("conversation_id") => Host::Cursor,
-        _ if has("hookName") || has("sessionId") => Host::Copilot,
-        _ => Host::Claude,
-    };
+    let host = hint.host_or(|adapter| adapter.telltale_fields.iter().any(|field| has(field)));
     let name = hint.event.as_deref().or_else(|| {
         ["hook_event_name", "hookName"]
             .iter()
@@ -27,8 +24,10 @@ pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
     let shows_result = ["tool_response", "tool_result", "toolResult"]
         .into_iter()
         .any(has);
-    let kind = name.and_then(|name| Host::ALL.into_iter().find_map(|host| kind_of(host, name)));
-    let kind = kind.or((shows_call && !shows_result).then_some(EventKind::PreToolUse));
+    let mut kind = name.and_then(|name| Host::ALL.into_iter().find_map(|host| kind_of(host, name)));
+    if kind.is_none() && shows_call && !shows_result {
+        kind = Some(EventKind::PreToolUse);
+    }
     let wire = Wire {
         host,
         kind: kind.or(Some(EventKind::Notification)),
@@ -47,12 +46,14 @@ pub fn refuse_unreadable(raw_prefix: &[u8], hint: &Hint, why: &str) -> Output {
                 return wire.answer(&reply);
             }
             // The sender may be any host, and each of them honours one of these two forms.
-            let mut answer = claude::Answer::new(kind, &reply);
+            let mut answer = NestedAnswer::new(kind, &reply);
             answer.block(&reply.reason);
-            Output::json(&answer)
+            HookOutput::json(&answer)
         }
         // A turn ends in silence, so that no host can take our words for an objection.
-        Some(kind) if kind.is_stop() || !host.carries(kind, Answer::Notify) => Output::default(),
+        Some(kind) if kind.is_stop() || !host.carries(kind, Answer::Notify) => {
+            HookOutput::default()
+        }
         _ => wire.answer(&Reply {
             notice: format!("hookrules skipped an event: {why}"),
             ..Reply::default()

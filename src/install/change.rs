@@ -9,7 +9,7 @@ use std::{fs, iter};
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::error::{EditRefusal, InstallError};
 use crate::system::files::{self, Readers};
 use crate::system::folders::name_for;
 
@@ -24,10 +24,10 @@ struct Receipt {
 }
 
 /// In both, `None` is a file that does not exist.
-type Text<'a> = Option<&'a str>;
-type Edited = Result<Option<String>, String>;
+type FileText<'a> = Option<&'a str>;
+type Edited = Result<Option<String>, EditRefusal>;
 
-pub struct Change {
+pub struct SettingsEdit {
     pub path: String,
     before: Option<String>,
     after: Option<String>,
@@ -35,11 +35,11 @@ pub struct Change {
     receipt: Option<Receipt>,
 }
 
-impl Change {
-    fn none(path: &str, receipts: &str) -> Result<Self, Error> {
+impl SettingsEdit {
+    fn none(path: &str, receipts: &str) -> Result<Self, InstallError> {
         let before = match fs::read_to_string(path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            read => Some(read.map_err(|cause| Error::Read {
+            read => Some(read.map_err(|cause| InstallError::Read {
                 path: path.to_owned(),
                 cause,
             })?),
@@ -61,19 +61,21 @@ impl Change {
     pub(super) fn adding(
         path: &str,
         receipts: &str,
-        add: impl Fn(Text) -> Edited,
-        remove: impl Fn(Text) -> Edited,
-    ) -> Result<Self, Error> {
+        add: impl Fn(FileText) -> Edited,
+        remove: impl Fn(FileText) -> Edited,
+    ) -> Result<Self, InstallError> {
         let mut change = Self::none(path, receipts)?;
         change.after = change.edited(&add, &change.before)?;
         if change.edited(&remove, &change.before)? == change.before {
             let removed = change.edited(&remove, &change.after)?;
-            let original = change.before.clone().filter(|_| removed != change.before);
-            change.receipt = original.map(|original| Receipt {
-                version: RECEIPT_VERSION,
-                removed,
-                original,
-            });
+            change.receipt = match &change.before {
+                Some(original) if removed != change.before => Some(Receipt {
+                    version: RECEIPT_VERSION,
+                    removed,
+                    original: original.clone(),
+                }),
+                _ => None,
+            };
         }
         Ok(change)
     }
@@ -81,8 +83,8 @@ impl Change {
     pub(super) fn removing(
         path: &str,
         receipts: &str,
-        remove: impl Fn(Text) -> Edited,
-    ) -> Result<Self, Error> {
+        remove: impl Fn(FileText) -> Edited,
+    ) -> Result<Self, InstallError> {
         let mut change = Self::none(path, receipts)?;
         change.after = change.edited(&remove, &change.before)?;
         if let Some(receipt) = change
@@ -98,10 +100,10 @@ impl Change {
 
     fn edited(
         &self,
-        edit: &impl Fn(Text) -> Edited,
+        edit: &impl Fn(FileText) -> Edited,
         text: &Option<String>,
-    ) -> Result<Option<String>, Error> {
-        edit(text.as_deref()).map_err(|cause| Error::Refused {
+    ) -> Result<Option<String>, InstallError> {
+        edit(text.as_deref()).map_err(|cause| InstallError::Refused {
             path: self.path.clone(),
             cause,
         })
@@ -120,13 +122,13 @@ impl Change {
             .to_string()
     }
 
-    pub fn apply(&self) -> Result<(), Error> {
+    pub fn apply(&self) -> Result<(), InstallError> {
         if self.is_empty() {
             return Ok(());
         }
         let failed = |path: &Path| {
             let path = path.display().to_string();
-            move |cause| Error::Write { path, cause }
+            move |cause| InstallError::Write { path, cause }
         };
         if let Some(receipt) = &self.receipt {
             let json = serde_json::to_string(receipt).expect("a receipt is plain data");

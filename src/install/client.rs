@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::host::registration::Version;
+use crate::host::Version;
 use crate::model::{Host, Seconds};
 use crate::system::process;
 
@@ -16,7 +16,10 @@ pub(super) fn command(host: Host) -> Option<Command> {
 
 /// Only Claude Code's version makes a difference to us, so no other client is asked.
 pub fn version(host: Host) -> Option<Version> {
-    let mut command = (host == Host::Claude).then(|| command(host))??;
+    if host != Host::Claude {
+        return None;
+    }
+    let mut command = command(host)?;
     command.arg("--version");
     let printed = process::run(command, "", PATIENCE).ok()?.stdout;
     let numbers = printed

@@ -10,7 +10,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{Change, Error, Target, client};
+use super::change::SettingsEdit;
+use super::client;
+use super::error::{EditRefusal, InstallError};
+use super::target::InstallTarget;
 use crate::host::registration;
 use crate::model::Host;
 
@@ -63,7 +66,8 @@ fn call(requests: &str, id: Value) -> Option<Value> {
         .stderr(Stdio::null())
         .spawn()
         .ok()?;
-    let (mut stdin, stdout) = (server.stdin.take()?, server.stdout.take()?);
+    let mut stdin = server.stdin.take()?;
+    let stdout = server.stdout.take()?;
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let lines = BufReader::new(stdout).lines().map_while(Result::ok);
@@ -85,7 +89,11 @@ fn call(requests: &str, id: Value) -> Option<Value> {
 }
 
 /// The edit to `config` that trusts those of `listed` that are ours, and nothing else.
-pub fn trust(target: &Target, config: &str, listed: &[Hook]) -> Result<Change, Error> {
+pub fn trust(
+    target: &InstallTarget,
+    config: &str,
+    listed: &[Hook],
+) -> Result<SettingsEdit, InstallError> {
     let add = |state: &mut dyn TableLike| {
         for hook in listed.iter().filter(|hook| hook.is_ours()) {
             let entry = state.entry(&hook.key).or_insert(Item::Table(Table::new()));
@@ -94,7 +102,7 @@ pub fn trust(target: &Target, config: &str, listed: &[Hook]) -> Result<Change, E
             }
         }
     };
-    Change::adding(
+    SettingsEdit::adding(
         config,
         &target.receipts,
         |text| edit(text, add),
@@ -104,11 +112,11 @@ pub fn trust(target: &Target, config: &str, listed: &[Hook]) -> Result<Change, E
 
 /// The edit to `config` that forgets our hooks. Those behind them move up a place, and their trust moves with them.
 pub fn distrust(
-    target: &Target,
+    target: &InstallTarget,
     config: &str,
     before: &[Hook],
     after: &[Hook],
-) -> Result<Change, Error> {
+) -> Result<SettingsEdit, InstallError> {
     let remove = |state: &mut dyn TableLike| {
         forget(state, before);
         for (old, new) in before
@@ -122,7 +130,7 @@ pub fn distrust(
             }
         }
     };
-    Change::removing(config, &target.receipts, |text| edit(text, remove))
+    SettingsEdit::removing(config, &target.receipts, |text| edit(text, remove))
 }
 
 fn forget(state: &mut dyn TableLike, listed: &[Hook]) {
@@ -132,11 +140,12 @@ fn forget(state: &mut dyn TableLike, listed: &[Hook]) {
 }
 
 /// Edits `[hooks.state]`. A file in which that changes nothing keeps its bytes.
-fn edit(text: Option<&str>, change: impl Fn(&mut dyn TableLike)) -> Result<Option<String>, String> {
+fn edit(
+    text: Option<&str>,
+    change: impl Fn(&mut dyn TableLike),
+) -> Result<Option<String>, EditRefusal> {
     let original = text.unwrap_or_default();
-    let mut document: DocumentMut = original
-        .parse()
-        .map_err(|error| format!("it is not valid TOML: {error}"))?;
+    let mut document: DocumentMut = original.parse()?;
     let unchanged = document.to_string();
     let mut table: &mut dyn TableLike = document.as_table_mut();
     for key in ["hooks", "state"] {
@@ -145,7 +154,7 @@ fn edit(text: Option<&str>, change: impl Fn(&mut dyn TableLike)) -> Result<Optio
         let item = table.entry(key).or_insert(Item::Table(unseen));
         table = item
             .as_table_like_mut()
-            .ok_or("`hooks.state` must be a table")?;
+            .ok_or(EditRefusal::StateIsNoTable)?;
     }
     change(table);
 

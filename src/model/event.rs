@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{EventKind, Host};
+use super::host::Host;
+use super::kind::EventKind;
 
 #[derive(Clone, Debug)]
 pub struct Event {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::EventKind::{self, *};
+use super::kind::EventKind::{self, *};
+use super::kind::EventSet;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
@@ -51,14 +52,18 @@ impl Host {
         Self::Cursor,
     ];
 
-    pub fn name(self) -> &'static str {
+    fn profile(self) -> &'static HostProfile {
         match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Copilot => "copilot",
-            Self::Cursor => "cursor",
+            Self::Claude => &CLAUDE,
+            Self::Codex => &CODEX,
+            Self::Gemini => &GEMINI,
+            Self::Copilot => &COPILOT,
+            Self::Cursor => &CURSOR,
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.profile().name
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
@@ -67,155 +72,208 @@ impl Host {
 
     /// The product's name, for people.
     pub fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::Copilot => "Copilot CLI",
-            Self::Cursor => "Cursor",
-        }
+        self.profile().title
     }
 
     /// The most context that one reply can hold, in UTF-16 code units.
     pub fn context_cap(self) -> usize {
-        match self {
-            // Codex cuts near 2,500 tokens, which it counts as four bytes each.
-            Self::Codex => 9_000,
-            // Only Claude Code states a cap; the others get the same.
-            _ => 10_000,
-        }
+        self.profile().context_cap
+    }
+
+    /// Whether its events say if a shell command succeeded.
+    pub fn reports_exit_status(self) -> bool {
+        self.profile().reports_exit_status
     }
 
     /// Whether the host honours this answer to this event.
     pub fn carries(self, kind: EventKind, answer: Answer) -> bool {
-        match self {
-            Self::Claude => claude_carries(kind, answer),
-            Self::Codex => codex_carries(kind, answer),
-            Self::Gemini => gemini_carries(kind, answer),
-            Self::Copilot => copilot_carries(kind, answer),
-            Self::Cursor => cursor_carries(kind, answer),
-        }
+        let profile = self.profile();
+        let events = match answer {
+            Answer::Block => profile.block,
+            Answer::Ask => profile.ask,
+            Answer::Context => profile.context,
+            Answer::Notify => profile.notify,
+            Answer::Approve => profile.approve,
+            Answer::Rewrite => profile.rewrite,
+        };
+        events.contains(kind)
     }
 }
 
-fn claude_carries(kind: EventKind, answer: Answer) -> bool {
-    match answer {
-        Answer::Block => matches!(
-            kind,
-            PreToolUse
-                | PreSkillShellCommand
-                | PermissionRequest
-                | PostToolUse
-                | PostToolUseFailure
-                | PostToolBatch
-                | UserPromptSubmit
-                | UserPromptExpansion
-                | Stop
-                | SubagentStop
-                | PreCompact
-                | PreModelSwitch
-                | TaskCreated
-                | TaskCompleted
-                | TeammateIdle
-                | Elicitation
-                | ElicitationResult
-                | ConfigChange
-        ),
-        Answer::Ask => matches!(
-            kind,
-            PreToolUse | PreSkillShellCommand | PermissionRequest | PreModelSwitch
-        ),
-        Answer::Context => matches!(
-            kind,
-            PreToolUse
-                | PostToolUse
-                | PostToolUseFailure
-                | PostToolBatch
-                | UserPromptSubmit
-                | UserPromptExpansion
-                | Stop
-                | SubagentStop
-                | SubagentStart
-                | SessionStart
-                | PostModelSwitch
-                | DirectoryAdded
-        ),
-        Answer::Notify => !matches!(
-            kind,
-            SessionEnd | StopFailure | DirectoryAdded | WorktreeCreate | WorktreeRemove
-        ),
-        Answer::Approve => matches!(kind, PreToolUse | PermissionRequest | PreModelSwitch),
-        Answer::Rewrite => kind == PreToolUse,
-    }
+/// What rules need to know of a host. Its wire format and settings are in its module under `host/`.
+struct HostProfile {
+    name: &'static str,
+    title: &'static str,
+    context_cap: usize,
+    reports_exit_status: bool,
+    // The events on which it honours each answer.
+    block: EventSet,
+    ask: EventSet,
+    context: EventSet,
+    notify: EventSet,
+    approve: EventSet,
+    rewrite: EventSet,
 }
 
-fn codex_carries(kind: EventKind, answer: Answer) -> bool {
-    match answer {
-        Answer::Block => {
-            matches!(
-                kind,
-                PreToolUse
-                    | PermissionRequest
-                    | PostToolUse
-                    | UserPromptSubmit
-                    | Stop
-                    | SubagentStop
-            )
-        }
-        Answer::Ask | Answer::Approve => kind == PermissionRequest,
-        Answer::Context => matches!(
-            kind,
-            PreToolUse
-                | PostToolUse
-                | UserPromptSubmit
-                | SessionStart
-                | SubagentStart
-                | Stop
-                | SubagentStop
-        ),
-        Answer::Notify => kind != SessionEnd,
-        Answer::Rewrite => kind == PreToolUse,
-    }
-}
+/// Only Claude Code states a cap; a host that is not known to need less gets the same.
+const USUAL_CONTEXT_CAP: usize = 10_000;
 
-fn gemini_carries(kind: EventKind, answer: Answer) -> bool {
-    match answer {
-        Answer::Block => matches!(
-            kind,
-            PreToolUse | PostToolUse | PostToolUseFailure | UserPromptSubmit | Stop
-        ),
-        Answer::Context => matches!(
-            kind,
-            PostToolUse | PostToolUseFailure | UserPromptSubmit | SessionStart | Stop
-        ),
-        Answer::Notify => true,
-        Answer::Rewrite => kind == PreToolUse,
-        // On `ask` a headless run ends without a word, and nothing tells us whether a run is headless.
-        Answer::Ask | Answer::Approve => false,
-    }
-}
+const CLAUDE: HostProfile = HostProfile {
+    name: "claude",
+    title: "Claude Code",
+    context_cap: USUAL_CONTEXT_CAP,
+    reports_exit_status: true,
+    block: EventSet::of(&[
+        PreToolUse,
+        PreSkillShellCommand,
+        PermissionRequest,
+        PostToolUse,
+        PostToolUseFailure,
+        PostToolBatch,
+        UserPromptSubmit,
+        UserPromptExpansion,
+        Stop,
+        SubagentStop,
+        PreCompact,
+        PreModelSwitch,
+        TaskCreated,
+        TaskCompleted,
+        TeammateIdle,
+        Elicitation,
+        ElicitationResult,
+        ConfigChange,
+    ]),
+    ask: EventSet::of(&[
+        PreToolUse,
+        PreSkillShellCommand,
+        PermissionRequest,
+        PreModelSwitch,
+    ]),
+    context: EventSet::of(&[
+        PreToolUse,
+        PostToolUse,
+        PostToolUseFailure,
+        PostToolBatch,
+        UserPromptSubmit,
+        UserPromptExpansion,
+        Stop,
+        SubagentStop,
+        SubagentStart,
+        SessionStart,
+        PostModelSwitch,
+        DirectoryAdded,
+    ]),
+    notify: EventSet::all_but(&[
+        SessionEnd,
+        StopFailure,
+        DirectoryAdded,
+        WorktreeCreate,
+        WorktreeRemove,
+    ]),
+    approve: EventSet::of(&[PreToolUse, PermissionRequest, PreModelSwitch]),
+    rewrite: EventSet::of(&[PreToolUse]),
+};
 
-fn copilot_carries(kind: EventKind, answer: Answer) -> bool {
-    let speaks_to_model =
-        kind.is_after_call() || matches!(kind, PreToolUse | UserPromptSubmit | Stop | SubagentStop);
-    match answer {
-        Answer::Block => speaks_to_model || kind == PermissionRequest,
-        Answer::Ask | Answer::Approve => matches!(kind, PreToolUse | PermissionRequest),
-        Answer::Context => speaks_to_model || matches!(kind, SessionStart | SubagentStart),
-        Answer::Notify => false,
-        Answer::Rewrite => kind == PreToolUse,
-    }
-}
+const CODEX: HostProfile = HostProfile {
+    name: "codex",
+    title: "Codex",
+    // Codex cuts near 2,500 tokens, which it counts as four bytes each.
+    context_cap: 9_000,
+    reports_exit_status: false,
+    block: EventSet::of(&[
+        PreToolUse,
+        PermissionRequest,
+        PostToolUse,
+        UserPromptSubmit,
+        Stop,
+        SubagentStop,
+    ]),
+    ask: EventSet::of(&[PermissionRequest]),
+    context: EventSet::of(&[
+        PreToolUse,
+        PostToolUse,
+        UserPromptSubmit,
+        SessionStart,
+        SubagentStart,
+        Stop,
+        SubagentStop,
+    ]),
+    notify: EventSet::all_but(&[SessionEnd]),
+    approve: EventSet::of(&[PermissionRequest]),
+    rewrite: EventSet::of(&[PreToolUse]),
+};
 
-fn cursor_carries(kind: EventKind, answer: Answer) -> bool {
-    match answer {
-        Answer::Block => matches!(
-            kind,
-            PreToolUse | PostToolUse | UserPromptSubmit | Stop | SubagentStop
-        ),
-        Answer::Context => matches!(kind, PostToolUse | SessionStart | Stop | SubagentStop),
-        Answer::Notify => kind == PreCompact,
-        Answer::Rewrite => kind == PreToolUse,
-        Answer::Ask | Answer::Approve => false,
-    }
-}
+const GEMINI: HostProfile = HostProfile {
+    name: "gemini",
+    title: "Gemini CLI",
+    context_cap: USUAL_CONTEXT_CAP,
+    reports_exit_status: true,
+    block: EventSet::of(&[
+        PreToolUse,
+        PostToolUse,
+        PostToolUseFailure,
+        UserPromptSubmit,
+        Stop,
+    ]),
+    // On `ask` a headless run ends without a word, and nothing tells us whether a run is headless.
+    ask: EventSet::NONE,
+    context: EventSet::of(&[
+        PostToolUse,
+        PostToolUseFailure,
+        UserPromptSubmit,
+        SessionStart,
+        Stop,
+    ]),
+    notify: EventSet::EVERY,
+    approve: EventSet::NONE,
+    rewrite: EventSet::of(&[PreToolUse]),
+};
+
+const COPILOT: HostProfile = HostProfile {
+    name: "copilot",
+    title: "Copilot CLI",
+    context_cap: USUAL_CONTEXT_CAP,
+    reports_exit_status: true,
+    block: EventSet::of(&[
+        PreToolUse,
+        PermissionRequest,
+        PostToolUse,
+        PostToolUseFailure,
+        UserPromptSubmit,
+        Stop,
+        SubagentStop,
+    ]),
+    ask: EventSet::of(&[PreToolUse, PermissionRequest]),
+    context: EventSet::of(&[
+        PreToolUse,
+        PostToolUse,
+        PostToolUseFailure,
+        UserPromptSubmit,
+        Stop,
+        SubagentStop,
+        SessionStart,
+        SubagentStart,
+    ]),
+    notify: EventSet::NONE,
+    approve: EventSet::of(&[PreToolUse, PermissionRequest]),
+    rewrite: EventSet::of(&[PreToolUse]),
+};
+
+const CURSOR: HostProfile = HostProfile {
+    name: "cursor",
+    title: "Cursor",
+    context_cap: USUAL_CONTEXT_CAP,
+    reports_exit_status: true,
+    block: EventSet::of(&[
+        PreToolUse,
+        PostToolUse,
+        UserPromptSubmit,
+        Stop,
+        SubagentStop,
+    ]),
+    ask: EventSet::NONE,
+    context: EventSet::of(&[PostToolUse, SessionStart, Stop, SubagentStop]),
+    notify: EventSet::of(&[PreCompact]),
+    approve: EventSet::NONE,
+    rewrite: EventSet::of(&[PreToolUse]),
+};

@@ -11,6 +11,9 @@ macro_rules! event_kinds {
         impl EventKind {
             pub const ALL: &[Self] = &[$(Self::$kind,)*];
 
+            /// Each with its name.
+            pub const NAMED: &[(&str, Self)] = &[$((stringify!($kind), Self::$kind),)*];
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$kind => stringify!($kind),)* }
             }
@@ -105,6 +108,20 @@ impl EventKind {
 pub struct EventSet(u64);
 
 impl EventSet {
+    pub const NONE: Self = Self(0);
+    pub const EVERY: Self = Self::of(EventKind::ALL);
+
+    pub const fn of(kinds: &[EventKind]) -> Self {
+        match kinds {
+            [] => Self::NONE,
+            [first, rest @ ..] => Self(Self::of(rest).0 | 1 << *first as u8),
+        }
+    }
+
+    pub const fn all_but(kinds: &[EventKind]) -> Self {
+        Self(Self::EVERY.0 & !Self::of(kinds).0)
+    }
+
     pub fn contains(self, kind: EventKind) -> bool {
         self.0 & (1 << kind as u8) != 0
     }

@@ -1,6 +1,7 @@
 //! Plain data that every other module shares, and the traits through which the outside world is reached.
 
 mod actions;
+mod byte_order_mark;
 mod event;
 mod failure;
 mod git_layout;
@@ -19,6 +20,7 @@ pub use actions::{
     Actions, Certainty, Command, CommandOption, Content, FileKind, FileOperation, GitOnLine, Head,
     Op, Reveals, Script, Unreadable, Word, Zone,
 };
+pub use byte_order_mark::{BYTE_ORDER_MARK, split_byte_order_mark, without_byte_order_mark};
 pub use event::Event;
 pub use failure::{
     DiskError, EffectError, Failure, HistoryError, ProcessError, RuleError, TemplateError,

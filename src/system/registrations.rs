@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::folders::{Folders, MANAGED};
 use super::store::DiskStore;
 use super::world::RealWorld;
-use crate::host::registration::{self, Handler, Role};
+use crate::host::registration::{self, Handler, HandlerRole};
 use crate::host::{self, Hint};
 use crate::model::{Event, EventKind, Host, World, path};
 
@@ -21,7 +21,7 @@ const CLAIM_VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Claim {
     version: u32,
-    role: Role,
+    role: HandlerRole,
     /// A resumed session may have other settings, and must be claimed anew.
     ended: bool,
 }
@@ -35,10 +35,12 @@ pub fn user_file(host: Host, folders: &Folders) -> Option<String> {
 }
 
 pub fn project_file(host: Host, folders: &Folders) -> String {
-    let root = matches!(host, Host::Codex | Host::Copilot)
-        .then(|| git_root(folders))
-        .flatten();
-    registration::project_file(host, root.as_ref().unwrap_or(&folders.places.project))
+    if host::adapter(host).files.project_is_git_root
+        && let Some(root) = git_root(folders)
+    {
+        return registration::project_file(host, &root);
+    }
+    registration::project_file(host, &folders.places.project)
 }
 
 fn git_root(folders: &Folders) -> Option<String> {
@@ -51,13 +53,16 @@ pub fn files(host: Host, folders: &Folders) -> Vec<String> {
         .into_iter()
         .chain([project_file(host, folders)])
         .collect();
-    if host == Host::Claude {
+    let kept_in = &host::adapter(host).files;
+    if let Some(local_file) = kept_in.local_file {
         let local_roots = [folders.places.project.clone()]
             .into_iter()
             .chain(git_root(folders));
-        files.extend(local_roots.map(|root| path::join(&root, ".claude/settings.local.json")));
-        files.push(path::join(MANAGED, "managed-settings.json"));
-        let parts = path::join(MANAGED, "managed-settings.d");
+        files.extend(local_roots.map(|root| path::join(&root, local_file)));
+    }
+    if let Some((file, folder)) = kept_in.managed {
+        files.push(path::join(MANAGED, file));
+        let parts = path::join(MANAGED, folder);
         let names = RealWorld::default().list(&parts).unwrap_or_default();
         files.extend(
             names
@@ -72,8 +77,8 @@ pub fn files(host: Host, folders: &Folders) -> Vec<String> {
 
 /// Whether this process is the one to handle the event. The usual handler pays only at a session's start and end.
 pub fn is_our_turn(folders: &Folders, event: &Event, hint: &Hint) -> bool {
-    let role = Role::of(event.host, hint);
-    if role != Role::Main && steps_aside(folders, event, role) {
+    let role = HandlerRole::of(event.host, hint);
+    if role != HandlerRole::Main && steps_aside(folders, event, role) {
         return false;
     }
     if let (EventKind::SessionStart | EventKind::SessionEnd, Some(session)) =
@@ -93,7 +98,7 @@ pub fn is_our_turn(folders: &Folders, event: &Event, hint: &Hint) -> bool {
     true
 }
 
-fn steps_aside(folders: &Folders, event: &Event, role: Role) -> bool {
+fn steps_aside(folders: &Folders, event: &Event, role: HandlerRole) -> bool {
     let stored = event
         .session_id()
         .and_then(|session| DiskStore::open(folders, session).read_from(CLAIM, 0).ok()?);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use hookrules::host::{self, Hint, Incoming, Output};
+use hookrules::host::{self, Hint, HookOutput, Incoming};
 use hookrules::model::{Answer, Decision, Event, EventKind, Host, Reply};
 use serde_json::{Value, json};
 
@@ -39,7 +39,7 @@ fn block(reason: &str) -> Reply {
     }
 }
 
-fn printed(output: &Output) -> Value {
+fn printed(output: &HookOutput) -> Value {
     assert_eq!((output.status, output.stderr.as_str()), (0, ""));
     if output.stdout.is_empty() {
         Value::Null
@@ -82,7 +82,7 @@ fn recorded() -> Vec<(String, Host, Value)> {
             all.push((stem.clone(), host, payload(&format!("{folder}/{stem}"))));
         }
     }
-    for (name, _) in host::events(Host::Cursor) {
+    for &(name, _) in host::events(Host::Cursor) {
         let call = json!({ "tool_name": "Shell", "tool_input": { "command": "ls" } });
         all.push((
             name.to_owned(),
@@ -183,7 +183,7 @@ fn every_carried_answer_reaches_the_wire_and_fits_the_schema() {
         if (host, event.kind) != (Host::Cursor, EventKind::PreToolUse) {
             assert_eq!(
                 wire.answer(&Reply::default()),
-                Output::default(),
+                HookOutput::default(),
                 "{host:?} {stem}"
             );
         }
@@ -416,14 +416,14 @@ fn a_call_that_cannot_be_judged_is_an_error() {
     let read = |payload| {
         host::read(payload, &Hint::default(), &|_| None).map(|incoming| incoming.event.is_some())
     };
-    assert_eq!(read(json!([])), Err(host::Error::NotAnObject));
+    assert_eq!(read(json!([])), Err(host::PayloadError::NotAnObject));
     assert_eq!(
         read(json!({ "tool_name": "Bash", "tool_input": {} })),
-        Err(host::Error::NoEventName)
+        Err(host::PayloadError::NoEventName)
     );
     assert_eq!(
         read(json!({ "hook_event_name": "PreToolUse" })),
-        Err(host::Error::NoTool)
+        Err(host::PayloadError::NoTool)
     );
     assert_eq!(
         read(json!({ "hook_event_name": "NextYearsEvent" })),

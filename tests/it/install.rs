@@ -3,8 +3,8 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use hookrules::host::registration::{self, Options};
-use hookrules::install::{Target, codex};
+use hookrules::host::registration::{self, InstallOptions};
+use hookrules::install::{InstallTarget, codex};
 use hookrules::model::{EventSet, Host};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -274,7 +274,7 @@ fn trust_in_codex_follows_a_hook_that_moves_up_when_ours_goes() {
     let sandbox = Sandbox::new();
     let [file, config, receipts] = ["hooks.json", "config.toml", "receipts"]
         .map(|path| sandbox.path(path).display().to_string());
-    let target = Target {
+    let target = InstallTarget {
         host: Host::Codex,
         file,
         receipts,
@@ -362,12 +362,12 @@ proptest! {
         let sandbox = Sandbox::new();
         sandbox.write("settings.json", &original);
         let [file, receipts] = ["settings.json", "~/receipts"].map(|path| sandbox.path(path).display().to_string());
-        let (target, events) = (Target { host, file, receipts }, registration::events(host, None, EventSet::default()));
+        let (target, events) = (InstallTarget { host, file, receipts }, registration::events(host, None, EventSet::default()));
 
         for fail_open in [true, false] {
-            target.install(&events, &Options { fail_open, ..Options::default() }).unwrap().apply().unwrap();
+            target.install(&events, &InstallOptions { fail_open, ..InstallOptions::default() }).unwrap().apply().unwrap();
         }
-        prop_assert!(target.install(&events, &Options::default()).unwrap().is_empty());
+        prop_assert!(target.install(&events, &InstallOptions::default()).unwrap().is_empty());
         let installed = sandbox.read("settings.json");
         prop_assert_eq!(registration::handlers(&registration::parse(host, &installed).unwrap()).len(), events.len());
         prop_assert_eq!(installed.matches("echo").count(), original.matches("echo").count());

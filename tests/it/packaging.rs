@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hookrules::host::registration::{Options, Scope};
+use hookrules::host::registration::{InstallOptions, InstallScope};
 use hookrules::host::{self, registration};
 use hookrules::model::{Answer, EventKind, EventSet, Host};
 use serde_json::Value;
@@ -29,9 +29,9 @@ fn the_plugin_registers_what_install_does() {
     let (older, newer): (Vec<_>, _) = events(None)
         .into_iter()
         .partition(|event| events(Some([2, 1, 240])).contains(event));
-    let options = Options {
-        scope: Scope::Plugin,
-        ..Options::default()
+    let options = InstallOptions {
+        scope: InstallScope::Plugin,
+        ..InstallOptions::default()
     };
     for (name, events) in [("hooks", older), ("newer-hooks", newer)] {
         let settings = registration::settings(Host::Claude, &events, &options);
@@ -49,9 +49,9 @@ fn the_plugin_registers_what_install_does() {
 #[test]
 fn the_managed_settings_example_is_current() {
     let events = registration::events(Host::Claude, None, EventSet::default());
-    let options = Options {
+    let options = InstallOptions {
         program: Some("/usr/local/bin/hookrules".to_owned()),
-        ..Options::default()
+        ..InstallOptions::default()
     };
     let settings = registration::settings(Host::Claude, &events, &options);
     assert_current(

@@ -5,12 +5,11 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::{Value, json};
 
 use super::handler::{self, handlers};
-use crate::model::Host;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::host::table::adapter;
+use crate::model::{Host, split_byte_order_mark};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Error {
+pub enum SettingsError {
     #[error("it is not valid JSON: {0}")]
     Syntax(String),
     #[error("it starts with a byte order mark, which {} cannot read; save it as UTF-8 without one", .0.title())]
@@ -22,17 +21,18 @@ pub enum Error {
 }
 
 /// Reads settings as strictly as the host does. A blank file holds none.
-pub fn parse(host: Host, text: &str) -> Result<Value, Error> {
+pub fn parse(host: Host, text: &str) -> Result<Value, SettingsError> {
     Ok(tree(host, text)?.to_serde_value().unwrap_or(json!({})))
 }
 
-fn tree(host: Host, text: &str) -> Result<CstRootNode, Error> {
-    let body = text.strip_prefix(BYTE_ORDER_MARK);
-    if body.is_some() && matches!(host, Host::Codex | Host::Gemini) {
-        return Err(Error::ByteOrderMark(host));
+fn tree(host: Host, text: &str) -> Result<CstRootNode, SettingsError> {
+    let format = &adapter(host).format;
+    let (mark, body) = split_byte_order_mark(text);
+    if !mark.is_empty() && !format.allows_byte_order_mark {
+        return Err(SettingsError::ByteOrderMark(host));
     }
     let options = ParseOptions {
-        allow_comments: matches!(host, Host::Gemini | Host::Cursor),
+        allow_comments: format.allows_comments,
         allow_loose_object_property_names: false,
         allow_trailing_commas: false,
         allow_missing_commas: false,
@@ -43,10 +43,13 @@ fn tree(host: Host, text: &str) -> Result<CstRootNode, Error> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let root = CstRootNode::parse(body.unwrap_or(text), &options)
-        .map_err(|error| Error::Syntax(error.to_string()))?;
+    let root = CstRootNode::parse(body, &options)
+        .map_err(|error| SettingsError::Syntax(error.to_string()))?;
     if root.value().is_some() && root.object_value().is_none() {
-        return Err(Error::Shape("the top level".to_owned(), "an object"));
+        return Err(SettingsError::Shape(
+            "the top level".to_owned(),
+            "an object",
+        ));
     }
     Ok(root)
 }
@@ -57,7 +60,7 @@ pub fn with_entries(
     host: Host,
     text: Option<&str>,
     entries: &[(&str, Value)],
-) -> Result<Option<String>, Error> {
+) -> Result<Option<String>, SettingsError> {
     let found = handlers(&parse(host, text.unwrap_or_default())?);
     if entries.is_empty() && !found.iter().any(|handler| handler.is_plain()) {
         return Ok(text.map(str::to_owned));
@@ -65,13 +68,13 @@ pub fn with_entries(
     let root = tree(host, text.unwrap_or("{}\n"))?;
     let settings = root.object_value_or_set();
     refuse_repeats(&settings, |key| key == "hooks")?;
-    let is_versioned = matches!(host, Host::Copilot | Host::Cursor);
+    let is_versioned = adapter(host).format.is_versioned;
     if is_versioned && !entries.is_empty() && settings.get("version").is_none() {
         settings.append("version", input(&json!(1)));
     }
     let hooks = settings
         .object_value_or_create("hooks")
-        .ok_or(Error::Shape("`hooks`".to_owned(), "an object"))?;
+        .ok_or(SettingsError::Shape("`hooks`".to_owned(), "an object"))?;
     refuse_repeats(&hooks, |_| true)?;
 
     // An event that the user has registered in a way of their own is already handled.
@@ -87,14 +90,12 @@ pub fn with_entries(
     for (event, entry) in &entries {
         let list = hooks
             .array_value_or_create(event)
-            .ok_or(Error::Shape(format!("`hooks.{event}`"), "a list"))?;
+            .ok_or(SettingsError::Shape(format!("`hooks.{event}`"), "a list"))?;
         update(&list, Some(entry));
     }
     for event in found.iter().map(|handler| handler.event.as_str()) {
-        if let Some(list) = hooks
-            .array_value(event)
-            .filter(|_| entries.iter().all(|(wanted, _)| *wanted != event))
-        {
+        let is_wanted = entries.iter().any(|(wanted, _)| *wanted == event);
+        if !is_wanted && let Some(list) = hooks.array_value(event) {
             update(&list, None);
             remove_if(list.elements().is_empty(), &hooks, event);
         }
@@ -106,11 +107,7 @@ pub fn with_entries(
     if rest == "{}" || is_versioned && rest == r#"{"version":1}"# {
         return Ok(None);
     }
-    let mark = if text.is_some_and(|text| text.starts_with(BYTE_ORDER_MARK)) {
-        BYTE_ORDER_MARK
-    } else {
-        ""
-    };
+    let (mark, _) = split_byte_order_mark(text.unwrap_or_default());
     Ok(Some(format!("{mark}{edited}")))
 }
 
@@ -144,13 +141,13 @@ fn update(list: &CstArray, mut wanted: Option<&Value>) {
 }
 
 fn remove_if(is_empty: bool, object: &CstObject, key: &str) {
-    if let Some(property) = object.get(key).filter(|_| is_empty) {
+    if is_empty && let Some(property) = object.get(key) {
         property.remove();
     }
 }
 
 /// Hosts read the last of two equal keys, so an edit to the first would do nothing.
-fn refuse_repeats(object: &CstObject, matters: impl Fn(&str) -> bool) -> Result<(), Error> {
+fn refuse_repeats(object: &CstObject, matters: impl Fn(&str) -> bool) -> Result<(), SettingsError> {
     let keys = object
         .properties()
         .into_iter()
@@ -158,7 +155,7 @@ fn refuse_repeats(object: &CstObject, matters: impl Fn(&str) -> bool) -> Result<
     let mut seen = std::collections::HashSet::new();
     keys.filter(|key| matters(key))
         .find(|key| !seen.insert(key.clone()))
-        .map_or(Ok(()), |key| Err(Error::Repeated(key)))
+        .map_or(Ok(()), |key| Err(SettingsError::Repeated(key)))
 }
 
 fn input(value: &Value) -> CstInputValue {

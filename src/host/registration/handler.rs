@@ -1,82 +1,34 @@
-//! One entry of a host's `hooks` table: writing ours, and recognising ours.
+//! Recognising the handlers in a host's settings that start us.
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Role, Scope};
-use crate::model::{EventKind, Host};
+use crate::host::adapter::{BorrowedHooks, PROGRAM, SUCCEED};
+use crate::host::table::{Hint, adapter};
+use crate::model::Host;
 
-pub const PROGRAM: &str = "hookrules";
-
-/// Seconds. Most hosts let a call through when its hook times out, so a slow `check` must not reach this.
-const TIMEOUT: u32 = 600;
-
-/// Ends a shell line with success, in `sh` and in PowerShell alike.
-const SUCCEED: &str = "; exit 0";
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub scope: Scope,
-    /// Let calls through when we are missing, crash or hang.
-    pub fail_open: bool,
-    /// Start us by this path, not by name.
-    pub program: Option<String>,
+/// Where a host starts several handlers of ours for one event, the first of these handles it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HandlerRole {
+    Main,
+    /// It was registered with `--spare`.
+    Spare,
+    /// It was registered for Claude Code, and another host started it.
+    Borrowed,
 }
 
-/// What goes into the list of an event, given by the host's name for it and by ours.
-pub fn entry(host: Host, (name, kind): (&str, EventKind), options: &Options) -> Value {
-    let program = options.program.as_deref().unwrap_or(PROGRAM);
-    let fails_closed = kind.is_before_call() && !options.fail_open;
-    let mut args = vec!["hook", name];
-    if host != Host::Claude {
-        args.extend(["--host", host.name()]);
-    }
-    // These two run identical handlers in settings once; the others would run both.
-    if options.scope == Scope::Plugin
-        || options.scope == Scope::Project && !matches!(host, Host::Claude | Host::Gemini)
-    {
-        args.push("--spare");
-    }
-    let mut line = format!(
-        "{} {}",
-        shlex::try_quote(program).unwrap_or(program.into()),
-        args.join(" ")
-    );
-    // These two take a failure for an objection, which on Stop would never end.
-    if matches!(host, Host::Gemini | Host::Copilot) && !fails_closed {
-        line.push_str(SUCCEED);
-    }
-
-    let mut handler = match host {
-        // With `args` no shell is started, which would cost as much as we do.
-        Host::Claude => json!({ "type": "command", "command": program, "args": args }),
-        Host::Codex => json!({ "type": "command", "command": line }),
-        Host::Gemini => {
-            json!({ "type": "command", "name": PROGRAM, "command": line, "timeout": TIMEOUT * 1000 })
+impl HandlerRole {
+    /// The role of this process, which `sender` started with these arguments.
+    pub fn of(sender: Host, hint: &Hint) -> Self {
+        if hint.host.is_none() && adapter(sender).files.borrows != BorrowedHooks::None {
+            Self::Borrowed
+        } else if hint.spare {
+            Self::Spare
+        } else {
+            Self::Main
         }
-        Host::Copilot => {
-            return json!({ "type": "command", "command": line, "timeoutSec": TIMEOUT });
-        }
-        Host::Cursor => {
-            return json!({ "command": line, "timeout": TIMEOUT, "failClosed": fails_closed });
-        }
-    };
-    if fails_closed && host != Host::Gemini {
-        handler["onFailure"] = "block".into();
     }
-    // By default, all hooks at the end of a session share a second and a half.
-    if (host, kind) == (Host::Claude, EventKind::SessionEnd) {
-        handler["timeout"] = 60.into();
-    }
-    json!({ "hooks": [handler] })
-}
-
-/// Settings that hold nothing but our entries for these events.
-pub fn settings(host: Host, events: &[(&str, EventKind)], options: &Options) -> Value {
-    let lists: Value = events
-        .iter()
-        .map(|event| (event.0, json!([entry(host, *event, options)])))
-        .collect();
-    json!({ "hooks": lists })
 }
 
 /// A handler in a host's settings that starts us.
@@ -103,12 +55,11 @@ pub fn handlers(settings: &Value) -> Vec<Handler> {
                 .as_array()
                 .map_or(std::slice::from_ref(entry), Vec::as_slice);
             found.extend(listed.iter().filter_map(|fields| {
-                let (event, matcher) = (event.clone(), matcher.map(str::to_owned));
                 Some(Handler {
-                    event,
+                    event: event.clone(),
                     argv: argv(fields)?,
                     fields: fields.clone(),
-                    matcher,
+                    matcher: matcher.map(str::to_owned),
                 })
             }));
         }
@@ -128,21 +79,15 @@ impl Handler {
 
     /// A call is refused if we are missing, crash or hang.
     pub fn fails_closed(&self, host: Host) -> bool {
-        match host {
-            Host::Claude | Host::Codex => self.fields["onFailure"] == "block",
-            Host::Gemini | Host::Copilot => !self.fields["command"]
-                .as_str()
-                .is_some_and(|line| line.ends_with(SUCCEED)),
-            Host::Cursor => self.fields["failClosed"] == true,
-        }
+        (adapter(host).format.fails_closed)(&self.fields)
     }
 
     /// Its role when its own host starts it.
-    pub fn role(&self) -> Role {
+    pub fn role(&self) -> HandlerRole {
         if self.argv.iter().any(|word| word == "--spare") {
-            Role::Spare
+            HandlerRole::Spare
         } else {
-            Role::Main
+            HandlerRole::Main
         }
     }
 
@@ -166,7 +111,7 @@ fn argv(handler: &Value) -> Option<Vec<String>> {
     let name = argv.first()?.rsplit(['/', '\\']).next()?;
     let is_hook = name.strip_suffix(".exe").unwrap_or(name) == PROGRAM
         && argv.get(1).is_none_or(|word| word == "hook");
-    is_hook.then_some(argv)
+    if is_hook { Some(argv) } else { None }
 }
 
 /// A handler that its user has added to is theirs, and is neither replaced nor removed.

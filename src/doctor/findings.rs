@@ -1,0 +1,79 @@
+//! What `doctor` finds: a stable code, how bad it is, and what to do.
+
+use serde::Serialize;
+
+use crate::model::Host;
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub host: Option<Host>,
+    pub message: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Ok,
+    Warning,
+    /// Some guard or rule is not in force.
+    Error,
+}
+
+impl Severity {
+    pub fn error_if(is_error: bool) -> Self {
+        if is_error { Self::Error } else { Self::Warning }
+    }
+}
+
+/// The findings so far, and the host that further ones are about.
+#[derive(Default)]
+pub struct DoctorFindings {
+    pub all: Vec<Finding>,
+    pub host: Option<Host>,
+}
+
+impl DoctorFindings {
+    pub fn ok(&mut self, code: &'static str, message: String) {
+        self.all.push(Finding {
+            severity: Severity::Ok,
+            code,
+            host: self.host,
+            message,
+            fix: None,
+        });
+    }
+
+    pub fn add(
+        &mut self,
+        severity: Severity,
+        code: &'static str,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
+        self.all.push(Finding {
+            severity,
+            code,
+            host: self.host,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
+    }
+}
+
+/// The first few of `names`, and how many more there are.
+pub fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 8;
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names
+        .by_ref()
+        .take(SHOWN)
+        .map(|name| name.as_ref().to_owned())
+        .collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,70 @@
+//! The entries that `install` writes into a host's `hooks` table.
+
+use serde_json::{Value, json};
+
+use crate::host::adapter::{HookLaunch, PROGRAM, Version};
+use crate::host::table::adapter;
+use crate::model::{EventKind, EventSet, Host};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum InstallScope {
+    #[default]
+    User,
+    Project,
+    /// Claude Code's plugin, which runs beside any registration in settings.
+    Plugin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InstallOptions {
+    pub scope: InstallScope,
+    /// Let calls through when we are missing, crash or hang.
+    pub fail_open: bool,
+    /// Start us by this path, not by name.
+    pub program: Option<String>,
+}
+
+/// The events to register, by the host's names: all that are safe and that this version knows, and those that rules
+/// name. A client of unknown version counts as a current one.
+pub fn events(
+    host: Host,
+    version: Option<Version>,
+    named: EventSet,
+) -> Vec<(&'static str, EventKind)> {
+    let adapter = adapter(host);
+    let all = adapter.events.iter().copied();
+    all.filter(|(_, kind)| (adapter.format.registers)(*kind, version, named))
+        .collect()
+}
+
+/// What goes into the list of an event, given by the host's name for it and by ours.
+pub fn entry(host: Host, (name, kind): (&str, EventKind), options: &InstallOptions) -> Value {
+    let format = &adapter(host).format;
+    let mut args = vec!["hook", name];
+    if host != Host::default() {
+        args.extend(["--host", host.name()]);
+    }
+    let may_run_twice = match options.scope {
+        InstallScope::User => false,
+        InstallScope::Project => !format.merges_identical_handlers,
+        InstallScope::Plugin => true,
+    };
+    if may_run_twice {
+        args.push("--spare");
+    }
+    (format.entry)(&HookLaunch {
+        kind,
+        program: options.program.as_deref().unwrap_or(PROGRAM),
+        args,
+        fails_closed: kind.is_before_call() && !options.fail_open,
+    })
+}
+
+/// Settings that hold nothing but our entries for these events.
+pub fn settings(host: Host, events: &[(&str, EventKind)], options: &InstallOptions) -> Value {
+    let lists: Value = events
+        .iter()
+        .map(|event| (event.0, json!([entry(host, *event, options)])))
+        .collect();
+    json!({ "hooks": lists })
+}

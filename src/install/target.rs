@@ -1,0 +1,47 @@
+//! Adding our entries to one settings file, and removing them.
+
+use serde_json::Value;
+
+use super::change::SettingsEdit;
+use super::error::{EditRefusal, InstallError};
+use crate::host::registration::{self, InstallOptions};
+use crate::model::{EventKind, Host};
+
+/// The settings file of one host in one scope.
+pub struct InstallTarget {
+    pub host: Host,
+    pub file: String,
+    /// The folder in which we keep what it takes to restore a file.
+    pub receipts: String,
+}
+
+impl InstallTarget {
+    pub fn install(
+        &self,
+        events: &[(&str, EventKind)],
+        options: &InstallOptions,
+    ) -> Result<SettingsEdit, InstallError> {
+        let entries: Vec<_> = events
+            .iter()
+            .map(|event| (event.0, registration::entry(self.host, *event, options)))
+            .collect();
+        SettingsEdit::adding(
+            &self.file,
+            &self.receipts,
+            |text| self.edit(text, &entries),
+            |text| self.edit(text, &[]),
+        )
+    }
+
+    pub fn uninstall(&self) -> Result<SettingsEdit, InstallError> {
+        SettingsEdit::removing(&self.file, &self.receipts, |text| self.edit(text, &[]))
+    }
+
+    fn edit(
+        &self,
+        text: Option<&str>,
+        entries: &[(&str, Value)],
+    ) -> Result<Option<String>, EditRefusal> {
+        Ok(registration::with_entries(self.host, text, entries)?)
+    }
+}
