@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use hookrules::model::{
-    Actions, CheckResult, Event, EventKind, Failure, GitEntry, Places, Seconds, Stat, World, path,
+    Actions, CheckResult, Event, EventKind, Failure, GitEntry, GitSetting, Places, Seconds, Stat,
+    World, path,
 };
 use hookrules::policy::{Layer, Policy, Rank};
 use hookrules::system::world::RealWorld;
@@ -179,6 +180,18 @@ impl World for DiskWithShell {
 
     fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
         self.disk.git_branch(root)
+    }
+
+    fn git_branches(&self, root: &str) -> Result<Vec<String>, Failure> {
+        self.disk.git_branches(root)
+    }
+
+    fn git_rebased_branch(&self, root: &str) -> Option<String> {
+        self.disk.git_rebased_branch(root)
+    }
+
+    fn git_push_settings(&self, root: &str) -> Result<Vec<GitSetting>, Failure> {
+        self.disk.git_push_settings(root)
     }
 
     fn git_status(&self, root: &str) -> Result<Vec<GitEntry>, Failure> {
