@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::scope::Scope;
 use crate::language::{Effects, Git, Json, Log, Run, Text, Write, parse_size};
-use crate::model::{Decision, EffectError, Failure, RuleError, Seconds, path};
+use crate::model::{Decision, EffectError, Failure, Seconds, path};
 use crate::redact;
 use crate::template::{self, ANY_DIGIT, ANY_TEXT, Exposure};
 
@@ -185,7 +185,7 @@ fn plan_run(run: &Run, scope: &Scope) -> Result<RunEffect, Failure> {
 fn plan_log(log: &Log, scope: &Scope) -> Result<LogEffect, Failure> {
     let max_size = scope
         .optional(&log.max_size)?
-        .map(|size| parse_size(&size).map_err(|why| Failure::from(RuleError::BadQuantity { why })))
+        .map(|size| parse_size(&size).map_err(Failure::from))
         .transpose()?;
     let target = target(&log.path, &log.keep, scope)?;
     Ok(LogEffect {

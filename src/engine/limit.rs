@@ -50,7 +50,7 @@ pub fn own(
     let per = scope
         .optional(&limit.per)?
         .map_or(Ok(Per::Session), |per| {
-            Per::parse(per.trim()).map_err(|why| Failure::from(RuleError::BadQuantity { why }))
+            Per::parse(per.trim()).map_err(Failure::from)
         })?;
     let key = format!("{id}\n{}", scope.render(&limit.key, Exposure::Raw)?);
     Ok(

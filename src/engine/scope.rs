@@ -7,9 +7,7 @@ use minijinja::Value;
 use super::facts::Facts;
 use super::values::Values;
 use crate::language::{Mentions, Rule, Text, parse_duration};
-use crate::model::{
-    Actions, CheckResult, Command, Failure, FileOperation, RuleError, Seconds, path,
-};
+use crate::model::{Actions, CheckResult, Command, Failure, FileOperation, Seconds, path};
 use crate::policy::{Candidate, LoadedPack, Rank};
 use crate::template::{self, Access, Exposure};
 
@@ -197,9 +195,7 @@ impl Scope {
 
     pub fn duration(&self, text: &Option<Text>) -> Result<Option<Seconds>, Failure> {
         self.optional(text)?
-            .map(|text| {
-                parse_duration(&text).map_err(|why| Failure::from(RuleError::BadQuantity { why }))
-            })
+            .map(|text| parse_duration(&text).map_err(Failure::from))
             .transpose()
     }
 }

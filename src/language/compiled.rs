@@ -33,7 +33,7 @@ pub struct Pack<'a> {
     /// The same for its `[tool]` tables.
     pub tools_part: &'a str,
     pub config: Config,
-    doc: Span,
+    doc: BodyOffset,
     rows: &'a [u8],
     /// A sorted array of big-endian pairs: a [`Key`], and where the row of a rule with that key starts.
     key_index: &'a [u8],
@@ -62,7 +62,7 @@ pub struct Row<'a> {
     pub needs_trust: bool,
     /// The hash under which it is trusted; empty if trust makes no difference to it.
     pub part: &'a str,
-    body: Span,
+    body: BodyOffset,
 }
 
 impl Row<'_> {
@@ -74,15 +74,17 @@ impl Row<'_> {
 
 /// Where something lies in [`Pack::bodies`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Span(usize);
+struct BodyOffset(usize);
 
 /// An index is a sorted array of these: a name's hash, big-endian, and then where its body lies.
 const INDEX_ENTRY: usize = 12;
 
 pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
-    let (mut bodies, mut keys) = (Bodies::default(), BTreeSet::new());
-    let (mut rows, mut events, mut watched_events) =
-        (Vec::new(), EventSet::default(), EventSet::default());
+    let mut bodies = Bodies::default();
+    let mut keys = BTreeSet::new();
+    let mut rows = Vec::new();
+    let mut events = EventSet::default();
+    let mut watched_events = EventSet::default();
     for entry in &source.rules {
         let rule = &entry.value;
         let needles = Needles::of(&rule.when);
@@ -109,10 +111,8 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
             part: &part,
             body: bodies.push(rule)?,
         };
-        (events, watched_events) = (
-            events.union(row.events),
-            watched_events.union(row.watched_events),
-        );
+        events = events.union(row.events);
+        watched_events = watched_events.union(row.watched_events);
         keys.extend(
             Key::filing(rule)
                 .into_iter()
@@ -221,10 +221,10 @@ pub fn tools_by_name(source: &Source) -> BTreeMap<String, Tool<'_>> {
 struct Bodies(Vec<u8>);
 
 impl Bodies {
-    fn push(&mut self, value: &impl Serialize) -> Result<Span, Failure> {
+    fn push(&mut self, value: &impl Serialize) -> Result<BodyOffset, Failure> {
         let start = self.0.len();
         self.0.extend(encode(value)?);
-        Ok(Span(start))
+        Ok(BodyOffset(start))
     }
 
     fn index<'s, T: Serialize + 's>(
@@ -233,7 +233,7 @@ impl Bodies {
     ) -> Result<Vec<u8>, Failure> {
         let mut index = Vec::new();
         for (name, value) in entries {
-            let Span(start) = self.push(&(name, value))?;
+            let BodyOffset(start) = self.push(&(name, value))?;
             index.push(
                 [
                     &xxh3_64(name.as_bytes()).to_be_bytes()[..],
@@ -262,7 +262,9 @@ impl<'a> Pack<'a> {
 
     /// Those filed under any of these keys, in the order of the file.
     pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = Row<'a>> + use<'a> {
-        let (index, rows, mut starts) = (self.key_index.as_chunks().0, self.rows, Vec::new());
+        let index = self.key_index.as_chunks().0;
+        let rows = self.rows;
+        let mut starts = Vec::new();
         let pair = |entry: &[u8; 8]| {
             (
                 (u64::from_be_bytes(*entry) >> 32) as u32,
@@ -296,7 +298,7 @@ impl<'a> Pack<'a> {
 
     /// What its `[tool]` tables say of this name: those that match it by a glob, and then the one that names it.
     pub fn tool_tables(&self, name: &str) -> impl Iterator<Item = Tool<'a>> {
-        let by_glob = sequence::<(&str, Span)>(self.tool_globs)
+        let by_glob = sequence::<(&str, BodyOffset)>(self.tool_globs)
             .filter(move |(glob, _)| glob_matches(glob, name, false))
             .filter_map(|(_, span)| self.body(span).ok());
         by_glob.chain(self.find(self.tool_index, name))
@@ -306,7 +308,7 @@ impl<'a> Pack<'a> {
     pub fn tool_names(&self) -> impl Iterator<Item = &'a str> {
         let entries = self.tool_index.as_chunks().0.iter();
         let named = entries.filter_map(|entry| self.body(span_in(entry)).ok());
-        named.chain(sequence::<(&str, Span)>(self.tool_globs).map(|(glob, _)| glob))
+        named.chain(sequence::<(&str, BodyOffset)>(self.tool_globs).map(|(glob, _)| glob))
     }
 
     pub fn setting(&self, name: &str) -> Option<Setting> {
@@ -330,18 +332,16 @@ impl<'a> Pack<'a> {
     }
 
     fn find<T: Deserialize<'a>>(&self, index: &[u8], name: &str) -> Option<T> {
-        let (entries, hash) = (
-            index.as_chunks::<INDEX_ENTRY>().0,
-            xxh3_64(name.as_bytes()).to_be_bytes(),
-        );
+        let entries = index.as_chunks::<INDEX_ENTRY>().0;
+        let hash = xxh3_64(name.as_bytes()).to_be_bytes();
         let at = entries
             .binary_search_by(|entry| entry[..hash.len()].cmp(&hash))
             .ok()?;
         let (found, value): (&str, T) = self.body(span_in(&entries[at])).ok()?;
-        (found == name).then_some(value)
+        if found == name { Some(value) } else { None }
     }
 
-    fn body<T: Deserialize<'a>>(&self, Span(start): Span) -> Result<T, Failure> {
+    fn body<T: Deserialize<'a>>(&self, BodyOffset(start): BodyOffset) -> Result<T, Failure> {
         postcard::from_bytes(self.bodies.get(start..).unwrap_or_default()).map_err(damaged)
     }
 }
@@ -355,8 +355,8 @@ fn sequence<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> impl Iterator<Item =
     })
 }
 
-fn span_in(&[.., a, b, c, d]: &[u8; INDEX_ENTRY]) -> Span {
-    Span(u32::from_be_bytes([a, b, c, d]) as usize)
+fn span_in(&[.., a, b, c, d]: &[u8; INDEX_ENTRY]) -> BodyOffset {
+    BodyOffset(u32::from_be_bytes([a, b, c, d]) as usize)
 }
 
 fn encode(value: &impl Serialize) -> Result<Vec<u8>, Failure> {

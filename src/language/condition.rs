@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::matcher::{EventFields, Matcher};
 use super::shapes::{Many, Short, Shorthand};
 use super::text::{Expression, Text};
+use super::value_error::ValueError;
 use crate::model::{EventKind, EventSet, FileKind, Op, Zone};
 
 /// All of these must hold.
@@ -119,7 +120,7 @@ pub struct CommandCondition {
 }
 
 impl Shorthand for CommandCondition {
-    fn from_text(name: &str) -> Result<Self, String> {
+    fn from_text(name: &str) -> Result<Self, ValueError> {
         Ok(Self {
             name: Some(Matcher::glob(name)?),
             ..Self::default()
@@ -162,7 +163,7 @@ impl FileCondition {
 }
 
 impl Shorthand for FileCondition {
-    fn from_text(path: &str) -> Result<Self, String> {
+    fn from_text(path: &str) -> Result<Self, ValueError> {
         Ok(Self {
             path: Some(Matcher::glob(path)?),
             ..Self::default()
@@ -182,8 +183,12 @@ pub struct Unsaved {
 }
 
 impl Shorthand for Unsaved {
-    fn from_text(_: &str) -> Result<Self, String> {
-        Err("`unsaved` is `true`, `false` or `{ except = … }`".into())
+    fn from_text(text: &str) -> Result<Self, ValueError> {
+        Err(ValueError::NoSuchShorthand {
+            key: "unsaved",
+            forms: "`true`, `false` or `{ except = … }`",
+            text: text.to_owned(),
+        })
     }
 
     fn from_bool(is: bool) -> Option<Self> {

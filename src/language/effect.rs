@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::shapes::{Json, Many, Short, Shorthand};
 use super::text::{Text, parse_duration};
-use crate::model::{Answer, Seconds};
+use super::value_error::ValueError;
+use crate::model::{Answer, QuantityError, Seconds};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Effects {
     /// Refuses the call or prompt. After a tool, hands the text to the model. On Stop, keeps the agent working.
     pub block: Option<Text>,
-    /// Puts the call to the user.
+    /// Asks the user whether to allow the call.
     pub ask: Option<Text>,
     /// Tells the model.
     pub context: Option<Text>,
@@ -63,7 +64,8 @@ impl Effects {
         ];
         present
             .into_iter()
-            .filter_map(|(answer, present)| present.then_some(answer))
+            .filter(|(_, is_present)| *is_present)
+            .map(|(answer, _)| answer)
     }
 
     /// It writes a file or starts a program.
@@ -169,12 +171,14 @@ pub struct Limit {
 }
 
 impl Shorthand for Limit {
-    fn from_text(text: &str) -> Result<Self, String> {
+    fn from_text(text: &str) -> Result<Self, ValueError> {
         match text {
             "once" => Ok(Self::default()),
-            _ => Err(format!(
-                "`limit` is \"once\" or a table such as `{{ per = \"turn\" }}`, not `{text}`"
-            )),
+            _ => Err(ValueError::NoSuchShorthand {
+                key: "limit",
+                forms: "\"once\" or a table such as `{ per = \"turn\" }`",
+                text: text.to_owned(),
+            }),
         }
     }
 }
@@ -189,14 +193,16 @@ pub enum Per {
 }
 
 impl Per {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, QuantityError> {
         match text {
             "turn" => Ok(Self::Turn),
             "context" => Ok(Self::Context),
             "session" => Ok(Self::Session),
             _ => parse_duration(text)
                 .map(Self::Duration)
-                .map_err(|why| format!("{why}, nor turn, context or session")),
+                .map_err(|_| QuantityError::Period {
+                    text: text.to_owned(),
+                }),
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct Key(pub(super) u32);
 
 /// What is known of the program that a command condition asks for.
 #[derive(Clone, Copy)]
-enum Program<'a> {
+enum ProgramKey<'a> {
     Named(&'a str),
     Initial(u8),
     Any,
@@ -27,7 +27,7 @@ enum Program<'a> {
 
 /// And of the rest of that command.
 #[derive(Clone, Copy)]
-enum Detail<'a> {
+enum DetailKey<'a> {
     Operand(&'a str),
     /// The first two bytes of an operand.
     Start(&'a [u8]),
@@ -57,21 +57,21 @@ impl Key {
         Self::new(3, &[op as u8], zone.map(|zone| zone as u8).as_slice())
     }
 
-    fn command(program: Program, detail: Detail) -> Self {
+    fn command(program: ProgramKey, detail: DetailKey) -> Self {
         let detail = match detail {
-            Detail::Operand(word) => word.as_bytes(),
-            Detail::Start(start) => start,
-            Detail::Script => &[0],
-            Detail::None => &[],
+            DetailKey::Operand(word) => word.as_bytes(),
+            DetailKey::Start(start) => start,
+            DetailKey::Script => &[0],
+            DetailKey::None => &[],
         };
         // Some commands have the same name in any case.
         match program {
-            Program::Named(name) if name.contains(char::is_uppercase) => {
+            ProgramKey::Named(name) if name.contains(char::is_uppercase) => {
                 Self::new(4, name.to_lowercase().as_bytes(), detail)
             }
-            Program::Named(name) => Self::new(4, name.as_bytes(), detail),
-            Program::Initial(initial) => Self::new(5, &[initial.to_ascii_lowercase()], detail),
-            Program::Any => Self::new(6, &[], detail),
+            ProgramKey::Named(name) => Self::new(4, name.as_bytes(), detail),
+            ProgramKey::Initial(initial) => Self::new(5, &[initial.to_ascii_lowercase()], detail),
+            ProgramKey::Any => Self::new(6, &[], detail),
         }
     }
 
@@ -97,16 +97,16 @@ impl Key {
                     .take(MAX_NAME_WORDS)
                     .map(|word| word.text.as_str());
                 let operands = operands
-                    .flat_map(|word| [Some(Detail::Operand(word)), start(word)])
+                    .flat_map(|word| [Some(DetailKey::Operand(word)), start(word)])
                     .flatten();
                 for detail in operands
-                    .chain([Detail::None])
-                    .chain(command.scripts.first().map(|_| Detail::Script))
+                    .chain([DetailKey::None])
+                    .chain(command.scripts.first().map(|_| DetailKey::Script))
                 {
                     let programs = [
-                        Program::Named(name),
-                        Program::Initial(name.bytes().next().unwrap_or(0)),
-                        Program::Any,
+                        ProgramKey::Named(name),
+                        ProgramKey::Initial(name.bytes().next().unwrap_or(0)),
+                        ProgramKey::Any,
                     ];
                     keys.extend(programs.map(|program| Self::command(program, detail)));
                 }
@@ -129,7 +129,7 @@ impl Key {
 
 /// The conditions hold only for an event that has one of these keys.
 fn needed_keys(conditions: &Conditions) -> Option<Vec<Key>> {
-    let any_command = Key::command(Program::Any, Detail::None);
+    let any_command = Key::command(ProgramKey::Any, DetailKey::None);
     let commands: Vec<_> = conditions
         .command
         .iter()
@@ -161,12 +161,11 @@ fn needed_keys(conditions: &Conditions) -> Option<Vec<Key>> {
             .map(|tool| Some(Key::tool(exact(tool)?)))
             .collect()
     };
-    let alternatives = alternatives
-        .filter(|each| !each.is_empty())
-        .map(|each| each.concat());
-    alternatives
-        .or_else(|| (!commands.is_empty()).then_some(commands))
-        .or_else(tools)
+    match alternatives {
+        Some(each) if !each.is_empty() => Some(each.concat()),
+        _ if !commands.is_empty() => Some(commands),
+        _ => tools(),
+    }
 }
 
 fn file_keys(file: &FileCondition) -> Vec<Key> {
@@ -185,9 +184,9 @@ fn command_keys(command: &CommandCondition) -> Vec<Key> {
     let needs_script =
         matches!(&command.script, Some(Matcher::Table(table)) if table.tests_values());
     let otherwise = if needs_script {
-        Detail::Script
+        DetailKey::Script
     } else {
-        Detail::None
+        DetailKey::None
     };
     let key = |name: &String| {
         let mut words = name.split_whitespace();
@@ -195,17 +194,17 @@ fn command_keys(command: &CommandCondition) -> Vec<Key> {
         let initial = literal_prefix(first)
             .bytes()
             .next()
-            .map_or(Program::Any, Program::Initial);
-        let operand = words.clone().rev().find_map(exact).map(Detail::Operand);
+            .map_or(ProgramKey::Any, ProgramKey::Initial);
+        let operand = words.clone().rev().find_map(exact).map(DetailKey::Operand);
         let detail = operand.or_else(|| words.find_map(|word| start(literal_prefix(word))));
         Key::command(
-            exact(first).map_or(initial, Program::Named),
+            exact(first).map_or(initial, ProgramKey::Named),
             detail.unwrap_or(otherwise),
         )
     };
     let names = command.name.as_ref().and_then(Matcher::fixed_globs);
     names.map_or_else(
-        || vec![Key::command(Program::Any, otherwise)],
+        || vec![Key::command(ProgramKey::Any, otherwise)],
         |names| names.iter().map(key).collect(),
     )
 }
@@ -224,10 +223,10 @@ pub fn named_programs(conditions: &Conditions) -> Vec<String> {
         .collect()
 }
 
-fn start(word: &str) -> Option<Detail<'_>> {
-    word.as_bytes().get(..2).map(Detail::Start)
+fn start(word: &str) -> Option<DetailKey<'_>> {
+    word.as_bytes().get(..2).map(DetailKey::Start)
 }
 
 fn exact(glob: &str) -> Option<&str> {
-    is_literal(glob).then_some(glob)
+    if is_literal(glob) { Some(glob) } else { None }
 }

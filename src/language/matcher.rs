@@ -8,9 +8,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::problem::{BAD_GLOB, BAD_REGEX};
 use super::shapes::{Many, ManyVisitor};
 use super::text::Text;
+use super::value_error::ValueError;
 use crate::pattern::{Regex, check_glob, expand_braces};
 
 pub const MATCHER_KEYS: &[&str] = &[
@@ -67,7 +67,7 @@ pub struct MatcherTable {
 }
 
 impl Matcher {
-    pub fn glob(text: &str) -> Result<Self, String> {
+    pub fn glob(text: &str) -> Result<Self, ValueError> {
         checked_glob(Text::new(text)?).map(Self::Glob)
     }
 
@@ -100,7 +100,7 @@ impl Matcher {
         )
     }
 
-    fn ignore_case(&mut self) -> Result<(), String> {
+    fn ignore_case(&mut self) -> Result<(), ValueError> {
         match self {
             Self::Table(table) if !table.ignore_case => table.ignore_case(),
             Self::Any(each) => each.iter_mut().try_for_each(Self::ignore_case),
@@ -109,15 +109,25 @@ impl Matcher {
     }
 }
 
-fn checked_glob(glob: Text) -> Result<Text, String> {
-    let checked = glob.literal().map_or(Ok(()), check_glob);
-    checked
-        .map(|()| glob)
-        .map_err(|why| format!("{BAD_GLOB}{why}; write `[[]` for a bracket, or use `is`"))
+fn checked_glob(glob: Text) -> Result<Text, ValueError> {
+    if let Some(pattern) = glob.literal() {
+        check_glob(pattern)?;
+    }
+    Ok(glob)
 }
 
-fn checked_regex(source: &str) -> Result<Regex, String> {
-    Regex::new(source).map_err(|why| format!("{BAD_REGEX}{why}"))
+fn checked_regex(source: &str) -> Result<Regex, ValueError> {
+    Ok(Regex::new(source)?)
+}
+
+struct CheckedGlob(Text);
+
+impl<'de> Deserialize<'de> for CheckedGlob {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        checked_glob(Text::deserialize(input)?)
+            .map(Self)
+            .map_err(ValueError::into_serde)
+    }
 }
 
 struct SourceRegex(Regex);
@@ -126,7 +136,7 @@ impl<'de> Deserialize<'de> for SourceRegex {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         checked_regex(&String::deserialize(input)?)
             .map(Self)
-            .map_err(de::Error::custom)
+            .map_err(ValueError::into_serde)
     }
 }
 
@@ -143,12 +153,8 @@ impl MatcherTable {
     fn read_key<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
         match key {
             "glob" => {
-                let globs = map
-                    .next_value::<Many<Text>>()?
-                    .0
-                    .into_iter()
-                    .map(checked_glob);
-                self.glob = Many(globs.collect::<Result<_, _>>().map_err(de::Error::custom)?);
+                let Many(globs) = map.next_value::<Many<CheckedGlob>>()?;
+                self.glob = Many(globs.into_iter().map(|glob| glob.0).collect());
             }
             "regex" => {
                 self.regex = map
@@ -176,12 +182,12 @@ impl MatcherTable {
             ));
         }
         if self.ignore_case {
-            self.ignore_case().map_err(E::custom)?;
+            self.ignore_case().map_err(ValueError::into_serde)?;
         }
         Ok(Matcher::Table(Box::new(self)))
     }
 
-    fn ignore_case(&mut self) -> Result<(), String> {
+    fn ignore_case(&mut self) -> Result<(), ValueError> {
         self.ignore_case = true;
         for regex in &mut self.regex {
             *regex = checked_regex(&format!("(?i){}", regex.source()))?;
@@ -198,9 +204,9 @@ impl<'de> Deserialize<'de> for Matcher {
         if !input.is_human_readable() {
             return CompiledMatcher::deserialize(input);
         }
-        match input.deserialize_any(NodeVisitor { may_nest: false })? {
-            Node::Leaf(matcher) => Ok(matcher),
-            Node::Fields(_) => Err(de::Error::custom("expected a matcher")),
+        match input.deserialize_any(FieldTreeVisitor { may_nest: false })? {
+            FieldTree::Leaf(matcher) => Ok(matcher),
+            FieldTree::Fields(_) => Err(de::Error::custom("expected a matcher")),
         }
     }
 }
@@ -231,9 +237,9 @@ impl<'de> Deserialize<'de> for EventFields {
         if !input.is_human_readable() {
             return Vec::deserialize(input).map(Self);
         }
-        match Node::deserialize(input)? {
-            Node::Fields(fields) => Ok(Self(fields)),
-            Node::Leaf(_) => Err(de::Error::custom(
+        match FieldTree::deserialize(input)? {
+            FieldTree::Fields(fields) => Ok(Self(fields)),
+            FieldTree::Leaf(_) => Err(de::Error::custom(
                 "`event` takes a field of the payload, as in `event.prompt`; the event's name goes in `on`",
             )),
         }
@@ -246,57 +252,58 @@ impl JsonSchema for EventFields {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let (matcher, nested) = (
-            generator.subschema_for::<Matcher>(),
-            generator.subschema_for::<Self>(),
-        );
+        let matcher = generator.subschema_for::<Matcher>();
+        let nested = generator.subschema_for::<Self>();
         json_schema!({ "type": "object", "additionalProperties": { "anyOf": [matcher, nested] } })
     }
 }
 
 /// A value under `event`: TOML makes nested tables of a dotted path, and the path ends at the first matcher.
-enum Node {
+enum FieldTree {
     Leaf(Matcher),
     Fields(Vec<(String, Matcher)>),
 }
 
-impl<'de> Deserialize<'de> for Node {
+impl<'de> Deserialize<'de> for FieldTree {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_any(NodeVisitor { may_nest: true })
+        input.deserialize_any(FieldTreeVisitor { may_nest: true })
     }
 }
 
-struct NodeVisitor {
+struct FieldTreeVisitor {
     may_nest: bool,
 }
 
-impl<'de> Visitor<'de> for NodeVisitor {
-    type Value = Node;
+impl<'de> Visitor<'de> for FieldTreeVisitor {
+    type Value = FieldTree;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a glob, a list, a boolean or a matcher table")
     }
 
-    fn visit_bool<E: de::Error>(self, present: bool) -> Result<Node, E> {
-        Ok(Node::Leaf(Matcher::Present(present)))
+    fn visit_bool<E: de::Error>(self, present: bool) -> Result<FieldTree, E> {
+        Ok(FieldTree::Leaf(Matcher::Present(present)))
     }
 
-    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Node, E> {
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<FieldTree, E> {
         self.visit_str(&number.to_string())
     }
 
-    fn visit_str<E: de::Error>(self, glob: &str) -> Result<Node, E> {
-        Matcher::glob(glob).map(Node::Leaf).map_err(E::custom)
+    fn visit_str<E: de::Error>(self, glob: &str) -> Result<FieldTree, E> {
+        Matcher::glob(glob)
+            .map(FieldTree::Leaf)
+            .map_err(ValueError::into_serde)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Node, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<FieldTree, A::Error> {
         ManyVisitor(PhantomData)
             .visit_seq(list)
-            .map(|each| Node::Leaf(Matcher::Any(each)))
+            .map(|each| FieldTree::Leaf(Matcher::Any(each)))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
-        let (mut table, mut fields) = (None::<MatcherTable>, Vec::new());
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<FieldTree, A::Error> {
+        let mut table = None::<MatcherTable>;
+        let mut fields = Vec::new();
         let mut first_field = None;
         while let Some(key) = map.next_key::<String>()? {
             if !self.may_nest || MATCHER_KEYS.contains(&key.as_str()) {
@@ -304,8 +311,8 @@ impl<'de> Visitor<'de> for NodeVisitor {
                 continue;
             }
             match map.next_value()? {
-                Node::Leaf(matcher) => fields.push((key.clone(), matcher)),
-                Node::Fields(inner) => fields.extend(
+                FieldTree::Leaf(matcher) => fields.push((key.clone(), matcher)),
+                FieldTree::Fields(inner) => fields.extend(
                     inner
                         .into_iter()
                         .map(|(rest, m)| (format!("{key}.{rest}"), m)),
@@ -315,8 +322,8 @@ impl<'de> Visitor<'de> for NodeVisitor {
         }
         match (table, first_field) {
             (Some(_), Some(stray)) => Err(de::Error::unknown_field(&stray, MATCHER_KEYS)),
-            (None, Some(_)) => Ok(Node::Fields(fields)),
-            (table, None) => table.unwrap_or_default().finish().map(Node::Leaf),
+            (None, Some(_)) => Ok(FieldTree::Fields(fields)),
+            (table, None) => table.unwrap_or_default().finish().map(FieldTree::Leaf),
         }
     }
 }

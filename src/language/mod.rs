@@ -6,9 +6,11 @@
 
 mod compiled;
 mod condition;
+mod deserializer;
 mod effect;
 mod gate;
 mod matcher;
+mod mentions;
 mod needle;
 mod privilege;
 mod problem;
@@ -19,12 +21,15 @@ mod shapes;
 mod source;
 mod text;
 mod tool;
+mod uses;
+mod value_error;
 
 pub use compiled::{Pack, Row, compile, tools_by_name};
 pub use condition::{
     Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved,
     Within,
 };
+pub use deserializer::variant_help;
 pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
 pub use gate::{Key, MAX_NAME_WORDS, named_programs};
 pub use matcher::{MATCHER_KEYS, Matcher, MatcherTable};
@@ -36,5 +41,7 @@ pub use recover::deserialize;
 pub use rule::{Mentions, Rule};
 pub use shapes::{Json, Many, Short, Shorthand};
 pub use source::{About, Level, Setting, Source};
-pub use text::{Text, is_template, parse_duration, parse_size};
+pub use text::{PASTED_CHARACTERS, Text, is_template, parse_duration, parse_size};
 pub use tool::{ToolTable, tool_names_in};
+pub use uses::{TemplateUse, UseKind, constant_truth, expression_uses, template_uses};
+pub use value_error::ValueError;

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::condition::Conditions;
 use super::matcher::Matcher;
 use super::text::Text;
-use crate::model::{Actions, Content, Event, FileKind, FileOperation, Op, Zone};
+use crate::model::{Actions, Content, Event, FileKind, FileOperation, Op, Zone, path};
 use crate::pattern::fold;
 
 /// Separates the needles of one rule, and the texts in which they are looked for.
 const SEPARATOR: &str = "\0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Place<Text> {
+enum NeedlePlace<Text> {
     Tool,
     /// By its dotted path.
     Field(Text),
@@ -28,7 +28,7 @@ enum Place<Text> {
 /// One of `texts` must be found at `place`, once case is folded.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Needles<Text> {
-    place: Place<Text>,
+    place: NeedlePlace<Text>,
     texts: Text,
 }
 
@@ -40,7 +40,10 @@ impl Needles<String> {
                 && texts
                     .iter()
                     .all(|text| !text.is_empty() && !text.contains(SEPARATOR));
-            is_usable.then(|| Self {
+            if !is_usable {
+                return None;
+            }
+            Some(Self {
                 place,
                 texts: fold(&texts.join(SEPARATOR)),
             })
@@ -55,18 +58,18 @@ impl Needles<String> {
                 .collect()
         };
         let field = |(path, matcher): &(String, Matcher)| {
-            found(Place::Field(path.clone()), vec![needles(matcher)])
+            found(NeedlePlace::Field(path.clone()), vec![needles(matcher)])
         };
         (conditions.event.0.iter().find_map(field))
             .or_else(|| {
                 found(
-                    Place::Added,
+                    NeedlePlace::Added,
                     conditions.file.iter().map(|file| of(&file.added)).collect(),
                 )
             })
             .or_else(|| {
                 found(
-                    Place::CommandText,
+                    NeedlePlace::CommandText,
                     conditions
                         .command
                         .iter()
@@ -76,7 +79,7 @@ impl Needles<String> {
             })
             .or_else(|| {
                 found(
-                    Place::Path,
+                    NeedlePlace::Path,
                     conditions
                         .file
                         .iter()
@@ -84,16 +87,16 @@ impl Needles<String> {
                         .collect(),
                 )
             })
-            .or_else(|| found(Place::Tool, vec![of(&conditions.tool)]))
+            .or_else(|| found(NeedlePlace::Tool, vec![of(&conditions.tool)]))
     }
 
     pub(super) fn borrowed(&self) -> Needles<&str> {
         let place = match &self.place {
-            Place::Field(path) => Place::Field(path.as_str()),
-            Place::Tool => Place::Tool,
-            Place::CommandText => Place::CommandText,
-            Place::Path => Place::Path,
-            Place::Added => Place::Added,
+            NeedlePlace::Field(path) => NeedlePlace::Field(path.as_str()),
+            NeedlePlace::Tool => NeedlePlace::Tool,
+            NeedlePlace::CommandText => NeedlePlace::CommandText,
+            NeedlePlace::Path => NeedlePlace::Path,
+            NeedlePlace::Added => NeedlePlace::Added,
         };
         Needles {
             place,
@@ -143,7 +146,7 @@ pub struct Haystack<'a> {
     event: &'a Event,
     views: &'a [&'a Actions],
     /// `None` where the rules must look for themselves.
-    seen: RefCell<Vec<(Place<&'a str>, Option<String>)>>,
+    seen: RefCell<Vec<(NeedlePlace<&'a str>, Option<String>)>>,
 }
 
 impl<'a> Haystack<'a> {
@@ -176,12 +179,12 @@ impl<'a> Haystack<'a> {
         })
     }
 
-    fn texts(&self, place: Place<&str>) -> Option<Vec<&'a str>> {
+    fn texts(&self, place: NeedlePlace<&str>) -> Option<Vec<&'a str>> {
         let files = || self.views.iter().flat_map(|actions| &actions.files);
         let commands = self.views.iter().flat_map(|actions| &actions.commands);
         match place {
-            Place::Tool => Some(self.event.tool_names().collect()),
-            Place::Field(path) => {
+            NeedlePlace::Tool => Some(self.event.tool_names().collect()),
+            NeedlePlace::Field(path) => {
                 let value = path
                     .split('.')
                     .try_fold(&self.event.payload, |value, part| {
@@ -189,9 +192,11 @@ impl<'a> Haystack<'a> {
                     });
                 Some(vec![value?.as_str()?])
             }
-            Place::CommandText => Some(commands.map(|command| command.text.as_str()).collect()),
-            Place::Path => files().map(plain_path).collect(),
-            Place::Added => {
+            NeedlePlace::CommandText => {
+                Some(commands.map(|command| command.text.as_str()).collect())
+            }
+            NeedlePlace::Path => files().map(plain_path).collect(),
+            NeedlePlace::Added => {
                 let new_text = |file: &'a FileOperation| match &file.content {
                     Content::Whole(new) | Content::Part { new, .. } => new.as_str(),
                     Content::Unknown => "",
@@ -205,8 +210,15 @@ impl<'a> Haystack<'a> {
 /// `None` if a pattern could match the operation without matching its path.
 fn plain_path(file: &FileOperation) -> Option<&str> {
     let takes_contents = file.kind == FileKind::Dir && matches!(file.op, Op::Delete | Op::Move);
-    let has_other_names =
-        file.real_path.is_some() || file.project_path.is_some() || file.zone == Zone::Remote;
+    // A pattern may spell `C:/data` as `c:\data` or `/cygdrive/c/data`.
+    let has_other_names = path::is_on_windows(&file.path)
+        || file.real_path.is_some()
+        || file.project_path.is_some()
+        || file.zone == Zone::Remote;
     // Where case is ignored, it is folded beyond ASCII.
-    (!takes_contents && !has_other_names && file.path.is_ascii()).then_some(&file.path)
+    if takes_contents || has_other_names || !file.path.is_ascii() {
+        None
+    } else {
+        Some(&file.path)
+    }
 }

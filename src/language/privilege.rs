@@ -2,20 +2,13 @@
 //!
 //! Each part is hashed apart, from what it says and not how it is laid out, so that a change suspends that part alone.
 
-use std::collections::BTreeSet;
-
-use minijinja::machinery::{Token, tokenize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::rule::{Mentions, Rule};
+use super::mentions::NamesUsed;
+use super::rule::Rule;
 use super::shapes::Json;
-use super::source::{Entry, Level, Setting, Source};
-use super::text::is_template;
-
-const DISK_FUNCTIONS: [&str; 8] = [
-    "exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root",
-];
+use super::source::{Level, Setting, Source, SourceEntry};
 
 #[derive(Debug)]
 pub struct Part {
@@ -55,7 +48,7 @@ impl Part {
         Self::tables("[tool]", &source.tools)
     }
 
-    fn tables<T>(label: &str, tables: &[Entry<T>]) -> Option<Self> {
+    fn tables<T>(label: &str, tables: &[SourceEntry<T>]) -> Option<Self> {
         if tables.is_empty() {
             return None;
         }
@@ -70,20 +63,24 @@ impl Part {
     }
 
     /// A rule that can do more when it is trusted, with the settings that it may read.
-    pub(super) fn rule(rule: &Entry<Rule>, settings: &[Entry<Setting>]) -> Option<Self> {
-        let has_schema = || rule.written.to_string().contains("\"schema\":");
-        (rule.value.needs_trust() || rule.value.mentions.disk || has_schema()).then(|| {
-            let names = names_reached(&rule.written, settings);
-            let used = settings
-                .iter()
-                .filter(|setting| is_reached(&names, setting));
-            let used: serde_json::Map<_, _> = used
-                .map(|setting| (setting.name.clone(), setting.written.clone()))
-                .collect();
-            Self {
-                label: format!("[[rule]] {}", rule.name),
-                content: json!({ "rule": rule.written, "settings": used }),
-            }
+    pub(super) fn rule(
+        rule: &SourceEntry<Rule>,
+        settings: &[SourceEntry<Setting>],
+    ) -> Option<Self> {
+        // Without trust these see only the project's own files.
+        let reads_files = rule.value.mentions.disk || has_key(&rule.written, "schema");
+        if !rule.value.needs_trust() && !reads_files {
+            return None;
+        }
+        let names = NamesUsed::by(&rule.written, settings);
+        let used: serde_json::Map<_, _> = settings
+            .iter()
+            .filter(|setting| names.has_setting(&setting.name))
+            .map(|setting| (setting.name.clone(), setting.written.clone()))
+            .collect();
+        Some(Self {
+            label: format!("[[rule]] {}", rule.name),
+            content: json!({ "rule": rule.written, "settings": used }),
         })
     }
 
@@ -125,86 +122,65 @@ pub fn parts(source: &Source) -> Vec<Part> {
     parts
 }
 
-impl Rule {
-    /// Some or all of it is suspended without trust.
-    pub fn needs_trust(&self) -> bool {
-        let effects = &self.effects;
-        let lifts =
-            !effects.exempt.is_empty() || effects.approve.is_some() || !effects.rewrite.is_empty();
-        lifts || effects.acts() || self.conditions_need_trust()
-    }
-
-    /// Without trust it cannot even be tried.
-    pub fn conditions_need_trust(&self) -> bool {
-        self.mentions.env || self.when.tables().iter().any(|table| table.check.is_some())
-    }
-}
-
-pub(super) fn mentions(rule: &Value, settings: &[Entry<Setting>]) -> Mentions {
-    let names = names_reached(rule, settings);
-    let has = |name: &str| names.contains(name);
-    let earlier = |field: &str| has(&format!("earlier.{field}")) || has("earlier.*");
-    Mentions {
-        env: has("env"),
-        disk: DISK_FUNCTIONS.into_iter().any(has),
-        turn: has("turn"),
-        earlier_files: earlier("files"),
-        earlier_calls: earlier("calls"),
-        earlier_last: earlier("last"),
-        unsaved: has("file.unsaved"),
-        git_status: ["git.staged", "git.changed", "git.untracked", "file.tracked"]
-            .into_iter()
-            .any(has),
-    }
-}
-
-fn is_reached(names: &BTreeSet<String>, setting: &Entry<Setting>) -> bool {
-    names.contains("settings.*") || names.contains(&format!("settings.{}", setting.name))
-}
-
-/// The names in a rule's templates, and in those of every setting that they lead to.
-fn names_reached(rule: &Value, settings: &[Entry<Setting>]) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
-    collect_names(rule, "", &mut names);
-    loop {
-        let before = names.len();
-        for setting in settings {
-            if is_reached(&names, setting) {
-                collect_names(&setting.written, "", &mut names);
-            }
-        }
-        if names.len() == before {
-            return names;
-        }
-    }
-}
-
-/// Collects `a` and `a.b` for `a.b.c`, and `a` and `a.*` for an `a` that is used whole.
-fn collect_names(value: &Value, key: &str, names: &mut BTreeSet<String>) {
+/// Whether any table in `value`, at any depth, has this key.
+fn has_key(value: &Value, key: &str) -> bool {
     match value {
-        Value::String(text) if key == "if" || (key != "regex" && is_template(text)) => {
-            let tokens: Vec<_> = tokenize(text, key == "if", Default::default())
-                .map_while(Result::ok)
-                .collect();
-            let token = |at: usize| tokens.get(at).map(|(token, _)| token);
-            for at in 0..tokens.len() {
-                if let Some(Token::Ident(name)) = token(at)
-                    && !matches!(token(at.wrapping_sub(1)), Some(Token::Dot))
-                {
-                    let field = match (token(at + 1), token(at + 2)) {
-                        (Some(Token::Dot), Some(Token::Ident(field))) => field,
-                        _ => "*",
-                    };
-                    names.extend([(*name).to_owned(), format!("{name}.{field}")]);
-                }
-            }
+        Value::Object(fields) => {
+            fields.contains_key(key) || fields.values().any(|field| has_key(field, key))
         }
-        Value::Array(items) => items
-            .iter()
-            .for_each(|item| collect_names(item, key, names)),
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(key, value)| collect_names(value, key, names)),
-        _ => {}
+        Value::Array(items) => items.iter().any(|item| has_key(item, key)),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::read::read;
+
+    const SETTINGS: &str = "[settings]\nused = '{{ settings.inner }}'\ninner = 'x'\nunused = 'y'\n";
+
+    /// The part that a rule with these keys is, if it waits for trust.
+    fn part_of(keys: &str) -> Option<Part> {
+        let source = read(&format!("{SETTINGS}[[rule]]\nid = 'it'\n{keys}"));
+        assert_eq!(source.problems, []);
+        parts(&source).pop()
+    }
+
+    #[test]
+    fn a_part_holds_each_setting_that_its_rule_may_read() {
+        for keys in [
+            "run.argv = ['{{ settings.used }}']",
+            "run.argv = ['a']\nif = 'settings.used'",
+            "rewrite.regex = '{{ settings.used }}'",
+            "rewrite.if = '{{ settings.used }}'",
+            "run.argv = ['{% macro m() %}{{ settings.used }}{% endmacro %}{{ m() }}']",
+        ] {
+            let part = part_of(keys).expect(keys);
+            let settings = json!({ "used": "{{ settings.inner }}", "inner": "x" });
+            assert_eq!(part.content["settings"], settings, "{keys}");
+        }
+    }
+
+    #[test]
+    fn a_local_name_cannot_hide_a_setting() {
+        let keys =
+            "run.argv = ['{% if false %}{% set settings = 1 %}{% endif %}{{ settings.used }}']";
+        let part = part_of(keys).expect(keys);
+        assert_eq!(part.content["settings"]["inner"], "x");
+    }
+
+    #[test]
+    fn only_a_real_use_of_the_disk_or_a_schema_makes_a_part() {
+        for (keys, is_part) in [
+            ("notify = \"{{ read('a') }}\"", true),
+            ("notify = \"{{ ['a'] | map('read') | first }}\"", true),
+            ("notify = 'x'\nif = \"'a' is exists\"", true),
+            ("notify = 'x'\nevent.tool_input.schema = 'a.json'", true),
+            ("notify = 'read the \"schema\": env'", false),
+            ("notify = \"{{ event.read }} {{ 'env' }}\"", false),
+        ] {
+            assert_eq!(part_of(keys).is_some(), is_part, "{keys}");
+        }
     }
 }

@@ -3,12 +3,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-// Errors reach us through serde as text alone, so each of ours starts with a phrase that gives its kind.
-pub(super) const BAD_REGEX: &str = "invalid regex: ";
-pub(super) const BAD_GLOB: &str = "invalid glob: ";
-pub(super) const BAD_TEMPLATE: &str = "invalid template: ";
-pub(super) const BAD_DURATION: &str = "invalid duration: ";
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
     pub kind: ProblemKind,
@@ -28,6 +22,8 @@ pub enum ProblemKind {
     BadRegex,
     BadGlob,
     BadTemplate,
+    /// A template is malformed only because of curly quotes or no-break spaces.
+    PastedInTemplate,
     DuplicateId,
     NoEffect,
     EffectNotCarried,
@@ -52,41 +48,6 @@ impl Problem {
                 span,
                 format!("unknown key `{key}`"),
             )
-        }
-    }
-
-    pub(super) fn from_serde(message: &str, span: Range<usize>) -> Self {
-        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-        let starts = |phrase| message.starts_with(phrase);
-        match quoted.split_first() {
-            Some((key, known)) if starts("unknown field") => Self::unknown_key(key, span, known),
-            Some((key, _)) if starts("missing field") => {
-                Self::new(ProblemKind::MissingKey, span, format!("`{key}` is missing"))
-            }
-            Some((value, known)) if starts("unknown variant") => {
-                // Among a few values, the nearest in spelling may be far in meaning, as `move` is from `remove`.
-                let (kind, noun, help) = if known.contains(&"PreToolUse") {
-                    (
-                        ProblemKind::UnknownEvent,
-                        "event",
-                        suggest(value, known.iter().copied()),
-                    )
-                } else {
-                    (
-                        ProblemKind::InvalidValue,
-                        "value",
-                        format!("expected one of: {}", known.join(", ")),
-                    )
-                };
-                Self {
-                    help: Some(help),
-                    ..Self::new(kind, span, format!("unknown {noun} `{value}`"))
-                }
-            }
-            _ if starts(BAD_REGEX) => Self::new(ProblemKind::BadRegex, span, message),
-            _ if starts(BAD_GLOB) => Self::new(ProblemKind::BadGlob, span, message),
-            _ if starts(BAD_TEMPLATE) => Self::new(ProblemKind::BadTemplate, span, message),
-            _ => Self::new(ProblemKind::InvalidValue, span, message),
         }
     }
 
@@ -121,5 +82,9 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     let name = name.to_lowercase();
     let distance = |other: &str| strsim::damerau_levenshtein(&name, &other.to_lowercase());
     let nearest = known.into_iter().min_by_key(|other| distance(other))?;
-    (distance(nearest) <= name.len().div_ceil(3)).then_some(nearest)
+    if distance(nearest) <= name.len().div_ceil(3) {
+        Some(nearest)
+    } else {
+        None
+    }
 }

@@ -9,13 +9,14 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::condition::Conditions;
+use super::deserializer::TomlValue;
 use super::effect::Effects;
-use super::privilege::mentions;
+use super::mentions::NamesUsed;
 use super::problem::{Problem, ProblemKind};
 use super::recover;
 use super::rule::{Mentions, Rule};
 use super::shapes::Json;
-use super::source::{Breakage, Entry, Setting, Source};
+use super::source::{Breakage, Setting, Source, SourceEntry};
 use super::tool::tool_names_in;
 use crate::pattern::check_glob;
 
@@ -30,21 +31,17 @@ const TOP_KEYS: &[&str] = &[
 const OWN_RULE_KEYS: &[&str] = &["id", "doc", "examples"];
 const GUARD_WORDS: [&str; 3] = ["block", "ask", "deny"];
 
-type Node<'i> = Spanned<DeValue<'i>>;
-
 /// `examples` and `[[test]]` are left to lint, so a mistake in one never stops a rule.
 pub fn read(text: &str) -> Source {
-    let mut reader = Reader::default();
+    let mut reader = SourceReader::default();
     match DeTable::parse(text) {
         Ok(document) => document
             .into_inner()
             .into_iter()
             .for_each(|(key, value)| reader.top_level(&key, value)),
         Err(_) => {
-            let errors = DeTable::parse_recoverable(text)
-                .1
-                .into_iter()
-                .take(MAX_SYNTAX_ERRORS);
+            let (readable, errors) = DeTable::parse_recoverable(text);
+            let errors = errors.into_iter().take(MAX_SYNTAX_ERRORS);
             let problems = errors.map(|error| {
                 Problem::new(
                     ProblemKind::Syntax,
@@ -53,16 +50,16 @@ pub fn read(text: &str) -> Source {
                 )
             });
             reader.source.problems.extend(problems);
-            reader.may_hide_guard = names_a_guard(text);
+            reader.may_hide_guard = names_a_guard(text) || readable.get_ref().contains_key("tool");
         }
     }
-    let Reader {
+    let SourceReader {
         mut source,
         may_hide_guard,
         ..
     } = reader;
     for rule in &mut source.rules {
-        rule.value.mentions = mentions(&rule.written, &source.settings);
+        rule.value.mentions = NamesUsed::by(&rule.written, &source.settings).mentions();
     }
     source.problems.sort_by_key(|problem| problem.span.start);
     let first = source.problems.first();
@@ -75,14 +72,14 @@ pub fn read(text: &str) -> Source {
 }
 
 #[derive(Default)]
-struct Reader {
+struct SourceReader {
     source: Source,
     ids: BTreeSet<String>,
     may_hide_guard: bool,
 }
 
-impl Reader {
-    fn top_level(&mut self, key: &Spanned<toml::de::DeString>, value: Node) {
+impl SourceReader {
+    fn top_level(&mut self, key: &Spanned<toml::de::DeString>, value: TomlValue) {
         match key.get_ref().as_ref() {
             "rule" => self.rules(value),
             "about" => self.source.about = self.value(value).unwrap_or_default(),
@@ -102,7 +99,7 @@ impl Reader {
         }
     }
 
-    fn value<T: DeserializeOwned>(&mut self, value: Node) -> Option<T> {
+    fn value<T: DeserializeOwned>(&mut self, value: TomlValue) -> Option<T> {
         recover::deserialize(value, &mut self.source.problems)
     }
 
@@ -112,19 +109,20 @@ impl Reader {
 
     fn entries<T>(
         &mut self,
-        table: Node,
-        read: impl Fn(&mut Self, Node) -> Option<T>,
-    ) -> Vec<Entry<T>> {
+        table: TomlValue,
+        read: impl Fn(&mut Self, TomlValue) -> Option<T>,
+    ) -> Vec<SourceEntry<T>> {
         let span = table.span();
         let DeValue::Table(table) = table.into_inner() else {
             self.problem(ProblemKind::InvalidValue, span, "expected a table");
             return Vec::new();
         };
-        let entry = |(key, value): (Spanned<toml::de::DeString>, Node)| {
-            let (name, written) = (key.get_ref().to_string(), to_json(value.get_ref()));
+        let entry = |(key, value): (Spanned<toml::de::DeString>, TomlValue)| {
+            let name = key.get_ref().to_string();
+            let written = to_json(value.get_ref());
             let value = read(self, value);
             self.may_hide_guard |= value.is_none() && names_a_guard(&format!("{name} {written}"));
-            Some(Entry {
+            Some(SourceEntry {
                 name,
                 value: value?,
                 span: key.span(),
@@ -135,7 +133,7 @@ impl Reader {
     }
 
     /// A table with `default`, `must` or `doc` describes a setting; any other value is the default itself.
-    fn setting(&mut self, value: Node) -> Option<Setting> {
+    fn setting(&mut self, value: TomlValue) -> Option<Setting> {
         if ["default", "must", "doc"]
             .iter()
             .any(|key| value.get_ref().get(*key).is_some())
@@ -149,7 +147,7 @@ impl Reader {
         })
     }
 
-    fn programs(&mut self, table: Node) {
+    fn programs(&mut self, table: TomlValue) {
         let mut words = 0usize;
         for program in self.entries(table, Self::value) {
             let choices = program
@@ -170,7 +168,7 @@ impl Reader {
         }
     }
 
-    fn tools(&mut self, table: Node) {
+    fn tools(&mut self, table: TomlValue) {
         // `tool = "Bash"` above any `[[rule]]` is a rule's condition that has lost its header.
         if !table.get_ref().is_table() {
             let message = "a tool is described in a table, as in `[tool.NAME]`";
@@ -191,7 +189,7 @@ impl Reader {
         self.may_hide_guard |= self.source.problems.len() > problems_before;
     }
 
-    fn rules(&mut self, list: Node) {
+    fn rules(&mut self, list: TomlValue) {
         let span = list.span();
         let DeValue::Array(rules) = list.into_inner() else {
             self.may_hide_guard = true;
@@ -208,7 +206,7 @@ impl Reader {
                 fields.retain(|key, _| key != "examples" && key != "doc");
             }
             match self.rule(rule) {
-                Some(value) => self.source.rules.push(Entry {
+                Some(value) => self.source.rules.push(SourceEntry {
                     name: value.id.clone(),
                     value,
                     span,
@@ -219,8 +217,9 @@ impl Reader {
         }
     }
 
-    fn rule(&mut self, rule: Node) -> Option<Rule> {
-        let (span, problems_before) = (rule.span(), self.source.problems.len());
+    fn rule(&mut self, rule: TomlValue) -> Option<Rule> {
+        let span = rule.span();
+        let problems_before = self.source.problems.len();
         let DeValue::Table(table) = rule.into_inner() else {
             self.problem(ProblemKind::InvalidValue, span, "a rule is a table");
             return None;
@@ -235,8 +234,10 @@ impl Reader {
                 .find(|(key, _)| key == name)
                 .map_or(span.clone(), |(_, at)| at.clone())
         };
-        let (mut conditions, mut effects, mut id, mut doc) =
-            (DeTable::new(), DeTable::new(), None, None);
+        let mut conditions = DeTable::new();
+        let mut effects = DeTable::new();
+        let mut id = None;
+        let mut doc = None;
         for (key, value) in table {
             match key.get_ref().as_ref() {
                 "id" => id = Some(self.id(value)),
@@ -260,7 +261,8 @@ impl Reader {
             .any(|it| it.kind == ProblemKind::UnknownKey);
         let when = self.value(Spanned::new(span.clone(), DeValue::Table(conditions)));
         let effects = self.value(Spanned::new(span.clone(), DeValue::Table(effects)));
-        let (id, doc) = (id.flatten().unwrap_or_default(), doc.unwrap_or_default());
+        let id = id.flatten().unwrap_or_default();
+        let doc = doc.unwrap_or_default();
         let rule = Rule {
             id,
             doc,
@@ -274,10 +276,14 @@ impl Reader {
                 self.problem(kind, span_of(key), message);
             }
         }
-        (self.source.problems.len() == problems_before).then_some(rule)
+        if self.source.problems.len() == problems_before {
+            Some(rule)
+        } else {
+            None
+        }
     }
 
-    fn id(&mut self, value: Node) -> Option<String> {
+    fn id(&mut self, value: TomlValue) -> Option<String> {
         let span = value.span();
         let id: String = self.value(value)?;
         if id.is_empty()
@@ -301,13 +307,14 @@ impl Reader {
     }
 }
 
-fn by_name<T>(entries: Vec<Entry<T>>) -> BTreeMap<String, T> {
+fn by_name<T>(entries: Vec<SourceEntry<T>>) -> BTreeMap<String, T> {
     entries
         .into_iter()
         .map(|entry| (entry.name, entry.value))
         .collect()
 }
 
+/// For text that could not be read as rules, in which only its words can tell. It errs towards yes.
 fn names_a_guard(text: &str) -> bool {
     text.split(|letter: char| !letter.is_alphabetic())
         .any(|word| GUARD_WORDS.contains(&word))

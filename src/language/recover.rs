@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::DeValue;
 
+use super::deserializer::TomlDeserializer;
 use super::problem::{Problem, ProblemKind};
 
 const MAX_PROBLEMS_PER_VALUE: usize = 20;
@@ -17,16 +18,11 @@ pub fn deserialize<T: DeserializeOwned>(
 ) -> Option<T> {
     let mut dropped: Vec<Range<usize>> = Vec::new();
     while dropped.len() < MAX_PROBLEMS_PER_VALUE {
-        let error = match T::deserialize(value.clone().into_deserializer()) {
-            Ok(read) => return dropped.is_empty().then_some(read),
-            Err(error) => error,
+        let problem = match T::deserialize(TomlDeserializer(&value)) {
+            Ok(read) if dropped.is_empty() => return Some(read),
+            Ok(_) => return None,
+            Err(error) => error.placed_in(&value).problem,
         };
-        let span = error.span().unwrap_or(value.span());
-        let mut problem = Problem::from_serde(error.message(), span.clone());
-        if problem.kind == ProblemKind::UnknownKey {
-            let key = problem.message.split('`').nth(1).unwrap_or_default();
-            problem.span = find_key(&value, key, &span).unwrap_or(span);
-        }
         let at = problem.span.clone();
         // A table that is now empty or lacks a key may only be so because of what was dropped.
         let is_echo = problem.kind == ProblemKind::MissingKey || is_container_at(&value, &at);
@@ -49,31 +45,10 @@ fn children<'v, 'i>(value: &'v Spanned<DeValue<'i>>) -> Vec<&'v Spanned<DeValue<
     }
 }
 
-/// The key itself, when the error points at the table around it.
-fn find_key(
-    value: &Spanned<DeValue>,
-    name: &str,
-    table_span: &Range<usize>,
-) -> Option<Range<usize>> {
-    if value.span() == *table_span
-        && let Some(key) = value
-            .get_ref()
-            .as_table()
-            .and_then(|table| table.keys().find(|key| key.get_ref() == name))
-    {
-        return Some(key.span());
-    }
-    children(value)
-        .into_iter()
-        .find_map(|child| find_key(child, name, table_span))
-}
-
 /// Whether this is the span of a table or a list.
 fn is_container_at(value: &Spanned<DeValue>, span: &Range<usize>) -> bool {
-    let (inner, is_container) = (
-        children(value),
-        value.get_ref().is_table() || value.get_ref().is_array(),
-    );
+    let inner = children(value);
+    let is_container = value.get_ref().is_table() || value.get_ref().is_array();
     (value.span() == *span && is_container)
         || inner.into_iter().any(|child| is_container_at(child, span))
 }

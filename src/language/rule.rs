@@ -85,9 +85,23 @@ impl Rule {
         self.mentions.disk || self.mentions.git_status || self.needs_spans()
     }
 
+    /// Some or all of it is suspended without trust.
+    pub fn needs_trust(&self) -> bool {
+        let effects = &self.effects;
+        let overrides =
+            !effects.exempt.is_empty() || effects.approve.is_some() || !effects.rewrite.is_empty();
+        overrides || effects.acts() || self.conditions_need_trust()
+    }
+
+    /// Without trust it cannot even be tried.
+    pub fn conditions_need_trust(&self) -> bool {
+        self.mentions.env || self.when.tables().iter().any(|table| table.check.is_some())
+    }
+
     /// What makes it unusable though every key is well formed: the kind, the key to point at, and a message.
     pub(super) fn flaws(&self) -> Vec<(ProblemKind, &'static str, String)> {
-        let (effects, mut flaws) = (&self.effects, Vec::new());
+        let effects = &self.effects;
+        let mut flaws = Vec::new();
         let mut invalid =
             |key, message: &str| flaws.push((ProblemKind::InvalidValue, key, message.to_owned()));
         if effects.block.is_some() && effects.ask.is_some() {
@@ -170,13 +184,15 @@ impl Rule {
             .filter(carried)
             .map(EventKind::name)
             .collect();
-        let (key, events) = (answer.key(), refused.join(" and "));
-        (!refused.is_empty()).then(|| {
-            format!(
-                "{events} cannot carry `{key}`; these can: {}",
-                able.join(", ")
-            )
-        })
+        let key = answer.key();
+        let events = refused.join(" and ");
+        if refused.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "{events} cannot carry `{key}`; these can: {}",
+            able.join(", ")
+        ))
     }
 
     fn quantity_errors(&self) -> Vec<(&'static str, String)> {
@@ -196,7 +212,7 @@ impl Rule {
             .into_iter()
             .map(|table| ("check", table.check.as_ref().map(|it| &it.timeout)));
         let error_in = |(key, text): (_, Option<&Option<Text>>)| {
-            Some((key, parse_duration(literal(text?)?).err()?))
+            Some((key, parse_duration(literal(text?)?).err()?.to_string()))
         };
         let mut errors: Vec<_> = durations
             .into_iter()
@@ -206,13 +222,13 @@ impl Rule {
         let size = effects.log.as_ref().and_then(|log| literal(&log.max_size));
         errors.extend(
             size.and_then(|size| parse_size(size).err())
-                .map(|error| ("log", error)),
+                .map(|error| ("log", error.to_string())),
         );
         if let Some(limit) = &effects.limit {
             errors.extend(
                 literal(&limit.per)
                     .and_then(|per| Per::parse(per).err())
-                    .map(|error| ("limit", error)),
+                    .map(|error| ("limit", error.to_string())),
             );
             if literal(&limit.times)
                 .is_some_and(|times| !times.parse().is_ok_and(|times: u32| times > 0))

@@ -11,6 +11,7 @@ use serde::de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::text::check_templates;
+use super::value_error::ValueError;
 
 /// One value or a list of them. Empty if the key is absent.
 #[derive(Debug, Serialize)]
@@ -94,7 +95,7 @@ impl<T: JsonSchema> JsonSchema for Many<T> {
 
 /// A table that a string or a boolean can stand for.
 pub trait Shorthand: Sized {
-    fn from_text(text: &str) -> Result<Self, String>;
+    fn from_text(text: &str) -> Result<Self, ValueError>;
 
     fn from_bool(_: bool) -> Option<Self> {
         None
@@ -133,7 +134,7 @@ impl<'de, T: Shorthand + Deserialize<'de>> Visitor<'de> for ShortVisitor<T> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        T::from_text(text).map_err(E::custom)
+        T::from_text(text).map_err(ValueError::into_serde)
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<T, E> {
@@ -189,7 +190,7 @@ impl<'de> Deserialize<'de> for Json {
             return String::deserialize(input).map(Self);
         }
         let value = serde_json::Value::deserialize(input)?;
-        check_templates(&value).map_err(de::Error::custom)?;
+        check_templates(&value).map_err(ValueError::into_serde)?;
         Ok(Self::new(&value))
     }
 }

@@ -16,10 +16,10 @@ use crate::model::Program;
 #[derive(Debug, Default)]
 pub struct Source {
     pub about: About,
-    pub rules: Vec<Entry<Rule>>,
-    pub settings: Vec<Entry<Setting>>,
-    pub programs: Vec<Entry<Program>>,
-    pub tools: Vec<Entry<ToolTable>>,
+    pub rules: Vec<SourceEntry<Rule>>,
+    pub settings: Vec<SourceEntry<Setting>>,
+    pub programs: Vec<SourceEntry<Program>>,
+    pub tools: Vec<SourceEntry<ToolTable>>,
     pub config: Config,
     /// Whatever these point at was left out.
     pub problems: Vec<Problem>,
@@ -28,7 +28,7 @@ pub struct Source {
 
 /// One named part of a file.
 #[derive(Clone, Debug)]
-pub struct Entry<T> {
+pub struct SourceEntry<T> {
     pub name: String,
     pub value: T,
     /// Bytes of the file's text: the `[[rule]]` header, or the key.
@@ -122,7 +122,7 @@ impl Source {
 
     /// Keeps whatever the last good version had and this broken one lacks.
     pub fn fall_back_on(&mut self, good: Self) {
-        fn add_missing<T>(entries: &mut Vec<Entry<T>>, older: Vec<Entry<T>>) {
+        fn add_missing<T>(entries: &mut Vec<SourceEntry<T>>, older: Vec<SourceEntry<T>>) {
             let names: BTreeSet<_> = entries.iter().map(|entry| entry.name.clone()).collect();
             entries.extend(
                 older

@@ -9,10 +9,19 @@ use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::problem::{BAD_DURATION, BAD_TEMPLATE};
-use crate::model::Seconds;
+use super::value_error::ValueError;
+use crate::model::{QuantityError, Seconds};
 
 const MAX_EXPRESSION_TOKENS: usize = 1000;
+
+/// What text from a web page or a word processor brings along, each with the character that was meant.
+pub const PASTED_CHARACTERS: [(char, &str); 5] = [
+    ('\u{a0}', " "),
+    ('“', "\""),
+    ('”', "\""),
+    ('‘', "'"),
+    ('’', "'"),
+];
 
 pub fn is_template(text: &str) -> bool {
     text.as_bytes()
@@ -26,17 +35,20 @@ pub fn is_template(text: &str) -> bool {
 pub struct Text(String);
 
 impl Text {
-    pub fn new(text: &str) -> Result<Self, String> {
+    pub fn new(text: &str) -> Result<Self, ValueError> {
         if is_template(text) {
-            check_length(text, false)?;
-            machinery::parse(text, "", Default::default()).map_err(syntax_error)?;
+            check_syntax(text, false)?;
         }
         Ok(Self(text.to_owned()))
     }
 
     /// Its value, if that is the same for every event.
     pub fn literal(&self) -> Option<&str> {
-        (!is_template(&self.0)).then_some(&self.0)
+        if is_template(&self.0) {
+            None
+        } else {
+            Some(&self.0)
+        }
     }
 }
 
@@ -68,7 +80,7 @@ impl Visitor<'_> for TextVisitor {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Text, E> {
-        Text::new(text).map_err(E::custom)
+        Text::new(text).map_err(ValueError::into_serde)
     }
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<Text, E> {
@@ -98,20 +110,41 @@ impl<'de> Deserialize<'de> for Expression {
         let is_source = input.is_human_readable();
         let text = String::deserialize(input)?;
         if is_source && text.trim_start().starts_with("{{") {
-            return Err(de::Error::custom(format!(
-                "{BAD_TEMPLATE}`if` is an expression already: remove the `{{{{ }}}}`"
-            )));
+            return Err(ValueError::BracesAroundExpression.into_serde());
         }
         if is_source {
-            check_length(&text, true).map_err(de::Error::custom)?;
-            machinery::parse_expr(&text).map_err(|error| de::Error::custom(syntax_error(error)))?;
+            check_syntax(&text, true).map_err(ValueError::into_serde)?;
         }
         Ok(Self(text))
     }
 }
 
+fn check_syntax(text: &str, is_expression: bool) -> Result<(), ValueError> {
+    let parse = |text: &str| {
+        if is_expression {
+            machinery::parse_expr(text).map(drop)
+        } else {
+            machinery::parse(text, "", Default::default()).map(drop)
+        }
+    };
+    check_length(text, is_expression)?;
+    let Err(error) = parse(text) else {
+        return Ok(());
+    };
+    let why = error.detail().unwrap_or("syntax error").to_owned();
+    let mut retyped = text.to_owned();
+    for (pasted, plain) in PASTED_CHARACTERS {
+        retyped = retyped.replace(pasted, plain);
+    }
+    if check_length(&retyped, is_expression).is_ok() && parse(&retyped).is_ok() {
+        Err(ValueError::PastedInTemplate { why })
+    } else {
+        Err(ValueError::TemplateSyntax { why })
+    }
+}
+
 /// minijinja limits nesting, but a long enough chain such as `a + a + …` would overflow the stack.
-fn check_length(text: &str, is_expression: bool) -> Result<(), String> {
+pub(super) fn check_length(text: &str, is_expression: bool) -> Result<(), ValueError> {
     if text.len() <= MAX_EXPRESSION_TOKENS {
         return Ok(());
     }
@@ -125,19 +158,15 @@ fn check_length(text: &str, is_expression: bool) -> Result<(), String> {
             length + 1
         };
         if length > MAX_EXPRESSION_TOKENS {
-            return Err(format!(
-                "{BAD_TEMPLATE}an expression has more than {MAX_EXPRESSION_TOKENS} parts"
-            ));
+            return Err(ValueError::ExpressionTooLong {
+                limit: MAX_EXPRESSION_TOKENS,
+            });
         }
     }
     Ok(())
 }
 
-fn syntax_error(error: minijinja::Error) -> String {
-    format!("{BAD_TEMPLATE}{}", error.detail().unwrap_or("syntax error"))
-}
-
-pub(super) fn check_templates(value: &Value) -> Result<(), String> {
+pub(super) fn check_templates(value: &Value) -> Result<(), ValueError> {
     match value {
         Value::String(text) => Text::new(text).map(drop),
         Value::Array(items) => items.iter().try_for_each(check_templates),
@@ -147,21 +176,19 @@ pub(super) fn check_templates(value: &Value) -> Result<(), String> {
 }
 
 /// A number of seconds, or a text such as `20m` or `7 days`.
-pub fn parse_duration(text: &str) -> Result<Seconds, String> {
+pub fn parse_duration(text: &str) -> Result<Seconds, QuantityError> {
     match text.trim().parse::<Seconds>() {
         Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(seconds),
         _ => humantime::parse_duration(text.trim())
             .map(|duration| duration.as_secs_f64())
-            .map_err(|_| {
-                format!(
-                    "{BAD_DURATION}`{text}` is neither seconds nor a text such as `20m` or `7d`"
-                )
+            .map_err(|_| QuantityError::Duration {
+                text: text.to_owned(),
             }),
     }
 }
 
 /// A number of bytes, or a text such as `500KB` or `10MB`. A kilobyte is 1,024 bytes.
-pub fn parse_size(text: &str) -> Result<u64, String> {
+pub fn parse_size(text: &str) -> Result<u64, QuantityError> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let units = [["", "b"], ["kb", "kib"], ["mb", "mib"], ["gb", "gib"]];
     let power = units.iter().position(|names| {
@@ -173,8 +200,8 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
         (Ok(number), Some(power)) if number > 0.0 => {
             Ok((number * 1024f64.powi(power as i32)) as u64)
         }
-        _ => Err(format!(
-            "`{text}` is neither bytes nor a size such as `10MB`"
-        )),
+        _ => Err(QuantityError::Size {
+            text: text.to_owned(),
+        }),
     }
 }

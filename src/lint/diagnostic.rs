@@ -74,7 +74,7 @@ impl From<ProblemKind> for Code {
             ProblemKind::InvalidValue => Self::InvalidValue,
             ProblemKind::BadRegex => Self::BadRegex,
             ProblemKind::BadGlob => Self::BadGlob,
-            ProblemKind::BadTemplate => Self::BadTemplate,
+            ProblemKind::BadTemplate | ProblemKind::PastedInTemplate => Self::BadTemplate,
             ProblemKind::DuplicateId => Self::DuplicateId,
             ProblemKind::NoEffect => Self::NoEffect,
             ProblemKind::EffectNotCarried => Self::EffectNotCarried,

@@ -3,13 +3,14 @@
 use super::checks::regex_advice;
 use super::diagnostic::{Code, Diagnostic, Findings};
 use super::node::Node;
-use crate::language::{Conditions, Effects, Problem, ProblemKind};
+use crate::language::{Conditions, Effects, PASTED_CHARACTERS, Problem, ProblemKind};
 
 pub const SEE_SCHEMA: &str = "`hookrules schema rule` prints what each key takes";
 
-/// What text from a web page or a word processor brings along.
-const PASTED: [char; 5] = ['\u{a0}', '“', '”', '‘', '’'];
 const RETYPE: &str = "this has a no-break space or curly quotes; type it again";
+
+/// The whole of the `toml` crate's message, since its errors have no kinds.
+const DUPLICATE_KEY: &str = "duplicate key";
 
 const TABLES: [&str; 5] = ["settings", "pack", "level", "program", "about"];
 
@@ -93,7 +94,7 @@ pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings
             .split('\n')
             .next()
             .unwrap_or_default();
-        let help = specific_help(problem, written, line)
+        let help = specific_help(problem, &text[..start], written, line)
             .or(problem.help.as_deref())
             .unwrap_or(usual_help(problem.kind));
         findings.add(
@@ -105,19 +106,23 @@ pub fn report_problems(problems: &[Problem], text: &str, findings: &mut Findings
     }
 }
 
-fn specific_help(problem: &Problem, written: &str, line: &str) -> Option<&'static str> {
+/// `written` is the text that the problem points at, `before` is all text ahead of that, and `line` is its line.
+fn specific_help(
+    problem: &Problem,
+    before: &str,
+    written: &str,
+    line: &str,
+) -> Option<&'static str> {
+    let is_pasted = PASTED_CHARACTERS
+        .iter()
+        .any(|(pasted, _)| line.contains(*pasted));
     match problem.kind {
-        ProblemKind::Syntax if line.contains(PASTED) => Some(RETYPE),
-        ProblemKind::BadTemplate
-            if problem.message.contains("character") && written.contains(PASTED) =>
-        {
-            Some(RETYPE)
-        }
+        ProblemKind::Syntax if is_pasted => Some(RETYPE),
         ProblemKind::Syntax if line.starts_with("```") => Some("leave out the Markdown fence"),
-        ProblemKind::Syntax if problem.message.contains("escape") => {
+        ProblemKind::Syntax if before.ends_with('\\') => {
             Some("put a regex or a Windows path between single quotes, where a backslash is itself")
         }
-        ProblemKind::Syntax if problem.message.contains("duplicate key") => Some(
+        ProblemKind::Syntax if problem.message == DUPLICATE_KEY => Some(
             "give the key one list of values; if a new rule starts here, put `[[rule]]` above it",
         ),
         ProblemKind::BadRegex => Some(regex_advice(written)),
@@ -146,6 +151,7 @@ fn usual_help(kind: ProblemKind) -> &'static str {
         ProblemKind::BadTemplate => {
             "the syntax is Jinja's; plain braces go between `{% raw %}` and `{% endraw %}`"
         }
+        ProblemKind::PastedInTemplate => RETYPE,
         ProblemKind::DuplicateId => "rename one of them",
         ProblemKind::NoEffect => "add one, such as `block = \"why\"` or `context = \"…\"`",
         ProblemKind::EffectNotCarried => "change `on`, or use another effect",

@@ -19,6 +19,8 @@ pub enum Failure {
     Rule(#[from] RuleError),
     #[error(transparent)]
     Effect(#[from] EffectError),
+    #[error(transparent)]
+    Quantity(#[from] QuantityError),
     /// `line` is the part of the template in which it happened.
     #[error("{cause}, in `{line}`")]
     InTemplate { cause: Box<Self>, line: String },
@@ -141,9 +143,8 @@ pub enum RuleError {
     BadSchema { path: String, why: String },
     #[error("the schema `{path}` cannot be used: it is missing")]
     MissingSchema { path: String },
-    /// A duration, size or period that a template gave.
-    #[error("{why}")]
-    BadQuantity { why: String },
+    #[error("a glob cannot be used: {why}")]
+    BadGlob { why: String },
     #[error("`times` is a whole number, not `{text}`")]
     BadTimes { text: String },
     #[error("the setting `{name}` is defined by itself")]
@@ -158,6 +159,17 @@ pub enum RuleError {
         value: String,
         doc: String,
     },
+}
+
+/// Reading a duration, size or period, from a rule file or from a template.
+#[derive(Clone, Debug, PartialEq, Error)]
+pub enum QuantityError {
+    #[error("invalid duration: `{text}` is neither seconds nor a text such as `20m` or `7d`")]
+    Duration { text: String },
+    #[error("`{text}` is neither bytes nor a size such as `10MB`")]
+    Size { text: String },
+    #[error("`{text}` is neither turn, context or session nor a duration such as `20m`")]
+    Period { text: String },
 }
 
 /// Delivering or performing an effect.

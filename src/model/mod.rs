@@ -23,7 +23,8 @@ pub use actions::{
 pub use byte_order_mark::{BYTE_ORDER_MARK, split_byte_order_mark, without_byte_order_mark};
 pub use event::Event;
 pub use failure::{
-    DiskError, EffectError, Failure, HistoryError, ProcessError, RuleError, TemplateError,
+    DiskError, EffectError, Failure, HistoryError, ProcessError, QuantityError, RuleError,
+    TemplateError,
 };
 pub use git_layout::{DOT_GIT, GitFolders, is_checkout};
 pub use git_setting::GitSetting;

@@ -1,10 +1,23 @@
 //! Globs with `{a,b}` alternatives, on words and on relative paths.
+//!
+//! The `glob` crate does the matching. It compares characters, where `fast-glob` and `gix-glob` compare bytes and so
+//! fail to match `é` with `?` or `[é]`. This file adds braces and decides what `**` means.
 
 use glob::{MatchOptions, Pattern};
 
 use super::braces::{MAX_ALTERNATIVES, alternatives_for, expand_braces};
+use super::prefilter::{could_start, holds_every_literal};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum GlobError {
+    #[error("its braces give more than {MAX_ALTERNATIVES} alternatives")]
+    TooManyAlternatives,
+    /// `why` holds the `glob` crate's words.
+    #[error("{why}")]
+    Malformed { why: &'static str },
+}
 
 /// Matches a whole word, in which `*` also crosses `/`.
 pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
@@ -18,34 +31,6 @@ pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
     alternatives
         .iter()
         .any(|pattern| matches_without_braces(pattern, text, ignore_case, false))
-}
-
-/// Whether `text` starts as the pattern does, up to its first wildcard or `stop`, or with a choice of its first braces.
-///
-/// Most patterns that an event meets are lists of names, and this turns those down at a glance.
-pub fn could_start(pattern: &str, text: &str, stop: Option<u8>) -> bool {
-    let fits = |pattern: &[u8], text: &[u8]| {
-        let mut literal = pattern.iter().take_while(|byte| {
-            !matches!(**byte, b'*' | b'?' | b'[' | b'{') && Some(**byte) != stop
-        });
-        literal.try_fold(0, |at, byte| (text.get(at) == Some(byte)).then_some(at + 1))
-    };
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let Some(length) = fits(pattern, text) else {
-        return false;
-    };
-    let Some(group) = pattern[length..].strip_prefix(b"{") else {
-        return true;
-    };
-    match memchr::memchr2(b'{', b'}', group)
-        .filter(|end| group[*end] == b'}')
-        .map(|end| &group[..end])
-    {
-        Some(choices) if choices.contains(&b',') => choices
-            .split(|byte| *byte == b',')
-            .any(|choice| fits(choice, &text[length..]).is_some()),
-        _ => true,
-    }
 }
 
 pub(super) fn matches_without_braces(
@@ -66,14 +51,6 @@ pub(super) fn matches_without_braces(
         return pattern == text;
     }
     holds_every_literal(pattern, text) && compiled_matches(pattern, text, is_path)
-}
-
-/// Spares most texts the compiling of the pattern. What follows a `[` is left to the real matcher.
-fn holds_every_literal(pattern: &str, text: &str) -> bool {
-    let before_class = pattern.split('[').next().unwrap_or_default();
-    before_class
-        .split(['*', '?', '/'])
-        .all(|literal| text.contains(literal))
 }
 
 fn compiled_matches(pattern: &str, text: &str, is_path: bool) -> bool {
@@ -99,21 +76,64 @@ fn compile(pattern: &str, is_path: bool) -> Result<Pattern, glob::PatternError> 
     Pattern::new(&parts.collect::<Vec<_>>().join("/"))
 }
 
-pub fn check_glob(pattern: &str) -> Result<(), String> {
-    if !pattern.contains(['[', '{']) {
+pub fn check_glob(pattern: &str) -> Result<(), GlobError> {
+    check_glob_size(pattern)?;
+    if !pattern.contains('[') {
         return Ok(());
     }
-    let alternatives = expand_braces(pattern);
-    if alternatives.len() >= MAX_ALTERNATIVES {
-        return Err(format!(
-            "its braces give more than {MAX_ALTERNATIVES} alternatives"
-        ));
+    for alternative in expand_braces(pattern) {
+        compile(&alternative, false).map_err(|error| GlobError::Malformed { why: error.msg })?;
     }
-    alternatives.iter().try_for_each(|pattern| {
-        compile(pattern, false)
-            .map(drop)
-            .map_err(|error| error.msg.to_owned())
-    })
+    Ok(())
+}
+
+/// Only so many alternatives are ever spelt out, so a pattern with more would miss in silence.
+///
+/// A pattern in a rule file has passed this. One that a template or an event gives must pass it before it is used.
+pub fn check_glob_size(pattern: &str) -> Result<(), GlobError> {
+    if count_alternatives(pattern) >= MAX_ALTERNATIVES {
+        return Err(GlobError::TooManyAlternatives);
+    }
+    Ok(())
+}
+
+/// How many patterns [`expand_braces`] would give without its limit, worked out without building them.
+fn count_alternatives(pattern: &str) -> usize {
+    /// The counts for the text since a `{`.
+    #[derive(Clone, Copy)]
+    struct OpenBrace {
+        finished_choices: usize,
+        this_choice: usize,
+        /// The product over all of its choices, which is what counts if the brace is never closed.
+        if_unclosed: usize,
+    }
+    const EMPTY: OpenBrace = OpenBrace {
+        finished_choices: 0,
+        this_choice: 1,
+        if_unclosed: 1,
+    };
+
+    let mut outer = Vec::new();
+    let mut inner = EMPTY;
+    for at in memchr::memchr3_iter(b'{', b',', b'}', pattern.as_bytes()) {
+        let choices = inner.finished_choices.saturating_add(inner.this_choice);
+        match pattern.as_bytes()[at] {
+            b'{' => outer.push(std::mem::replace(&mut inner, EMPTY)),
+            b',' => {
+                inner.finished_choices = choices;
+                inner.this_choice = 1;
+            }
+            _ => {
+                if let Some(around) = outer.pop() {
+                    inner = around;
+                    inner.this_choice = inner.this_choice.saturating_mul(choices);
+                    inner.if_unclosed = inner.if_unclosed.saturating_mul(choices);
+                }
+            }
+        }
+    }
+    let unclosed = outer.iter().map(|brace| brace.if_unclosed);
+    unclosed.fold(inner.if_unclosed, usize::saturating_mul)
 }
 
 /// What every match starts with.
@@ -140,7 +160,42 @@ mod tests {
         assert!(glob_matches("{a,b}", "A", true));
     }
 
+    #[test]
+    fn a_wildcard_stands_for_characters_and_not_for_bytes() {
+        assert!(glob_matches("caf?", "café", false));
+        assert!(glob_matches("[é日]*", "日本", false));
+        assert!(glob_matches("CAFÉ*", "café.md", true));
+    }
+
+    #[test]
+    fn a_backslash_and_a_leading_bang_stand_for_themselves() {
+        assert!(glob_matches(r"C:\*", r"C:\Users", false));
+        assert!(glob_matches("!a*", "!ab", false));
+        assert!(!glob_matches("!a*", "b", false));
+    }
+
+    #[test]
+    fn alternatives_that_cannot_match_are_never_built() {
+        assert_eq!(alternatives_for("*.{pem,key}", "tls.key", false), ["*.key"]);
+    }
+
+    #[test]
+    fn a_pattern_with_too_many_alternatives_is_refused() {
+        assert_eq!(check_glob_size(&"{a,b}".repeat(11)), Ok(()));
+        for groups in [12, 100] {
+            assert_eq!(
+                check_glob_size(&"{a,b}".repeat(groups)),
+                Err(GlobError::TooManyAlternatives)
+            );
+        }
+    }
+
     proptest! {
+        #[test]
+        fn counting_agrees_with_spelling_out(pattern in r"([a{},]|\{a,b\}){0,10}") {
+            prop_assert_eq!(count_alternatives(&pattern), expand_braces(&pattern).len());
+        }
+
         #[test]
         fn the_shortcuts_agree_with_spelling_out_the_braces(pattern in r"([ab ~.*?{},]|\{a,b\*\}|\[[!\]]?[ab,]\]|[\[\]]){0,7}", text in "[ab ~.,{}]{0,4}") {
             let plain = expand_braces(&pattern).iter().any(|one| compiled_matches(one, &text, false));

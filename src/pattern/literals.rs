@@ -51,7 +51,8 @@ fn clauses(hir: &Hir) -> Vec<Vec<String>> {
         HirKind::Capture(group) => clauses(&group.sub),
         HirKind::Repetition(repeat) if repeat.min > 0 => clauses(&repeat.sub),
         HirKind::Concat(parts) => {
-            let (mut all, mut run) = (Vec::new(), String::new());
+            let mut all = Vec::new();
+            let mut run = String::new();
             for part in parts {
                 if let Some(text) = exact_text(part) {
                     run.push_str(&text);
@@ -83,7 +84,11 @@ fn exact_text(hir: &Hir) -> Option<String> {
             let members = class.iter().flat_map(|range| range.start()..=range.end());
             let mut folded = members.map(|member| fold(member.encode_utf8(&mut [0; 4])));
             let first = folded.next()?;
-            folded.all(|other| other == first).then_some(first)
+            if folded.all(|other| other == first) {
+                Some(first)
+            } else {
+                None
+            }
         }
         _ => None,
     }

@@ -4,10 +4,14 @@ mod braces;
 mod glob;
 mod literals;
 mod path_glob;
+mod prefilter;
 mod regex;
 
 pub use self::braces::{alternatives_for, expand_braces};
-pub use self::glob::{check_glob, could_start, glob_matches, is_literal, literal_prefix};
+pub use self::glob::{
+    GlobError, check_glob, check_glob_size, glob_matches, is_literal, literal_prefix,
+};
 pub use self::literals::fold;
 pub use self::path_glob::PathGlob;
-pub use self::regex::{Found, Regex};
+pub use self::prefilter::could_start;
+pub use self::regex::{Regex, RegexError, RegexMatch};

@@ -35,7 +35,7 @@ struct Engines {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Found {
+pub struct RegexMatch {
     pub range: Range<usize>,
     /// The groups that took part, in order, with their names.
     pub groups: Vec<(Option<String>, Range<usize>)>,
@@ -47,13 +47,30 @@ impl Clone for Regex {
     }
 }
 
+/// Why a regex does not parse, without the picture of the regex that `regex_syntax` prints.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum RegexError {
+    #[error("{0}")]
+    Syntax(regex_syntax::ast::ErrorKind),
+    #[error("{0}")]
+    Meaning(regex_syntax::hir::ErrorKind),
+    #[error("{0}")]
+    Other(Box<regex_syntax::Error>),
+}
+
+impl From<regex_syntax::Error> for RegexError {
+    fn from(error: regex_syntax::Error) -> Self {
+        match error {
+            regex_syntax::Error::Parse(error) => Self::Syntax(error.kind().clone()),
+            regex_syntax::Error::Translate(error) => Self::Meaning(error.kind().clone()),
+            other => Self::Other(Box::new(other)),
+        }
+    }
+}
+
 impl Regex {
-    pub fn new(source: &str) -> Result<Self, String> {
-        let hir = regex_syntax::parse(source).map_err(|error| match error {
-            regex_syntax::Error::Parse(error) => error.kind().to_string(),
-            regex_syntax::Error::Translate(error) => error.kind().to_string(),
-            other => other.to_string(),
-        })?;
+    pub fn new(source: &str) -> Result<Self, RegexError> {
+        let hir = regex_syntax::parse(source)?;
         Ok(Self {
             literals: Literals::of(&hir),
             ..Self::unparsed(source)
@@ -78,7 +95,7 @@ impl Regex {
     }
 
     /// The first match that starts at or after `start`.
-    pub fn find_at(&self, text: &str, start: usize) -> Result<Option<Found>, Failure> {
+    pub fn find_at(&self, text: &str, start: usize) -> Result<Option<RegexMatch>, Failure> {
         let compiled = self
             .engines
             .get()
@@ -112,8 +129,9 @@ impl Regex {
     }
 
     /// Every match, left to right, none overlapping.
-    pub fn find_all(&self, text: &str) -> Result<Vec<Found>, Failure> {
-        let (mut all, mut start) = (Vec::new(), 0);
+    pub fn find_all(&self, text: &str) -> Result<Vec<RegexMatch>, Failure> {
+        let mut all = Vec::new();
+        let mut start = 0;
         while let Some(found) = self.find_at(text, start)? {
             start = found.range.end;
             if found.range.is_empty() {
@@ -138,7 +156,7 @@ impl Regex {
     }
 }
 
-fn find_small(engine: &PikeVM, text: &str, start: usize) -> Option<Found> {
+fn find_small(engine: &PikeVM, text: &str, start: usize) -> Option<RegexMatch> {
     let mut captures = engine.create_captures();
     engine.captures(
         &mut engine.create_cache(),
@@ -151,7 +169,7 @@ fn find_small(engine: &PikeVM, text: &str, start: usize) -> Option<Found> {
     })
 }
 
-fn find_full(engine: &regex::Regex, text: &str, start: usize) -> Option<Found> {
+fn find_full(engine: &regex::Regex, text: &str, start: usize) -> Option<RegexMatch> {
     let captures = engine.captures_at(text, start)?;
     found(engine.capture_names(), |index| {
         captures.get(index).map(|group| group.range())
@@ -161,13 +179,13 @@ fn find_full(engine: &regex::Regex, text: &str, start: usize) -> Option<Found> {
 fn found<'a>(
     names: impl Iterator<Item = Option<&'a str>>,
     range_of: impl Fn(usize) -> Option<Range<usize>>,
-) -> Option<Found> {
+) -> Option<RegexMatch> {
     let range = range_of(0)?;
     let groups = names
         .enumerate()
         .skip(1)
         .filter_map(|(index, name)| Some((name.map(str::to_owned), range_of(index)?)));
-    Some(Found {
+    Some(RegexMatch {
         range,
         groups: groups.collect(),
     })

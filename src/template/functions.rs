@@ -13,8 +13,8 @@ use super::markdown::{blockquote, code, prose};
 use super::paths::{absolute, git_root, is_dir, newest, relative};
 use super::{Access, Exposure, JsonView, error, is_list, items};
 use crate::language::parse_duration;
-use crate::model::{Failure, RuleError, Seconds, TemplateError};
-use crate::pattern::{Found, Regex, glob_matches};
+use crate::model::{Failure, Seconds, TemplateError};
+use crate::pattern::{Regex, RegexMatch, glob_matches};
 use crate::redact;
 
 macro_rules! functions {
@@ -121,7 +121,7 @@ fn glob(state: &State, pattern: &str) -> Result<Vec<String>, Error> {
 }
 
 fn duration(text: Value) -> Result<Seconds, Error> {
-    parse_duration(&text.to_string()).map_err(|why| error(RuleError::BadQuantity { why }))
+    parse_duration(&text.to_string()).map_err(error)
 }
 
 /// `time | date(format, zone)`, or `date(format, zone)` for now. Undefined for a text that is no real date.
@@ -183,7 +183,7 @@ pub fn format_time(time: Seconds, format: &str, zone: &str) -> Result<String, Fa
     Ok(text)
 }
 
-fn find(regex: &str, text: &str) -> Result<Option<Found>, Error> {
+fn find(regex: &str, text: &str) -> Result<Option<RegexMatch>, Error> {
     static SEEN: Mutex<BTreeMap<String, Arc<Regex>>> = Mutex::new(BTreeMap::new());
     let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
     let regex = seen

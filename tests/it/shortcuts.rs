@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hookrules::engine::{self, Request};
-use hookrules::language::{self, Pack};
-use hookrules::model::{Event, EventKind, Places};
+use hookrules::language::{self, Haystack, Key, Pack, ProblemKind};
+use hookrules::model::{Actions, Event, EventKind, FileOperation, Op, Places, Zone};
 use hookrules::policy::{Layer, Origin, Policy, Rank};
 use hookrules::system::memory::MemoryWorld;
 use proptest::prelude::*;
@@ -70,15 +70,91 @@ fn event() -> impl Strategy<Value = (&'static str, serde_json::Value)> {
     ]
 }
 
+fn rule_with(conditions: &str) -> String {
+    format!("[[rule]]\nid = 'it'\nblock = 'no'\n{conditions}")
+}
+
+fn pack_with(conditions: &str) -> Pack<'static> {
+    let source = language::read(&rule_with(conditions));
+    assert_eq!(source.problems, [], "{conditions}");
+    Pack::open(language::compile("mine", &source).unwrap().leak()).unwrap()
+}
+
+fn write_to(path: &str) -> (Event, Actions) {
+    let event = Event::new(EventKind::PreToolUse, json!({ "tool_name": "Write" }));
+    let actions = Actions {
+        files: vec![FileOperation::plain(
+            Op::Create,
+            path.to_owned(),
+            Zone::System,
+        )],
+        ..Actions::default()
+    };
+    (event, actions)
+}
+
+#[test]
+fn every_condition_of_the_property_loads() {
+    for conditions in CONDITIONS {
+        assert_eq!(pack_with(conditions).rows().count(), 1);
+    }
+}
+
+#[test]
+fn the_index_leaves_out_rules_about_other_things() {
+    let (event, actions) = write_to("/srv/a.db");
+    let keys = Key::all_of(&event, std::iter::once(&actions));
+    for (conditions, found) in [
+        ("file = '*.db'", 1),
+        ("file.op = 'delete'", 0),
+        ("file.zone = 'home'", 0),
+        ("command = 'git push'", 0),
+        ("tool = 'Read'", 0),
+        ("on = 'Stop'", 0),
+    ] {
+        assert_eq!(
+            pack_with(conditions).rows_under(&keys).count(),
+            found,
+            "{conditions}"
+        );
+    }
+}
+
+#[test]
+fn needles_leave_out_a_rule_whose_text_is_absent() {
+    for (conditions, path, is_tried) in [
+        ("file = '*.db'", "/srv/a.db", true),
+        ("file = '*.lock'", "/srv/a.db", false),
+        ("file.added.contains = 'TODO'", "/srv/a.db", false),
+        (r"file = 'c:\data\*.db'", "C:/data/a.db", true),
+    ] {
+        let (event, actions) = write_to(path);
+        let needles = pack_with(conditions)
+            .rows()
+            .next()
+            .unwrap()
+            .needles
+            .unwrap();
+        assert_eq!(
+            Haystack::new(&event, &[&actions]).holds(&needles),
+            is_tried,
+            "{conditions}"
+        );
+    }
+}
+
 proptest! {
     #[test]
     fn the_rules_that_an_event_finds_are_all_that_hold(
         rules in prop::collection::vec(prop::sample::subsequence(CONDITIONS, 1..3), 20),
         events in prop::collection::vec(event(), 4),
     ) {
-        let packs = rules.iter().filter_map(|conditions| {
-            let source = language::read(&format!("[[rule]]\nid = 'it'\nblock = 'no'\n{}", conditions.join("\n")));
-            Pack::open(language::compile(&conditions.join(" and ").replace('/', "-"), &source).ok()?.leak()).ok()
+        let packs = rules.iter().map(|conditions| {
+            let source = language::read(&rule_with(&conditions.join("\n")));
+            // Two conditions on the same key are not TOML. Any other problem would drop a rule from this test unnoticed.
+            assert!(source.problems.iter().all(|problem| problem.kind == ProblemKind::Syntax), "{:?}", source.problems);
+            let compiled = language::compile(&conditions.join(" and ").replace('/', "-"), &source).unwrap();
+            Pack::open(compiled.leak()).unwrap()
         });
         let mine = Layer { origin: Origin::trusted(Rank::User, "/rules"), packs: packs.collect() };
         let (policy, world) = (Arc::new(Policy::new(vec![Layer::built_in(), mine])), Arc::new(MemoryWorld::default()));

@@ -10,7 +10,7 @@ use crate::engine::scope::Scope;
 use crate::engine::settings;
 use crate::language::{Matcher, MatcherTable, Text};
 use crate::model::{Command, Failure, FileOperation, RuleError, TemplateError, Word};
-use crate::pattern::{Found, Regex, glob_matches};
+use crate::pattern::{Regex, RegexMatch, glob_matches};
 use crate::template::{self, Exposure};
 
 #[derive(Default)]
@@ -250,7 +250,7 @@ impl Trial {
 
     fn regex(&mut self, regex: &Regex, item: &Item) -> Result<bool, Failure> {
         let mut start = 0;
-        while let Some(Found { range, groups }) = regex.find_at(&item.text, start)? {
+        while let Some(RegexMatch { range, groups }) = regex.find_at(&item.text, start)? {
             match data_around(item, range.start) {
                 Some(data) => start = data.end,
                 None => {

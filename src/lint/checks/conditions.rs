@@ -1,12 +1,12 @@
 //! Walks a rule's conditions, keeping track of the events and tools that can still reach each table.
 
+use super::Checker;
 use super::implication::{cancels, exclude_each_other, restarts, share_an_op};
 use super::matcher::{Subject, needs_value};
 use super::names::{Bindings, Sight, groups_in};
-use super::{Checker, uses};
 use crate::language::{
     CommandCondition, Conditions, Earlier, FileCondition, MATCHER_KEYS, Matcher, Rule, Selector,
-    Short, did_you_mean,
+    Short, constant_truth, did_you_mean,
 };
 use crate::lint::diagnostic::Code;
 use crate::lint::fields::{Shape, event_names, has_field, shape};
@@ -117,7 +117,7 @@ impl Checker<'_> {
                 },
             );
             if let Some(truth) =
-                uses::constant_truth(expression).filter(|truth| !truth || reach.is_excuse)
+                constant_truth(expression).filter(|truth| !truth || reach.is_excuse)
             {
                 let message = format!("this is always {truth}");
                 self.findings.add(

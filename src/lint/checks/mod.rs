@@ -11,7 +11,6 @@ mod names;
 mod references;
 mod regex;
 mod settings;
-mod uses;
 
 use std::collections::BTreeSet;
 

@@ -1,13 +1,14 @@
 //! The values, functions, filters and tests that templates name.
 
 use minijinja::context;
-use serde::de::DeserializeOwned;
 
 use super::matcher::Subject;
-use super::uses::{self, Use, UseKind};
 use super::{Checker, glob, regex};
 use crate::engine::{FIXED_NAMES, NAMES};
-use crate::language::{Conditions, Rule, is_template, parse_duration, suggest};
+use crate::language::{
+    Conditions, Rule, TemplateUse, UseKind, expression_uses, is_template, parse_duration, suggest,
+    template_uses, variant_help,
+};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::{Shape, shape};
 use crate::lint::node::Node;
@@ -127,7 +128,7 @@ impl Checker<'_> {
 
     pub(super) fn template(&mut self, text: &str, node: Node, sight: Sight) {
         if is_template(text) {
-            self.uses(uses::of_template(text), node, sight);
+            self.uses(template_uses(text), node, sight);
         } else if let Some((range, name)) = single_braces(text) {
             let help = format!("write `{{{{ {name} }}}}`");
             self.findings.add(
@@ -140,17 +141,18 @@ impl Checker<'_> {
     }
 
     pub(super) fn expression(&mut self, text: &str, node: Node, bindings: &Bindings) {
-        self.uses(uses::of_expression(text), node, Sight::Rule(bindings));
+        self.uses(expression_uses(text), node, Sight::Rule(bindings));
     }
 
-    fn uses(&mut self, uses: Vec<Use>, node: Node, sight: Sight) {
-        for Use { kind, span } in uses {
+    fn uses(&mut self, uses: Vec<TemplateUse>, node: Node, sight: Sight) {
+        for TemplateUse { kind, span } in uses {
             let mistake = match kind {
                 UseKind::Value { path, equals } => self.value(&path, equals.as_deref(), sight),
                 UseKind::Function(name, texts) => {
                     function(name).or_else(|| arguments(name, &texts))
                 }
                 UseKind::Filter(name, texts) => filter(name).or_else(|| arguments(name, &texts)),
+                UseKind::Local(_) => None,
                 UseKind::Test(name) => test(name),
                 UseKind::Method(name) => Some(method(name)),
                 UseKind::Ordered(text) => ordered(&text),
@@ -330,22 +332,12 @@ fn ordered(text: &str) -> Option<Mistake> {
 
 /// A text that is compared with a field that has only a few values.
 fn choice(path: &[&str], text: &str) -> Option<Mistake> {
-    fn refusal<T: DeserializeOwned>(text: &str) -> Option<String> {
-        Some(
-            serde_json::from_value::<T>(text.into())
-                .err()?
-                .to_string()
-                .split_once("`, ")?
-                .1
-                .to_owned(),
-        )
-    }
     let help = match path {
-        ["file", "op"] => refusal::<Op>(text),
-        ["file", "zone"] => refusal::<Zone>(text),
-        ["file", "kind"] => refusal::<FileKind>(text),
-        ["verdict", "decision"] => refusal::<Decision>(text),
-        ["host"] => refusal::<Host>(text),
+        ["file", "op"] => variant_help::<Op>(text),
+        ["file", "zone"] => variant_help::<Zone>(text),
+        ["file", "kind"] => variant_help::<FileKind>(text),
+        ["verdict", "decision"] => variant_help::<Decision>(text),
+        ["host"] => variant_help::<Host>(text),
         ["file", "ext"] => text.strip_prefix('.').map(|bare| format!("write `{bare}`")),
         _ => None,
     };
@@ -365,7 +357,7 @@ fn arguments(name: &str, texts: &[Option<String>]) -> Option<Mistake> {
     match name {
         "matching" | "capture" => in_regex(text(1)?),
         "duration" => Some(Code::InvalidValue.because(
-            parse_duration(text(0)?).err()?,
+            parse_duration(text(0)?).err()?.to_string(),
             "the units are s, m, h and d",
         )),
         "map" => {

@@ -2,6 +2,7 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
+use crate::language::ValueError;
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::tools::tool_names;
 use crate::pattern::Regex;
@@ -15,13 +16,7 @@ const DOUBLED_ESCAPES: &[&str] = &[r"\\s+", r"\\s*", r"\\d+", r"\\w+", r"\\S+"];
 /// The regex, if it is well formed.
 pub fn parse(source: &str) -> Result<Hir, Mistake> {
     regex_syntax::parse(source).map_err(|error| {
-        let why = error.to_string();
-        let why = why
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .trim_start_matches("error: ");
-        Code::BadRegex.because(format!("invalid regex: {why}"), advice(source))
+        Code::BadRegex.because(ValueError::Regex(error.into()).to_string(), advice(source))
     })
 }
 

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::language::{Many, Short, Shorthand, parse_duration};
-use crate::model::{EventKind, Seconds};
+use crate::language::{Many, Short, Shorthand, ValueError, parse_duration};
+use crate::model::{EventKind, QuantityError, Seconds};
 
 pub type Files = BTreeMap<String, Short<FileEntry>>;
 
@@ -79,7 +79,7 @@ pub struct Step {
 }
 
 impl Shorthand for Step {
-    fn from_text(line: &str) -> Result<Self, String> {
+    fn from_text(line: &str) -> Result<Self, ValueError> {
         Ok(Self {
             bash: Some(line.to_owned()),
             ..Self::default()
@@ -100,8 +100,15 @@ pub enum Expect {
 }
 
 impl Expect {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Notify => "notify",
+            Self::Context => "context",
+            Self::Approve => "approve",
+            Self::Ask => "ask",
+            Self::Block => "block",
+        }
     }
 }
 
@@ -121,7 +128,7 @@ pub struct FileEntry {
 }
 
 impl Shorthand for FileEntry {
-    fn from_text(text: &str) -> Result<Self, String> {
+    fn from_text(text: &str) -> Result<Self, ValueError> {
         Ok(Self {
             text: text.to_owned(),
             ..Self::default()
@@ -177,8 +184,12 @@ pub struct GitValues {
 }
 
 impl Shorthand for GitValues {
-    fn from_text(_: &str) -> Result<Self, String> {
-        Err("`git` is `false` or a table such as `{ branch = \"main\" }`".into())
+    fn from_text(text: &str) -> Result<Self, ValueError> {
+        Err(ValueError::NoSuchShorthand {
+            key: "git",
+            forms: "`false` or a table such as `{ branch = \"main\" }`",
+            text: text.to_owned(),
+        })
     }
 
     fn from_bool(exists: bool) -> Option<Self> {
@@ -212,9 +223,9 @@ pub struct SessionValues {
 pub struct Duration(pub Seconds);
 
 impl TryFrom<Value> for Duration {
-    type Error = String;
+    type Error = QuantityError;
 
-    fn try_from(value: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> Result<Self, QuantityError> {
         parse_duration(
             &value
                 .as_str()
@@ -225,17 +236,18 @@ impl TryFrom<Value> for Duration {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "toml::Value")]
+#[serde(try_from = "String")]
 #[schemars(inline, with = "String")]
 pub struct Moment(pub Seconds);
 
-impl TryFrom<toml::Value> for Moment {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not a time such as 2026-03-01T23:50:00Z")]
+pub struct NotATime(String);
 
-    fn try_from(value: toml::Value) -> Result<Self, String> {
-        let text = value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned);
+impl TryFrom<String> for Moment {
+    type Error = NotATime;
+
+    fn try_from(text: String) -> Result<Self, NotATime> {
         let zoned = text
             .parse::<chrono::DateTime<chrono::FixedOffset>>()
             .ok()
@@ -247,8 +259,6 @@ impl TryFrom<toml::Value> for Moment {
                 .earliest()
         };
         let time = zoned.or_else(|| Some(local()?.timestamp()));
-        time.map(|time| Self(time as Seconds)).ok_or(format!(
-            "`{text}` is not a time such as 2026-03-01T23:50:00Z"
-        ))
+        time.map(|time| Self(time as Seconds)).ok_or(NotATime(text))
     }
 }

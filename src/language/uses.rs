@@ -1,4 +1,4 @@
-//! The names that a template takes from outside itself, read from minijinja's syntax tree.
+//! The names that a template uses, read from minijinja's syntax tree. Trust and lint both rest on this one scan.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -6,9 +6,11 @@ use std::ops::Range;
 use minijinja::machinery::ast::{BinOpKind, Call, CallArg, Expr, Macro, Stmt};
 use minijinja::machinery::{self, Span};
 
-pub struct Use<'s> {
+use super::text::check_length;
+
+pub struct TemplateUse<'s> {
     pub kind: UseKind<'s>,
-    /// Bytes of the template.
+    /// Bytes of the template. Empty for a local name.
     pub span: Range<usize>,
 }
 
@@ -18,9 +20,11 @@ pub enum UseKind<'s> {
         path: Vec<&'s str>,
         equals: Option<String>,
     },
+    /// The same for a name that the template defines itself: a variable, a macro or a keyword argument.
+    Local(Vec<&'s str>),
     /// With each positional argument that is a constant text.
     Function(&'s str, Vec<Option<String>>),
-    /// The same; the filtered value is the first argument.
+    /// Like `Function`; the filtered value is the first argument.
     Filter(&'s str, Vec<Option<String>>),
     Test(&'s str),
     Method(&'s str),
@@ -29,23 +33,27 @@ pub enum UseKind<'s> {
 }
 
 /// Nothing, for a template that does not parse.
-pub fn of_template(source: &str) -> Vec<Use<'_>> {
-    let mut walk = Walk {
+pub fn template_uses(source: &str) -> Vec<TemplateUse<'_>> {
+    let mut walk = UseCollector {
         source,
-        ..Walk::default()
+        ..UseCollector::default()
     };
-    if let Ok(template) = machinery::parse(source, "", Default::default()) {
+    if check_length(source, false).is_ok()
+        && let Ok(template) = machinery::parse(source, "", Default::default())
+    {
         walk.statement(&template);
     }
     walk.uses
 }
 
-pub fn of_expression(source: &str) -> Vec<Use<'_>> {
-    let mut walk = Walk {
+pub fn expression_uses(source: &str) -> Vec<TemplateUse<'_>> {
+    let mut walk = UseCollector {
         source,
-        ..Walk::default()
+        ..UseCollector::default()
     };
-    if let Ok(expression) = machinery::parse_expr(source) {
+    if check_length(source, true).is_ok()
+        && let Ok(expression) = machinery::parse_expr(source)
+    {
         walk.expression(&expression);
     }
     walk.uses
@@ -57,13 +65,13 @@ pub fn constant_truth(source: &str) -> Option<bool> {
 }
 
 #[derive(Default)]
-struct Walk<'s> {
+struct UseCollector<'s> {
     source: &'s str,
-    uses: Vec<Use<'s>>,
+    uses: Vec<TemplateUse<'s>>,
     locals: BTreeSet<&'s str>,
 }
 
-impl<'s> Walk<'s> {
+impl<'s> UseCollector<'s> {
     fn body(&mut self, statements: &[Stmt<'s>]) {
         statements
             .iter()
@@ -129,6 +137,7 @@ impl<'s> Walk<'s> {
 
     fn declare(&mut self, declared: &Macro<'s>) {
         self.locals.insert(declared.name);
+        self.local(vec![declared.name]);
         self.expressions(&declared.defaults);
         self.scoped(|walk| {
             declared
@@ -142,7 +151,10 @@ impl<'s> Walk<'s> {
 
     fn define(&mut self, target: &Expr<'s>) {
         match target {
-            Expr::Var(variable) => drop(self.locals.insert(variable.id)),
+            Expr::Var(variable) => {
+                self.locals.insert(variable.id);
+                self.local(vec![variable.id]);
+            }
             Expr::List(list) => list.items.iter().for_each(|item| self.define(item)),
             Expr::Tuple(tuple) => tuple.items.iter().for_each(|item| self.define(item)),
             other => self.expression(other),
@@ -221,17 +233,21 @@ impl<'s> Walk<'s> {
     }
 
     fn value(&mut self, whole: &Expr<'s>, equals: Option<String>) {
-        let (mut path, mut base) = (Vec::new(), whole);
+        let mut path = Vec::new();
+        let mut base = whole;
         while let Expr::GetAttr(attribute) = base {
             path.insert(0, attribute.name);
             base = &attribute.expr;
         }
         match base {
-            Expr::Var(variable) if self.locals.contains(variable.id) => {}
+            Expr::Var(variable) if self.locals.contains(variable.id) => {
+                path.insert(0, variable.id);
+                self.local(path);
+            }
             Expr::Var(variable) => {
                 path.insert(0, variable.id);
                 let span = variable.span().start_offset as usize..whole.span().end_offset as usize;
-                self.uses.push(Use {
+                self.uses.push(TemplateUse {
                     kind: UseKind::Value { path, equals },
                     span,
                 });
@@ -244,7 +260,7 @@ impl<'s> Walk<'s> {
         let texts = self.arguments(&call.args);
         let is_local = |callee: &Expr| matches!(callee, Expr::Var(variable) if self.locals.contains(variable.id));
         match &call.expr {
-            callee if is_local(callee) => {}
+            callee if is_local(callee) => self.expression(callee),
             Expr::Var(function) => self.named(
                 UseKind::Function(function.id, texts),
                 function.id,
@@ -268,11 +284,20 @@ impl<'s> Walk<'s> {
             | CallArg::PosSplat(value)
             | CallArg::KwargSplat(value)) = argument;
             self.expression(value);
-            if matches!(argument, CallArg::Pos(_)) {
-                texts.push(constant_text(value));
+            match argument {
+                CallArg::Pos(_) => texts.push(constant_text(value)),
+                CallArg::Kwarg(name, _) => self.local(vec![name]),
+                _ => {}
             }
         }
         texts
+    }
+
+    fn local(&mut self, path: Vec<&'s str>) {
+        self.uses.push(TemplateUse {
+            kind: UseKind::Local(path),
+            span: 0..0,
+        });
     }
 
     /// Points at the name alone, within the node that holds it.
@@ -285,7 +310,7 @@ impl<'s> Walk<'s> {
         let span = found.map_or(node.clone(), |at| {
             node.start + at..node.start + at + name.len()
         });
-        self.uses.push(Use { kind, span });
+        self.uses.push(TemplateUse { kind, span });
     }
 }
 

@@ -1,0 +1,109 @@
+//! Which values, functions and settings a rule's templates may use. Trust depends on this, so it errs towards yes.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::rule::Mentions;
+use super::source::{Setting, SourceEntry};
+use super::text::is_template;
+use super::uses::{TemplateUse, UseKind, expression_uses, template_uses};
+
+const DISK_FUNCTIONS: [&str; 8] = [
+    "exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root",
+];
+
+/// These are given the name of another filter or test as a string: `paths | map('read')`.
+const APPLYING_FILTERS: [&str; 5] = ["map", "select", "reject", "selectattr", "rejectattr"];
+
+/// The names in a rule's templates, and in those of every setting that they lead to.
+#[derive(Default)]
+pub struct NamesUsed {
+    /// `a` and `a.b` for `a.b.c`. `a` and `a.*` for an `a` that is used whole.
+    names: BTreeSet<String>,
+}
+
+impl NamesUsed {
+    /// `rule` is the rule as it was written.
+    pub fn by(rule: &Value, settings: &[SourceEntry<Setting>]) -> Self {
+        let mut used = Self::default();
+        used.add_value(rule, "");
+        let mut unread: Vec<_> = settings.iter().collect();
+        while let Some(at) = unread.iter().position(|it| used.has_setting(&it.name)) {
+            used.add_value(&unread.swap_remove(at).written, "");
+        }
+        used
+    }
+
+    pub fn has_setting(&self, name: &str) -> bool {
+        self.may_read("settings", name)
+    }
+
+    pub fn mentions(&self) -> Mentions {
+        let has = |name: &str| self.names.contains(name);
+        Mentions {
+            env: has("env"),
+            disk: DISK_FUNCTIONS.into_iter().any(has),
+            turn: has("turn"),
+            earlier_files: self.may_read("earlier", "files"),
+            earlier_calls: self.may_read("earlier", "calls"),
+            earlier_last: self.may_read("earlier", "last"),
+            unsaved: has("file.unsaved"),
+            git_status: ["git.staged", "git.changed", "git.untracked", "file.tracked"]
+                .into_iter()
+                .any(has),
+        }
+    }
+
+    /// The field is named, or its value is used whole.
+    fn may_read(&self, value: &str, field: &str) -> bool {
+        self.names.contains(&format!("{value}.{field}"))
+            || self.names.contains(&format!("{value}.*"))
+    }
+
+    /// Any string may be a template, and one under the key `if` may be an expression.
+    fn add_value(&mut self, value: &Value, key: &str) {
+        match value {
+            Value::String(text) => {
+                if key == "if" {
+                    self.add_uses(expression_uses(text));
+                }
+                if is_template(text) {
+                    self.add_uses(template_uses(text));
+                }
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.add_value(item, key)),
+            Value::Object(fields) => fields
+                .iter()
+                .for_each(|(key, value)| self.add_value(value, key)),
+            _ => {}
+        }
+    }
+
+    fn add_uses(&mut self, uses: Vec<TemplateUse>) {
+        for found in uses {
+            match found.kind {
+                // After `{% if x %}{% set env = … %}{% endif %}`, a name that looks local may still be ours.
+                UseKind::Value { path, .. } | UseKind::Local(path) => self.add_path(&path),
+                UseKind::Function(name, _) | UseKind::Test(name) => self.add_path(&[name]),
+                UseKind::Filter(name, texts) => {
+                    self.add_path(&[name]);
+                    if APPLYING_FILTERS.contains(&name) {
+                        let applied = texts.into_iter().flatten();
+                        self.names
+                            .extend(applied.filter(|text| DISK_FUNCTIONS.contains(&text.as_str())));
+                    }
+                }
+                UseKind::Method(_) | UseKind::Ordered(_) => {}
+            }
+        }
+    }
+
+    fn add_path(&mut self, path: &[&str]) {
+        if let Some(name) = path.first() {
+            let field = path.get(1).unwrap_or(&"*");
+            self.names
+                .extend([(*name).to_owned(), format!("{name}.{field}")]);
+        }
+    }
+}
