@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::output::print_json;
 use super::status::{FINDINGS, SUCCESS, is_closed_pipe};
-use crate::lint::{self, Report};
+use crate::lint::{self, LintReport};
 use crate::system::folders::Folders;
 
 /// Find mistakes in rule files, and run their examples and scenarios
@@ -53,7 +53,7 @@ pub fn run(args: &LintArgs) -> anyhow::Result<u8> {
     }
 }
 
-fn print(report: &Report, format: Format) -> anyhow::Result<()> {
+fn print(report: &LintReport, format: Format) -> anyhow::Result<()> {
     match format {
         Format::Json => print_json(&report.json()),
         Format::Sarif => print_json(&report.sarif()),

@@ -304,6 +304,13 @@ impl<'a> Pack<'a> {
         by_glob.chain(self.find(self.tool_index, name))
     }
 
+    /// The `[tool]` table that is named by exactly this glob.
+    pub fn tool_with_glob(&self, wanted: &str) -> Option<Tool<'a>> {
+        let mut globs = sequence::<(&str, BodyOffset)>(self.tool_globs);
+        let (_, offset) = globs.find(|(glob, _)| *glob == wanted)?;
+        self.body(offset).ok()
+    }
+
     /// The names and globs of its `[tool]` tables.
     pub fn tool_names(&self) -> impl Iterator<Item = &'a str> {
         let entries = self.tool_index.as_chunks().0.iter();

@@ -45,6 +45,7 @@ codes! {
     BadSchema = "bad-schema": "The file that a `schema` matcher names is missing or invalid.",
     BadCommand = "bad-command": "A command's `name` holds more than a program and its subcommands.",
     BadFlag = "bad-flag": "A `flag`, `option` or `arg` is spelt in a way that no command has.",
+    BadTool = "bad-tool": "The fields of a `[tool]` table do not fit together.",
     NeverHolds = "never-holds": "Conditions contradict each other, or ask for what the event or tool never has.",
     BadTemplate = "bad-template": "A template or expression is malformed.",
     UnknownName = "unknown-name": "A template uses a value, field, function, filter or test that does not exist.",
@@ -92,7 +93,8 @@ pub struct Diagnostic {
 }
 
 /// A diagnostic that has yet to be given its place.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Mistake {
     pub code: Code,
     pub message: String,

@@ -1,9 +1,9 @@
 //! What lint knows of a payload's fields, beyond their names in [`EventKind`].
 
 use super::diagnostic::{Code, Mistake};
-use super::tools::{Tools, is_input_field};
+use super::tools::{KnownTools, NamedTool, ToolScope};
 use crate::language::{MATCHER_KEYS, did_you_mean, suggest};
-use crate::model::{EventKind, EventSet};
+use crate::model::{EventKind, EventSet, FieldRole};
 
 /// What a field of the payload holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,12 +23,11 @@ pub enum Shape {
 }
 
 const OPEN_FIELDS: &str = "tool_response tool_calls context_window permission_suggestions \
-    attachments background_tasks session_crons requested_schema content globs pricing error_details edits ws";
-const BOOLEAN_FIELDS: &str = "stop_hook_active is_interrupt final prompt_cache_warm prompt_cache_likely_expired \
-    run_in_background replace_all dangerouslyDisableSandbox";
-const PATH_FIELDS: &str = "cwd old_cwd new_cwd file_path notebook_path transcript_path";
+    attachments background_tasks session_crons requested_schema content globs pricing error_details";
+const BOOLEAN_FIELDS: &str =
+    "stop_hook_active is_interrupt final prompt_cache_warm prompt_cache_likely_expired";
+const PATH_FIELDS: &str = "cwd old_cwd new_cwd file_path transcript_path";
 const PROSE_FIELDS: &str = "prompt last_assistant_message compact_summary";
-const PROSE_INPUTS: &str = "command content new_string new_source prompt";
 
 fn lists(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)
@@ -62,7 +61,12 @@ pub fn event_names(events: EventSet) -> String {
 }
 
 /// What lies at a path in the payload of any of these events.
-pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mistake> {
+pub fn shape(
+    path: &[&str],
+    events: EventSet,
+    tools: &ToolScope,
+    known: &KnownTools,
+) -> Result<Shape, Mistake> {
     let Some((&field, rest)) = path.split_first() else {
         return Ok(Shape::Open);
     };
@@ -71,26 +75,26 @@ pub fn shape(path: &[&str], events: EventSet, tools: &Tools) -> Result<Shape, Mi
         .filter(|kind| has_field(*kind, field))
         .collect();
     if having.is_empty() {
-        return Err(missing_field(field, events));
+        return Err(missing_field(field, events, known));
     }
     let values: Option<Vec<_>> = having.iter().map(|kind| values_of(*kind, field)).collect();
     let (shape, depth) = match (field, rest, values) {
         ("tool_input", [], _) => (Shape::Object(&[]), 1),
         ("effort", ..) => (object_shape(field, &["level"], rest)?, 2),
         ("mcp_server", ..) => (object_shape(field, &["name", "source"], rest)?, 2),
-        ("tool_response", ["exit_code" | "exitCode"], _) if !matches!(tools, Tools::Foreign(_)) => {
+        ("tool_response", ["exit_code" | "exitCode"], _) if is_host_shell(tools) => {
             let help = "a command that fails sends PostToolUseFailure, whose `error` starts with the exit code";
             return Err(
                 Code::UnknownField.because("a shell tool's response has no exit code", help)
             );
         }
-        ("tool_input", [input, ..], _) => (input_shape(input, tools)?, 2),
+        ("tool_input", [input, ..], _) => (input_shape(input, tools, known)?, 2),
         ("tool_name", ..) => (Shape::ToolName, 1),
         (.., Some(values)) => (
             Shape::OneOf(values.into_iter().flat_map(str::split_whitespace).collect()),
             1,
         ),
-        _ => (plain_shape(field, PROSE_FIELDS), 1),
+        _ => (plain_shape(field), 1),
     };
     match path.get(depth) {
         Some(child) if shape != Shape::Open => {
@@ -123,9 +127,9 @@ fn object_shape(
     }
 }
 
-fn plain_shape(field: &str, prose: &str) -> Shape {
+fn plain_shape(field: &str) -> Shape {
     let kinds = [
-        (prose, Shape::Prose),
+        (PROSE_FIELDS, Shape::Prose),
         (OPEN_FIELDS, Shape::Open),
         (BOOLEAN_FIELDS, Shape::Boolean),
         (PATH_FIELDS, Shape::AbsolutePath),
@@ -137,26 +141,50 @@ fn plain_shape(field: &str, prose: &str) -> Shape {
         .map_or(Shape::Scalar, |(_, shape)| shape)
 }
 
-fn input_shape(field: &str, tools: &Tools) -> Result<Shape, Mistake> {
-    if let Some(mistake) = tools.input_mistake(field) {
-        return Err(mistake);
+/// The tools in scope may be the host's own shell, and are no tool that a rule file describes.
+fn is_host_shell(tools: &ToolScope) -> bool {
+    match tools {
+        ToolScope::Any => true,
+        ToolScope::Known(tools) => tools.iter().all(|known| known.is_built_in),
+        ToolScope::Foreign(_) => false,
     }
-    let is_built_in = !matches!(tools, Tools::Foreign(_)) && is_input_field(field);
-    Ok(if is_built_in && !field.ends_with("_domains") {
-        plain_shape(field, PROSE_INPUTS)
-    } else {
-        Shape::Open
-    })
 }
 
-fn missing_field(field: &str, events: EventSet) -> Mistake {
+fn input_shape(field: &str, tools: &ToolScope, known: &KnownTools) -> Result<Shape, Mistake> {
+    if let Some(mistake) = known.input_mistake(tools, field) {
+        return Err(mistake);
+    }
+    let shape_in = |tool: &NamedTool| Some(shape_of_role(tool.tool.role_of(field)?, tool));
+    let shape = match tools {
+        ToolScope::Any => known.built_in().find_map(shape_in),
+        ToolScope::Known(tools) => tools.iter().find_map(shape_in),
+        ToolScope::Foreign(_) => None,
+    };
+    Ok(shape.unwrap_or(Shape::Open))
+}
+
+fn shape_of_role(role: FieldRole, tool: &NamedTool) -> Shape {
+    match role {
+        FieldRole::Any => Shape::Open,
+        FieldRole::Url => Shape::Url,
+        FieldRole::Boolean | FieldRole::ReplaceAll => Shape::Boolean,
+        FieldRole::Prose | FieldRole::Content | FieldRole::NewText => Shape::Prose,
+        _ if role.language().is_some() => Shape::Prose,
+        FieldRole::Search => Shape::Scalar,
+        // Claude Code's file tools take absolute paths, and other hosts' are translated to that.
+        _ if role.file_access().is_some() && tool.is_built_in => Shape::AbsolutePath,
+        _ => Shape::Scalar,
+    }
+}
+
+fn missing_field(field: &str, events: EventSet, known: &KnownTools) -> Mistake {
     let own = || events.iter().flat_map(EventKind::fields);
     let others: EventSet = EventKind::ALL
         .iter()
         .copied()
         .filter(|kind| has_field(*kind, field))
         .collect();
-    let is_input = events.iter().any(EventKind::has_call) && is_input_field(field);
+    let is_input = events.iter().any(EventKind::has_call) && known.has_input_field(field);
     let help = match (is_input, others.is_empty()) {
         (true, true) => format!("did you mean `tool_input.{field}`?"),
         (true, false) => format!(

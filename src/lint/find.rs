@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use toml::de::{DeTable, DeValue};
+
 use super::diagnostic::{Code, Mistake};
 use crate::model::path;
 use crate::policy::{BUILT_IN_TEXTS, Origin, Rank};
@@ -12,7 +14,8 @@ use crate::system::layers::{origin, rule_folders};
 use crate::system::rule_files::{pack_names, read_text};
 
 const MAX_DEPTH: usize = 3;
-const TABLE_HEADERS: [&str; 5] = ["[[rule]]", "[[rules]]", "[level]", "[pack.", "[program."];
+/// `rules` is a usual slip for `rule`. `tool` is left out, since `pyproject.toml` has it too.
+const TELLTALE_TABLES: [&str; 5] = ["rule", "rules", "level", "pack", "program"];
 const NEAR_FOLDERS: [&str; 4] = [".", "rule", "hooks", "hookrules"];
 
 /// Prose, editors' copies, and the usual ways to switch a file off on purpose.
@@ -27,7 +30,7 @@ pub struct BadPath {
     why: io::Error,
 }
 
-pub struct Place {
+pub struct FilePlace {
     pub name: String,
     pub origin: Origin,
     /// `None` if it is only there to be referred to.
@@ -35,25 +38,25 @@ pub struct Place {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundFiles {
     /// By absolute path.
-    pub places: BTreeMap<String, Place>,
+    pub places: BTreeMap<String, FilePlace>,
     /// By the path to show.
     pub strays: BTreeMap<String, Mistake>,
 }
 
-struct Finder<'a> {
+struct FileFinder<'a> {
     folders: &'a Folders,
     layers: Vec<(Rank, String)>,
-    found: Found,
+    found: FoundFiles,
 }
 
-pub fn find(paths: &[PathBuf], folders: &Folders) -> Result<Found, BadPath> {
+pub fn find(paths: &[PathBuf], folders: &Folders) -> Result<FoundFiles, BadPath> {
     let layers = rule_folders(folders, &[]);
-    let mut finder = Finder {
+    let mut finder = FileFinder {
         folders,
         layers: layers.clone(),
-        found: Found::default(),
+        found: FoundFiles::default(),
     };
     for given in paths {
         finder.given(given).map_err(|why| BadPath {
@@ -80,12 +83,10 @@ pub fn find(paths: &[PathBuf], folders: &Folders) -> Result<Found, BadPath> {
     Ok(finder.found)
 }
 
-impl Finder<'_> {
+impl FileFinder<'_> {
     fn given(&mut self, given: &Path) -> io::Result<()> {
-        let (absolute, is_folder) = (
-            to_text(&std::path::absolute(given)?),
-            fs::metadata(given)?.is_dir(),
-        );
+        let absolute = to_text(&std::path::absolute(given)?);
+        let is_folder = fs::metadata(given)?.is_dir();
         if is_folder {
             let of_project = path::join(&absolute, PROJECT_RULES);
             return self.folder(if Path::new(&of_project).is_dir() {
@@ -133,8 +134,9 @@ impl Finder<'_> {
             .iter()
             .find(|(_, layer)| layer == folder)
             .map(|(rank, _)| *rank);
-        let rank = match layer.or(folder.ends_with(PROJECT_RULES).then_some(Rank::Project)) {
+        let rank = match layer {
             Some(rank) => rank,
+            None if folder.ends_with(PROJECT_RULES) => Rank::Project,
             None if BUILT_IN_TEXTS.iter().any(|(built_in, _)| *built_in == name) => Rank::BuiltIn,
             // It could be meant for any layer, so it may do all that a user's file may.
             None => Rank::User,
@@ -142,10 +144,14 @@ impl Finder<'_> {
         if is_linted || (rank != Rank::BuiltIn && !self.found.places.contains_key(&file)) {
             // As with `--rules`: lint asks what the file would do once it is trusted.
             let origin = origin(self.folders, rank, folder.to_owned(), &[folder.to_owned()]);
-            let place = Place {
+            let place = FilePlace {
                 name: name.to_owned(),
                 origin,
-                shown: is_linted.then(|| self.shown(&file)),
+                shown: if is_linted {
+                    Some(self.shown(&file))
+                } else {
+                    None
+                },
             };
             self.found.places.insert(file, place);
         }
@@ -194,7 +200,7 @@ impl Finder<'_> {
 }
 
 /// The files in and below a folder that hold rules and are not loaded.
-fn rule_texts(folder: &str, depth: usize, loaded: &BTreeMap<String, Place>) -> Vec<String> {
+fn rule_texts(folder: &str, depth: usize, loaded: &BTreeMap<String, FilePlace>) -> Vec<String> {
     let each = fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -218,15 +224,18 @@ fn rule_texts(folder: &str, depth: usize, loaded: &BTreeMap<String, Place>) -> V
     each.collect()
 }
 
+/// Whether what can be read of the file as TOML has one of a rule file's tables.
 fn holds_rules(file: &str) -> bool {
-    let starts_table = |line: &str| {
-        TABLE_HEADERS
-            .iter()
-            .any(|header| line.trim_start().starts_with(header))
+    let Ok(text) = read_text(file) else {
+        return false;
     };
-    read_text(file).is_ok_and(|text| {
-        text.trim_start_matches('\u{feff}')
-            .lines()
-            .any(starts_table)
-    })
+    let (document, _) = DeTable::parse_recoverable(&text);
+    let is_tables = |value: &DeValue| match value {
+        DeValue::Array(items) => items.iter().any(|item| item.get_ref().is_table()),
+        other => other.is_table(),
+    };
+    let mut found = TELLTALE_TABLES
+        .iter()
+        .filter_map(|name| document.get_ref().get(*name));
+    found.any(|value| is_tables(value.get_ref()))
 }

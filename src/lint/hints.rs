@@ -2,7 +2,7 @@
 
 use super::checks::regex_advice;
 use super::diagnostic::{Code, Diagnostic, Findings};
-use super::node::Node;
+use super::node::TomlNode;
 use crate::language::{Conditions, Effects, PASTED_CHARACTERS, Problem, ProblemKind};
 
 pub const SEE_SCHEMA: &str = "`hookrules schema rule` prints what each key takes";
@@ -162,7 +162,7 @@ fn usual_help(kind: ProblemKind) -> &'static str {
 }
 
 /// `"\b"` is valid TOML, for a backspace.
-pub fn report_control_characters(root: Node, findings: &mut Findings) {
+pub fn report_control_characters(root: TomlNode, findings: &mut Findings) {
     for (text, node) in root.strings() {
         if let Some((_, escape)) = [('\u{8}', r"\b"), ('\u{c}', r"\f")]
             .iter()
@@ -185,7 +185,7 @@ pub fn report_control_characters(root: Node, findings: &mut Findings) {
 }
 
 /// Where a diagnostic is about a key that is in the wrong table, or that belongs to another system, says that instead.
-pub fn explain_keys(table: Node, path: &str, diagnostics: &mut [Diagnostic]) {
+pub fn explain_keys(table: TomlNode, path: &str, diagnostics: &mut [Diagnostic]) {
     for (name, node) in table.entries() {
         // They are sorted by where they start.
         let from = diagnostics.partition_point(|found| found.span.start < node.key_span().start);
@@ -204,20 +204,17 @@ pub fn explain_keys(table: Node, path: &str, diagnostics: &mut [Diagnostic]) {
                     | Code::UnusedSetting
                     | Code::InvalidValue
             );
-            if let Some((message, help)) =
-                misplaced(table, path, name, node).filter(|_| is_about_key)
-            {
+            if !is_about_key {
+                continue;
+            }
+            if let Some((message, help)) = misplaced(table, path, name, node) {
                 *found = Diagnostic {
                     code: Code::MisplacedKey,
                     span: node.key_span(),
                     message,
                     help,
                 };
-            } else if let Some((.., help)) = FOREIGN_KEYS
-                .iter()
-                .find(is_foreign)
-                .filter(|_| is_about_key)
-            {
+            } else if let Some((.., help)) = FOREIGN_KEYS.iter().find(is_foreign) {
                 (*help).clone_into(&mut found.help);
             }
         }
@@ -233,22 +230,21 @@ pub fn explain_keys(table: Node, path: &str, diagnostics: &mut [Diagnostic]) {
 }
 
 /// The message and the help for a key that would be right in another table.
-fn misplaced(table: Node, path: &str, name: &str, node: Node) -> Option<(String, String)> {
-    let is_table = |node: Node| node.value.get_ref().is_table();
-    let has_header = |node: Node| is_table(node) && node.written().starts_with('[');
+fn misplaced(table: TomlNode, path: &str, name: &str, node: TomlNode) -> Option<(String, String)> {
+    let is_table = |node: TomlNode| node.value.get_ref().is_table();
+    let has_header = |node: TomlNode| is_table(node) && node.written().starts_with('[');
     let is_rule_key = [&["id", "examples"], Conditions::KEYS, Effects::KEYS]
         .concat()
         .contains(&name);
     let header = table.written();
     let help = match path {
-        "" => {
-            return is_rule_key.then(|| {
-                (
-                    format!("`{name}` is in no rule"),
-                    "put `[[rule]]` above it".to_owned(),
-                )
-            });
+        "" if is_rule_key => {
+            return Some((
+                format!("`{name}` is in no rule"),
+                "put `[[rule]]` above it".to_owned(),
+            ));
         }
+        "" => return None,
         "rule" if TABLES.contains(&name) && is_table(node) && !has_header(node) => {
             format!("start a `[{name}]` table, or move this line above the first table")
         }

@@ -22,42 +22,32 @@ use toml::de::{DeTable, DeValue};
 
 pub use diagnostic::Code;
 pub use find::BadPath;
-pub use report::{FileReport, Report};
+pub use report::{FileReport, LintReport};
 pub use schema::rule_schema;
 
 use crate::system::folders::Folders;
 use crate::system::rule_files::read_text;
 use crate::system::world::RealWorld;
 use diagnostic::{Findings, Mistake};
-use find::Place;
 use library::{Library, Machine, RuleFile};
-use node::Node;
+use node::TomlNode;
+use tools::KnownTools;
 
 /// Lints these files and folders or, if there are none, the user's and the project's.
-pub fn lint(paths: &[PathBuf], folders: &Folders) -> Result<Report, BadPath> {
+pub fn lint(paths: &[PathBuf], folders: &Folders) -> Result<LintReport, BadPath> {
     let found = find::find(paths, folders)?;
     let mut files: Vec<_> = found
         .strays
         .into_iter()
         .map(|(shown, mistake)| refused(shown, mistake))
         .collect();
-    let (mut loaded, mut linted) = (Vec::new(), Vec::new());
-    for (
-        path,
-        Place {
-            name,
-            origin,
-            shown,
-        },
-    ) in found.places
-    {
-        match (
-            read_text(&path).map(|text| RuleFile::new(name, origin, text)),
-            shown,
-        ) {
-            (Ok(file), shown) => {
+    let mut loaded = Vec::new();
+    let mut linted = Vec::new();
+    for (path, place) in found.places {
+        match (read_text(&path), place.shown) {
+            (Ok(text), shown) => {
                 linted.extend(shown.map(|shown| (shown, loaded.len())));
-                loaded.push(file);
+                loaded.push(RuleFile::new(place.name, place.origin, text));
             }
             (Err(why), Some(shown)) => {
                 let mistake = Code::UnreadableFile.because(
@@ -74,12 +64,13 @@ pub fn lint(paths: &[PathBuf], folders: &Folders) -> Result<Report, BadPath> {
         places: folders.places.clone().into(),
     };
     let library = Library::new(machine, loaded);
+    let tools = KnownTools::new(&library.policy);
     files.extend(
         linted
             .into_iter()
-            .map(|(shown, index)| lint_file(shown, &library.files[index], &library)),
+            .map(|(shown, index)| lint_file(shown, &library.files[index], &library, &tools)),
     );
-    Ok(Report { files })
+    Ok(LintReport { files })
 }
 
 fn refused(path: String, mistake: Mistake) -> FileReport {
@@ -92,18 +83,18 @@ fn refused(path: String, mistake: Mistake) -> FileReport {
     }
 }
 
-fn lint_file(path: String, file: &RuleFile, library: &Library) -> FileReport {
+fn lint_file(path: String, file: &RuleFile, library: &Library, tools: &KnownTools) -> FileReport {
     let mut findings = Findings::default();
     hints::report_problems(&file.source.problems, &file.text, &mut findings);
     let table = DeTable::parse(&file.text)
         .map(Spanned::into_inner)
         .unwrap_or_default();
     let document = Spanned::new(0..0, DeValue::Table(table));
-    let root = Node::root(&file.text, &document);
+    let root = TomlNode::root(&file.text, &document);
 
     hints::report_control_characters(root, &mut findings);
-    let schemas = checks::run(file, root, library, &mut findings);
-    let (examples, scenarios) = trial::run(file, root, library, &schemas, &mut findings);
+    let schemas = checks::run(file, root, library, tools, &mut findings);
+    let (examples, scenarios) = trial::run(file, root, library, tools, &schemas, &mut findings);
     let mut diagnostics = findings.finish();
     hints::explain_keys(root, "", &mut diagnostics);
     FileReport {

@@ -7,14 +7,16 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeString, DeValue};
 
+use crate::language::{Rule, Source};
+
 #[derive(Clone, Copy)]
-pub struct Node<'t> {
+pub struct TomlNode<'t> {
     text: &'t str,
     key: Option<&'t Spanned<DeString<'t>>>,
     pub value: &'t Spanned<DeValue<'t>>,
 }
 
-impl<'t> Node<'t> {
+impl<'t> TomlNode<'t> {
     pub fn root(text: &'t str, value: &'t Spanned<DeValue<'t>>) -> Self {
         Self {
             text,
@@ -33,17 +35,18 @@ impl<'t> Node<'t> {
 
     /// Where `part` of this string is written, or the whole string if escapes hide that.
     pub fn span_of(self, part: Range<usize>) -> Range<usize> {
-        let (span, value) = (self.span(), self.as_str().unwrap_or_default());
-        let found = value.get(part.clone()).and_then(|piece| {
-            let repeats_before = value
-                .match_indices(piece)
-                .take_while(|(at, _)| *at < part.start)
-                .count();
-            self.written()
-                .match_indices(piece)
-                .nth(repeats_before)
-                .filter(|_| !piece.is_empty())
-        });
+        let span = self.span();
+        let value = self.as_str().unwrap_or_default();
+        let found = value
+            .get(part.clone())
+            .filter(|piece| !piece.is_empty())
+            .and_then(|piece| {
+                let repeats_before = value
+                    .match_indices(piece)
+                    .take_while(|(at, _)| *at < part.start)
+                    .count();
+                self.written().match_indices(piece).nth(repeats_before)
+            });
         found.map_or(span.clone(), |(at, piece)| {
             span.start + at..span.start + at + piece.len()
         })
@@ -106,6 +109,14 @@ impl<'t> Node<'t> {
     /// The items of the list under `name`, if there is one.
     pub fn items_of(self, name: &str) -> Vec<Self> {
         self.find(name).map(Self::items).unwrap_or_default()
+    }
+
+    /// For the root: the rules that loaded, each with where it is written.
+    pub fn loaded_rules(self, source: &Source) -> impl Iterator<Item = (&Rule, Self)> {
+        let mut nodes = self.items_of("rule").into_iter();
+        source.rules.iter().filter_map(move |entry| {
+            Some((&entry.value, nodes.find(|node| node.span() == entry.span)?))
+        })
     }
 
     /// Follows a dotted path, any run of which may be one quoted key.

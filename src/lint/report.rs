@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::diagnostic::{Code, Diagnostic};
 use crate::model::path::is_absolute;
+use crate::model::without_byte_order_mark;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct LintReport {
     pub files: Vec<FileReport>,
 }
 
@@ -25,28 +26,27 @@ pub struct FileReport {
 }
 
 /// Both count from 1, and a column counts characters.
-struct Position {
+struct LineAndColumn {
     line: usize,
     column: usize,
 }
 
 impl FileReport {
-    fn position(&self, offset: usize) -> Position {
+    fn position(&self, offset: usize) -> LineAndColumn {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        let column = before[line_start..]
-            .trim_start_matches('\u{feff}')
+        let column = without_byte_order_mark(&before[line_start..])
             .chars()
             .count()
             + 1;
-        Position {
+        LineAndColumn {
             line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1,
             column,
         }
     }
 }
 
-impl Report {
+impl LintReport {
     pub fn is_clean(&self) -> bool {
         self.all().next().is_none()
     }
@@ -57,7 +57,9 @@ impl Report {
             .flat_map(|file| file.diagnostics.iter().map(move |found| (file, found)))
     }
 
-    fn placed(&self) -> impl Iterator<Item = (&FileReport, &Diagnostic, Position, Position)> {
+    fn placed(
+        &self,
+    ) -> impl Iterator<Item = (&FileReport, &Diagnostic, LineAndColumn, LineAndColumn)> {
         self.all().map(|(file, found)| {
             (
                 file,

@@ -19,7 +19,7 @@ use crate::model::Program;
     dead_code,
     reason = "each part of a file is read apart; this type only gathers them"
 )]
-struct File {
+struct RuleFileShape {
     about: Option<About>,
     /// This file's own settings, read as `settings.NAME`.
     settings: Option<BTreeMap<String, SettingOrDefault>>,
@@ -31,7 +31,7 @@ struct File {
     program: Option<BTreeMap<String, Program>>,
     /// What the input of a tool means, by its name or a glob.
     tool: Option<BTreeMap<String, ToolTable>>,
-    rule: Option<Vec<Rule>>,
+    rule: Option<Vec<RuleShape>>,
     /// Scenarios that `hookrules lint` runs.
     test: Option<Vec<Scenario>>,
 }
@@ -46,9 +46,9 @@ enum SettingOrDefault {
 
 /// Conditions, all of which must hold, and one or more effects.
 #[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
+#[schemars(rename = "Rule", deny_unknown_fields)]
 #[expect(dead_code, reason = "it only describes")]
-struct Rule {
+struct RuleShape {
     /// Its name within this file.
     id: String,
     /// What it is for, in a line.
@@ -66,7 +66,7 @@ pub fn rule_schema() -> Value {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(fit_toml));
     settings
         .into_generator()
-        .into_root_schema_for::<File>()
+        .into_root_schema_for::<RuleFileShape>()
         .to_value()
 }
 

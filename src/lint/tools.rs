@@ -1,184 +1,188 @@
-//! What lint knows of tools. Hosts add tools, so every check that rests on this leaves a way to insist.
+//! What the `[tool]` tables tell lint. Hosts add tools, so every check that rests on this leaves a way to insist.
 
 use super::diagnostic::{Code, Mistake};
 use crate::language::{Matcher, did_you_mean, suggest};
-use crate::pattern::{glob_matches, literal_prefix};
+use crate::model::{Catalog, FieldRole, Tool};
+use crate::pattern::{glob_matches, is_literal, literal_prefix};
+use crate::policy::{Policy, Rank};
 
-#[derive(Debug, PartialEq)]
-pub struct Tool {
-    pub name: &'static str,
-    pub work: Work,
-    /// Of its input; empty if they are not known.
-    fields: &'static str,
+#[derive(Clone, Debug)]
+pub struct NamedTool {
+    /// A plain name, or the glob that names a `[tool]` table.
+    pub name: String,
+    pub tool: Tool<'static>,
+    pub is_built_in: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Work {
-    /// And through them reads and changes files.
-    RunsCommands,
-    ChangesFiles,
-    ReadsFiles,
-    Other,
-}
+impl NamedTool {
+    /// The fields at the top of its input: `edits` for `edits.old_string`.
+    fn fields(&self) -> impl Iterator<Item = &'static str> {
+        let paths = self.tool.input.iter();
+        paths.map(|(path, _)| path.split_once('.').map_or(*path, |(top, _)| top))
+    }
 
-const fn tool(name: &'static str, work: Work, fields: &'static str) -> Tool {
-    Tool { name, work, fields }
-}
-
-const SHELL_FIELDS: &str =
-    "command description timeout run_in_background dangerouslyDisableSandbox allowed_domains";
-
-const TOOLS: &[Tool] = &[
-    tool("Bash", Work::RunsCommands, SHELL_FIELDS),
-    tool("PowerShell", Work::RunsCommands, SHELL_FIELDS),
-    tool(
-        "Monitor",
-        Work::RunsCommands,
-        "command description timeout_ms persistent ws allowed_domains",
-    ),
-    tool("Write", Work::ChangesFiles, "file_path content"),
-    tool(
-        "Edit",
-        Work::ChangesFiles,
-        "file_path old_string new_string replace_all",
-    ),
-    tool("MultiEdit", Work::ChangesFiles, "file_path edits"),
-    tool(
-        "NotebookEdit",
-        Work::ChangesFiles,
-        "notebook_path new_source cell_id cell_type edit_mode",
-    ),
-    tool("apply_patch", Work::ChangesFiles, "command"),
-    tool("Delete", Work::ChangesFiles, ""),
-    tool(
-        "Read",
-        Work::ReadsFiles,
-        "file_path offset limit pages allow_large",
-    ),
-    tool(
-        "Grep",
-        Work::ReadsFiles,
-        "pattern path glob type output_mode head_limit offset multiline context -i -n -o -A -B -C",
-    ),
-    tool("Glob", Work::Other, "pattern path"),
-    tool("WebFetch", Work::Other, "url prompt offset"),
-    tool(
-        "WebSearch",
-        Work::Other,
-        "query allowed_domains blocked_domains",
-    ),
-    tool(
-        "Agent",
-        Work::Other,
-        "description prompt subagent_type model effort run_in_background isolation name team_name mode",
-    ),
-];
-
-/// Of these, only the names are known.
-const MORE_TOOLS: &str = "AskUserQuestion CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode \
-    ExitWorktree ListMcpResourcesTool LSP PushNotification ReadMcpResourceTool RemoteTrigger ScheduleWakeup \
-    SendMessage Skill TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete TodoWrite \
-    ToolSearch Workflow";
-
-const MCP_PREFIX: &str = "mcp__";
-
-pub fn tool_names() -> impl Iterator<Item = &'static str> {
-    TOOLS
-        .iter()
-        .map(|tool| tool.name)
-        .chain(MORE_TOOLS.split_whitespace())
-}
-
-/// Whether any tool, of those known or from an MCP server, could match a glob without braces.
-pub fn could_name_a_tool(glob: &str, ignore_case: bool) -> bool {
-    let prefix = literal_prefix(glob);
-    let has_wildcard = prefix != glob;
-    let is_mcp = match prefix.strip_prefix(MCP_PREFIX) {
-        Some(rest) => has_wildcard || rest.contains("__"),
-        None => has_wildcard && MCP_PREFIX.starts_with(prefix),
-    };
-    is_mcp || tool_names().any(|name| glob_matches(glob, name, ignore_case))
+    fn lists_every_field(&self) -> bool {
+        self.tool.switches.input_complete == Some(true)
+    }
 }
 
 /// The tools that a part of a rule is about.
 #[derive(Clone, Debug, Default)]
-pub enum Tools {
+pub enum ToolScope {
     /// The rule does not say.
     #[default]
     Any,
-    Known(Vec<&'static Tool>),
-    /// It names some of which nothing is known: by these globs, if by nothing else.
+    Known(Vec<NamedTool>),
+    /// It names tools whose input is not described. These are its globs, unless it names them in another way.
     Foreign(Option<Vec<String>>),
 }
 
-impl Tools {
-    pub const UNKNOWN: Self = Self::Foreign(None);
+/// Every tool that a built-in pack or a rule file describes.
+pub struct KnownTools<'p> {
+    policy: &'p Policy,
+    tools: Vec<NamedTool>,
+}
 
-    pub fn of(matcher: &Matcher) -> Self {
-        let globs = matcher.fixed_globs();
-        let known = globs
-            .as_ref()
-            .and_then(|globs| globs.iter().map(|name| find_tool(name)).collect());
-        known.map_or(Self::Foreign(globs), Self::Known)
+impl<'p> KnownTools<'p> {
+    pub fn new(policy: &'p Policy) -> Self {
+        let mut known = Self {
+            policy,
+            tools: Vec::new(),
+        };
+        let mut names: Vec<_> = policy.programs(Rank::BuiltIn).tool_names().collect();
+        names.sort_unstable();
+        names.dedup();
+        known.tools = names
+            .into_iter()
+            .filter_map(|name| known.find(name))
+            .collect();
+        known
     }
 
-    pub fn named(name: &str) -> Self {
-        find_tool(name).map_or(Self::UNKNOWN, |tool| Self::Known(vec![tool]))
+    /// Every table for this name, added together. Given a table's glob, those that match all that the glob does.
+    pub fn find(&self, name: &str) -> Option<NamedTool> {
+        let packs = || self.policy.packs.iter();
+        let catalog = self.policy.programs(Rank::BuiltIn);
+        // A glob such as `run_[ab]` does not match its own text.
+        let tool = catalog
+            .tool(name)
+            .or_else(|| packs().find_map(|file| file.pack.tool_with_glob(name)))?;
+        let is_built_in = packs()
+            .filter(|file| file.origin.rank == Rank::BuiltIn)
+            .any(|file| file.pack.tool_names().any(|known| known == name));
+        Some(NamedTool {
+            name: name.to_owned(),
+            tool,
+            is_built_in,
+        })
     }
 
-    pub fn shells() -> Self {
-        Self::Known(
-            TOOLS
-                .iter()
-                .filter(|tool| tool.work == Work::RunsCommands)
-                .collect(),
-        )
+    /// The plain names.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let names = self.tools.iter().map(|known| known.name.as_str());
+        names.filter(|name| is_literal(name))
     }
 
-    /// Their names, if none of them does any of this work.
-    pub fn never(&self, work: &[Work]) -> Option<String> {
-        let mut able = TOOLS.iter().filter(|tool| work.contains(&tool.work));
-        match self {
-            Self::Known(tools) => (!able.any(|tool| tools.contains(&tool))).then(|| names(tools)),
+    pub fn built_in(&self) -> impl Iterator<Item = &NamedTool> {
+        self.tools.iter().filter(|known| known.is_built_in)
+    }
+
+    /// Whether a glob without braces could match any tool.
+    pub fn could_match(&self, glob: &str, ignore_case: bool) -> bool {
+        let mut tools = self.tools.iter();
+        tools.any(|known| could_overlap(glob, &known.name, ignore_case))
+    }
+
+    pub fn has_input_field(&self, field: &str) -> bool {
+        self.fields().any(|known| known == field)
+    }
+
+    fn fields(&self) -> impl Iterator<Item = &'static str> {
+        self.built_in().flat_map(NamedTool::fields)
+    }
+
+    pub fn scope_of(&self, matcher: &Matcher) -> ToolScope {
+        let Some(globs) = matcher.fixed_globs() else {
+            return ToolScope::Foreign(None);
+        };
+        match globs.iter().map(|name| self.described(name)).collect() {
+            Some(tools) => ToolScope::Known(tools),
+            None => ToolScope::Foreign(Some(globs)),
+        }
+    }
+
+    pub fn scope_of_name(&self, name: &str) -> ToolScope {
+        match self.described(name) {
+            Some(tool) => ToolScope::Known(vec![tool]),
+            None => ToolScope::Foreign(None),
+        }
+    }
+
+    /// The tools in whose calls a `command` condition can hold.
+    pub fn scope_of_commands(&self) -> ToolScope {
+        let runs_code = |known: &&NamedTool| known.tool.has_field(FieldRole::runs_code);
+        ToolScope::Known(self.tools.iter().filter(runs_code).cloned().collect())
+    }
+
+    /// The tool of this plain name, if more than its name is known.
+    fn described(&self, name: &str) -> Option<NamedTool> {
+        if !is_literal(name) {
+            return None;
+        }
+        self.find(name)
+            .filter(|known| known.tool.is_analysed() || known.lists_every_field())
+    }
+
+    /// The names of the tools in scope, if none of them has a field whose role passes the test.
+    pub fn none_has(&self, scope: &ToolScope, test: impl Fn(FieldRole) -> bool) -> Option<String> {
+        match scope {
+            ToolScope::Known(tools) if !tools.iter().any(|known| known.tool.has_field(&test)) => {
+                Some(names_of(tools))
+            }
             // A misspelt name is reported as that.
-            Self::Foreign(Some(globs))
-                if globs.iter().all(|glob| could_name_a_tool(glob, false)) =>
+            ToolScope::Foreign(Some(globs))
+                if globs.iter().all(|glob| self.could_match(glob, false)) =>
             {
-                let is_named = |tool: &Tool| {
+                let is_named = |known: &NamedTool| {
                     globs
                         .iter()
-                        .any(|glob| glob_matches(glob, tool.name, false))
+                        .any(|glob| could_overlap(glob, &known.name, false))
                 };
-                (!able.any(is_named)).then(|| globs.join(" or "))
+                if self
+                    .tools
+                    .iter()
+                    .any(|known| known.tool.has_field(&test) && is_named(known))
+                {
+                    return None;
+                }
+                Some(globs.join(" or "))
             }
             _ => None,
         }
     }
 
-    pub fn input_mistake(&self, field: &str) -> Option<Mistake> {
-        let fields = |tools: Vec<&'static Tool>| {
-            tools
-                .into_iter()
-                .flat_map(|tool| tool.fields.split_whitespace())
-        };
-        match self {
-            Self::Known(tools) if tools.iter().all(|tool| !tool.fields.is_empty()) => {
-                let message = format!("the input of {} has no field `{field}`", names(tools));
-                let is_known = fields(tools.clone()).any(|known| known == field);
-                (!is_known).then(|| {
-                    Code::UnknownField.because(message, suggest(field, fields(tools.clone())))
-                })
+    pub fn input_mistake(&self, scope: &ToolScope, field: &str) -> Option<Mistake> {
+        match scope {
+            ToolScope::Known(tools) if tools.iter().all(NamedTool::lists_every_field) => {
+                let fields = || tools.iter().flat_map(NamedTool::fields);
+                if fields().any(|known| known == field) {
+                    return None;
+                }
+                let message = format!("the input of {} has no field `{field}`", names_of(tools));
+                Some(Code::UnknownField.because(message, suggest(field, fields())))
             }
             // An MCP tool may have any field, so only a likely slip is reported.
-            Self::Any => {
-                let near = did_you_mean(field, fields(TOOLS.iter().collect()));
-                let near = near.filter(|near| *near != field && field.len() > 4)?;
-                let help = format!(
-                    "did you mean `{near}`? If another tool has this field, name it in `tool`"
-                );
+            ToolScope::Any if field.len() > 4 => {
+                let mut described = self.tools.iter().flat_map(NamedTool::fields);
+                if described.any(|known| known == field) {
+                    return None;
+                }
+                let near = did_you_mean(field, self.fields())?;
                 Some(Code::UnknownField.because(
                     format!("no built-in tool has the input field `{field}`"),
-                    help,
+                    format!(
+                        "did you mean `{near}`? If another tool has this field, name it in `tool`"
+                    ),
                 ))
             }
             _ => None,
@@ -186,20 +190,20 @@ impl Tools {
     }
 }
 
-fn find_tool(name: &str) -> Option<&'static Tool> {
-    TOOLS.iter().find(|tool| tool.name == name)
+/// Whether some name could match both. For two globs only their fixed starts are compared, which errs towards yes.
+pub fn could_overlap(glob: &str, other: &str, ignore_case: bool) -> bool {
+    if is_literal(other) {
+        return glob_matches(glob, other, ignore_case);
+    }
+    if is_literal(glob) {
+        return glob_matches(other, glob, ignore_case);
+    }
+    let start = literal_prefix(glob);
+    let other_start = literal_prefix(other);
+    start.starts_with(other_start) || other_start.starts_with(start)
 }
 
-fn names(tools: &[&Tool]) -> String {
-    tools
-        .iter()
-        .map(|tool| tool.name)
-        .collect::<Vec<_>>()
-        .join(" or ")
-}
-
-pub fn is_input_field(field: &str) -> bool {
-    TOOLS
-        .iter()
-        .any(|tool| tool.fields.split_whitespace().any(|known| known == field))
+fn names_of(tools: &[NamedTool]) -> String {
+    let names: Vec<_> = tools.iter().map(|known| known.name.as_str()).collect();
+    names.join(" or ")
 }

@@ -186,3 +186,37 @@ fn a_line_counts_as_passed_only_if_the_tool_reports_its_status() {
         assert_eq!(sandbox.bash("deploy").decision(), expected, "{keys}");
     }
 }
+
+#[test]
+fn lint_judges_a_rule_by_the_tables_in_force() {
+    let rules = r#"
+        [[rule]]
+        id = "by-glob"
+        tool = "mcp__box__*"
+        command = "deploy"
+        block = "no"
+        examples.match = [{ tool = "mcp__box__run", input = { line = "deploy", extra = 1 } }]
+
+        [[rule]]
+        id = "by-name"
+        tool = "warehouse"
+        event.tool_input.statment.contains = "x"
+        block = "no"
+    "#;
+    let codes = |tables: &str| {
+        let run = with_tables(&format!("{tables}{rules}")).run(&["lint"]);
+        let headings = run
+            .stdout
+            .lines()
+            .filter_map(|line| line.strip_prefix("error["));
+        let codes = headings.map(|heading| heading.split_once(']').unwrap().0.to_owned());
+        codes.collect::<Vec<_>>()
+    };
+    assert_eq!(codes(""), ["never-holds", "example-failed", "unknown-tool"]);
+    let partly = format!("{RUN_COMMAND}[tool.warehouse]\ninput.statement = 'sql'\n");
+    assert_eq!(codes(&partly), [""; 0]);
+    assert_eq!(
+        codes(&format!("{partly}input_complete = true\n")),
+        ["unknown-field"]
+    );
+}

@@ -1,236 +1,262 @@
 //! The `command` condition.
 
-use super::conditions::Reach;
-use super::matcher::Subject;
-use super::{Checker, glob};
+use super::checker::Checker;
+use super::glob;
+use super::matcher::check_matcher;
+use super::reach::Reach;
+use super::subject::MatchTarget;
+use crate::analyse;
 use crate::language::{CommandCondition, Matcher};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::Shape;
-use crate::lint::node::Node;
-use crate::model::{Command, Programs};
+use crate::lint::node::TomlNode;
+use crate::model::{Command, Event, Places, Programs};
 use crate::pattern::is_literal;
 use crate::policy::Rank;
+use crate::system::memory::MemoryWorld;
 
 const MAX_SWAPS: usize = 40;
 
-impl Checker<'_> {
-    pub(super) fn command(&mut self, command: &CommandCondition, node: Node, reach: &Reach) {
-        for (key, matcher, subject) in [
-            ("name", &command.name, Subject::Name),
-            ("via", &command.via, Subject::Name),
-            ("flag", &command.flag, Subject::Flag),
-            ("arg", &command.arg, Subject::Arg),
-            ("script", &command.script, Subject::Field(Shape::Prose)),
-            ("text", &command.text, Subject::Field(Shape::Prose)),
-        ] {
-            self.matcher(matcher.as_ref(), node.get(key), &subject);
-        }
-        for (name, matcher) in &command.option {
-            let node = node.get("option").get(name);
-            self.findings.note(node.key_span(), glob::flag(name));
-            self.matcher(Some(matcher), node, &Subject::ANY);
-        }
-        for (name, matcher) in &command.env {
-            let node = node.get("env").get(name);
-            self.matcher(Some(matcher), node, &Subject::ANY);
-            if name.contains(['$', '=', '*']) {
-                self.findings.add(
-                    Code::BadCommand,
-                    node.key_span(),
-                    "this is no variable's name",
-                    "write the bare name",
-                );
-            }
-        }
-        for (key, neighbours) in [
-            ("piped_to", &command.piped_to),
-            ("piped_from", &command.piped_from),
-        ] {
-            let mut apart = reach.clone();
-            apart.commands = &[];
-            node.get(key)
-                .beside(neighbours)
-                .for_each(|(neighbour, node)| self.command(neighbour, node, &apart));
-        }
-        self.as_analysed(command, node, reach);
-        self.as_declared(command, node);
-        self.findings
-            .note(node.get("arg").span(), repeated_subcommand(command));
+pub fn check_command(
+    checker: &mut Checker,
+    command: &CommandCondition,
+    node: TomlNode,
+    reach: &Reach,
+) {
+    for (key, matcher, subject) in [
+        ("name", &command.name, MatchTarget::Name),
+        ("via", &command.via, MatchTarget::Name),
+        ("flag", &command.flag, MatchTarget::Flag),
+        ("arg", &command.arg, MatchTarget::Arg),
+        ("script", &command.script, MatchTarget::Field(Shape::Prose)),
+        ("text", &command.text, MatchTarget::Field(Shape::Prose)),
+    ] {
+        check_matcher(checker, matcher.as_ref(), node.get(key), &subject);
     }
-
-    /// Compares names with the `[program]` tables.
-    fn as_declared(&mut self, command: &CommandCondition, node: Node) {
-        let programs = self.library.policy.programs(Rank::BuiltIn);
-        let is_declared = |name: &str| programs.get(name).is_some();
-        for name in command
-            .name
-            .as_ref()
-            .and_then(Matcher::fixed_globs)
-            .unwrap_or_default()
-        {
-            let near = name
-                .strip_suffix(":*")
-                .map(str::to_owned)
-                .into_iter()
-                .chain(swaps(&name));
-            // One short word is too easily another program's name.
-            let mut near = near.filter(|near| near.contains(' ') && !is_declared(&name));
-            if let Some(meant) = near.find(|near| is_declared(near)) {
-                let otherwise = if name.ends_with(":*") {
-                    " For subcommands with a colon, end with `:?*`"
-                } else {
-                    ""
-                };
-                let (message, help) = (
-                    format!("no known command is called `{name}`"),
-                    format!("did you mean `{meant}`?{otherwise}"),
-                );
-                self.findings
-                    .add(Code::BadCommand, node.get("name").span(), message, help);
-            }
-        }
-        for wrapper in exact_texts(command.via.as_ref()).unwrap_or_default() {
-            let program = wrapper.split(' ').next().unwrap_or_default();
-            if !is_declared(program)
-                && self
-                    .commands_of(&format!("{wrapper} x"))
-                    .iter()
-                    .all(|it| it.via.is_empty())
-            {
-                let help =
-                    format!("declare it: `[program.{program}]` with `operands = [\"command\"]`");
-                self.findings.add(
-                    Code::BadCommand,
-                    node.get("via").span(),
-                    format!("`{wrapper}` is no known wrapper"),
-                    help,
-                );
-            }
-        }
+    for (name, matcher) in &command.option {
+        let node = node.get("option").get(name);
+        checker.findings.note(node.key_span(), glob::flag(name));
+        check_matcher(checker, Some(matcher), node, &MatchTarget::ANY);
     }
-
-    /// Writes the names and flags out as shell lines, to see whether the analysis ever gives them back so.
-    fn as_analysed(&mut self, command: &CommandCondition, node: Node, reach: &Reach) {
-        let own = exact_texts(command.name.as_ref());
-        for name in own.iter().flatten() {
-            let at = node
-                .get("name")
-                .strings()
-                .into_iter()
-                .find(|(text, _)| text == name);
-            let mistake =
-                self.wrapper_in_name(name, command.flag.is_some() || !command.option.is_empty());
-            self.findings.note(
-                at.map_or(node.get("name"), |(_, node)| node).span(),
-                mistake,
+    for (name, matcher) in &command.env {
+        let node = node.get("env").get(name);
+        check_matcher(checker, Some(matcher), node, &MatchTarget::ANY);
+        if name.contains(['$', '=', '*']) {
+            checker.findings.add(
+                Code::BadCommand,
+                node.key_span(),
+                "this is no variable's name",
+                "write the bare name",
             );
         }
-        let around = || {
-            reach
-                .commands
-                .iter()
-                .map(|outer| exact_texts(outer.name.as_ref()))
-                .collect::<Option<Vec<_>>>()
-        };
-        let names = if command.name.is_some() {
-            own
-        } else {
-            around().map(|names| names.concat())
-        };
-        let flags = node
-            .find("flag")
-            .filter(|flag| flag.find("not").is_none())
-            .map(Node::strings)
-            .unwrap_or_default();
-        for (flag, node) in flags
+    }
+    for (key, neighbours) in [
+        ("piped_to", &command.piped_to),
+        ("piped_from", &command.piped_from),
+    ] {
+        let mut apart = reach.clone();
+        apart.commands = &[];
+        node.get(key)
+            .beside(neighbours)
+            .for_each(|(neighbour, node)| check_command(checker, neighbour, node, &apart));
+    }
+    check_against_analysis(checker, command, node, reach);
+    check_against_programs(checker, command, node);
+    checker
+        .findings
+        .note(node.get("arg").span(), repeated_subcommand(command));
+}
+
+/// Compares names with the `[program]` tables.
+fn check_against_programs(checker: &mut Checker, command: &CommandCondition, node: TomlNode) {
+    let programs = checker.library.policy.programs(Rank::BuiltIn);
+    let is_declared = |name: &str| programs.get(name).is_some();
+    for name in command
+        .name
+        .as_ref()
+        .and_then(Matcher::fixed_globs)
+        .unwrap_or_default()
+    {
+        let near = name
+            .strip_suffix(":*")
+            .map(str::to_owned)
             .into_iter()
-            .filter(|(flag, _)| flag.starts_with('-') && is_exact(flag))
+            .chain(swaps(&name));
+        // One short word is too easily another program's name.
+        let mut near = near.filter(|near| near.contains(' ') && !is_declared(&name));
+        if let Some(meant) = near.find(|near| is_declared(near)) {
+            let otherwise = if name.ends_with(":*") {
+                " For subcommands with a colon, end with `:?*`"
+            } else {
+                ""
+            };
+            let message = format!("no known command is called `{name}`");
+            let help = format!("did you mean `{meant}`?{otherwise}");
+            checker
+                .findings
+                .add(Code::BadCommand, node.get("name").span(), message, help);
+        }
+    }
+    for wrapper in exact_texts(command.via.as_ref()).unwrap_or_default() {
+        let program = wrapper.split(' ').next().unwrap_or_default();
+        if !is_declared(program)
+            && commands_of(checker, &format!("{wrapper} x"))
+                .iter()
+                .all(|it| it.via.is_empty())
         {
-            let each = names
-                .iter()
-                .flatten()
-                .map(|name| self.lost_flag(name, flag, reach.is_excuse));
-            let mistakes: Option<Vec<_>> = each.collect();
-            self.findings.note(
-                node.span(),
-                mistakes.and_then(|mistakes| mistakes.into_iter().next()),
+            let help = format!("declare it: `[program.{program}]` with `operands = [\"command\"]`");
+            checker.findings.add(
+                Code::BadCommand,
+                node.get("via").span(),
+                format!("`{wrapper}` is no known wrapper"),
+                help,
             );
         }
     }
+}
 
-    /// A wrapper has the words of the command under it as its operands, but not that command's options.
-    fn wrapper_in_name(&self, name: &str, asks_about_options: bool) -> Option<Mistake> {
-        if !name.contains(' ') {
-            return None;
-        }
-        let commands = self.commands_of(name);
-        let [outer, .., inner] = &commands[..] else {
-            return None;
-        };
-        let words = |command: &Command| {
-            let words = std::iter::once(&command.program).chain(&command.words);
-            words
-                .map(|word| word.text.as_str())
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let is_seen_whole = commands.iter().any(|command| words(command) == name);
-        ((asks_about_options || !is_seen_whole) && !inner.via.is_empty()).then(|| {
-            let message = format!(
-                "`{}` and the command under it are matched apart",
-                outer.program.text
-            );
-            let help = format!(
-                "write `{{ name = \"{}\", via = \"{}\" }}`",
-                words(inner),
-                inner.via[0]
-            );
-            Code::BadCommand.because(message, help)
-        })
+/// Writes the names and flags out as shell lines, to see whether the analysis ever gives them back so.
+fn check_against_analysis(
+    checker: &mut Checker,
+    command: &CommandCondition,
+    node: TomlNode,
+    reach: &Reach,
+) {
+    let own = exact_texts(command.name.as_ref());
+    for name in own.iter().flatten() {
+        let at = node
+            .get("name")
+            .strings()
+            .into_iter()
+            .find(|(text, _)| text == name);
+        let mistake = wrapper_in_name(
+            checker,
+            name,
+            command.flag.is_some() || !command.option.is_empty(),
+        );
+        checker.findings.note(
+            at.map_or(node.get("name"), |(_, node)| node).span(),
+            mistake,
+        );
     }
+    let around = || {
+        reach
+            .commands
+            .iter()
+            .map(|outer| exact_texts(outer.name.as_ref()))
+            .collect::<Option<Vec<_>>>()
+    };
+    let names = if command.name.is_some() {
+        own
+    } else {
+        around().map(|names| names.concat())
+    };
+    let flags = node
+        .find("flag")
+        .filter(|flag| flag.find("not").is_none())
+        .map(TomlNode::strings)
+        .unwrap_or_default();
+    for (flag, node) in flags
+        .into_iter()
+        .filter(|(flag, _)| flag.starts_with('-') && is_exact(flag))
+    {
+        let each = names
+            .iter()
+            .flatten()
+            .map(|name| lost_flag(checker, name, flag, reach.is_excuse));
+        let mistakes: Option<Vec<_>> = each.collect();
+        checker.findings.note(
+            node.span(),
+            mistakes.and_then(|mistakes| mistakes.into_iter().next()),
+        );
+    }
+}
 
-    fn lost_flag(&self, name: &str, flag: &str, is_excuse: bool) -> Option<Mistake> {
-        let commands = self.commands_of(&format!("{name} {flag}"));
-        let command = commands.first()?;
-        let letters: Vec<_> = flag
-            .chars()
-            .skip(1)
-            .map(|letter| format!("-{letter}"))
-            .collect();
-        let is_found = |flag: &str| {
-            commands
-                .iter()
-                .flat_map(|it| &it.options)
-                .any(|option| option.is(flag))
-        };
-        if !is_found(flag) && letters.len() > 1 && letters.iter().all(|letter| is_found(letter)) {
-            let message =
-                format!("`{flag}` is a cluster, and each of its letters is a flag by itself");
-            return Some(Code::BadFlag.because(message, format!("write `flag.all = {letters:?}`")));
-        }
-        (command.inert && !is_excuse && !self.commands_of(name).first()?.inert).then(|| {
-            let message =
-                format!("`{name} {flag}` does nothing, so it matches no `command` condition");
-            Code::NeverHolds.because(
-                message,
-                "to see such lines, match `event.tool_input.command`",
-            )
-        })
+/// A wrapper has the words of the command under it as its operands, but not that command's options.
+fn wrapper_in_name(checker: &Checker, name: &str, asks_about_options: bool) -> Option<Mistake> {
+    if !name.contains(' ') {
+        return None;
     }
+    let commands = commands_of(checker, name);
+    let [outer, .., inner] = &commands[..] else {
+        return None;
+    };
+    let words = |command: &Command| {
+        let words = std::iter::once(&command.program).chain(&command.words);
+        words
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let is_seen_whole = commands.iter().any(|command| words(command) == name);
+    if (asks_about_options || !is_seen_whole) && !inner.via.is_empty() {
+        let message = format!(
+            "`{}` and the command under it are matched apart",
+            outer.program.text
+        );
+        let help = format!(
+            "write `{{ name = \"{}\", via = \"{}\" }}`",
+            words(inner),
+            inner.via[0]
+        );
+        return Some(Code::BadCommand.because(message, help));
+    }
+    None
+}
+
+fn lost_flag(checker: &Checker, name: &str, flag: &str, is_excuse: bool) -> Option<Mistake> {
+    let commands = commands_of(checker, &format!("{name} {flag}"));
+    let command = commands.first()?;
+    let letters: Vec<_> = flag
+        .chars()
+        .skip(1)
+        .map(|letter| format!("-{letter}"))
+        .collect();
+    let is_found = |flag: &str| {
+        commands
+            .iter()
+            .flat_map(|it| &it.options)
+            .any(|option| option.is(flag))
+    };
+    if !is_found(flag) && letters.len() > 1 && letters.iter().all(|letter| is_found(letter)) {
+        let message = format!("`{flag}` is a cluster, and each of its letters is a flag by itself");
+        return Some(Code::BadFlag.because(message, format!("write `flag.all = {letters:?}`")));
+    }
+    if command.inert && !is_excuse && !commands_of(checker, name).first()?.inert {
+        let message = format!("`{name} {flag}` does nothing, so it matches no `command` condition");
+        return Some(Code::NeverHolds.because(
+            message,
+            "to see such lines, match `event.tool_input.command`",
+        ));
+    }
+    None
+}
+
+/// What the analysis makes of a shell line, on an empty disk.
+fn commands_of(checker: &Checker, line: &str) -> Vec<Command> {
+    let places = Places {
+        project: "/project".into(),
+        cwd: "/project".into(),
+        ..Places::default()
+    };
+    let programs = checker.library.policy.programs(Rank::BuiltIn);
+    let event = Event::shell_call("Bash", line);
+    analyse::actions(&event, &places, &programs, &MemoryWorld::default()).commands
 }
 
 /// As in `{ name = "git push", arg = "push" }`, which holds only for `git push push`.
 fn repeated_subcommand(command: &CommandCondition) -> Option<Mistake> {
-    let (names, args) = (
-        exact_texts(command.name.as_ref())?,
-        exact_texts(command.arg.as_ref())?,
-    );
+    let names = exact_texts(command.name.as_ref())?;
+    let args = exact_texts(command.arg.as_ref())?;
     let is_in_every_name = |arg: &String| {
         names
             .iter()
             .all(|name| name.split(' ').skip(1).any(|word| word == arg))
     };
-    let arg = args.first().filter(|_| args.iter().all(is_in_every_name))?;
+    if !args.iter().all(is_in_every_name) {
+        return None;
+    }
+    let arg = args.first()?;
     let help = format!(
         "leave out `arg`, or write `{{ is = \"{arg}\" }}` for an operand that is spelt the same"
     );

@@ -1,123 +1,145 @@
 //! The `file` condition.
 
-use super::Checker;
+use super::checker::Checker;
 use super::command::is_exact;
-use super::matcher::{Subject, needs_value};
+use super::matcher::{check_matcher, needs_value};
+use super::subject::MatchTarget;
 use crate::language::{FileCondition, Matcher, OpName};
 use crate::lint::diagnostic::{Code, Mistake};
-use crate::lint::node::Node;
+use crate::lint::node::TomlNode;
 use crate::model::{FileKind, Op, Zone, path};
 use crate::pattern::literal_prefix;
 
 /// No home and no temporary folder is kept in one of these.
 const SYSTEM_FOLDERS: [&str; 6] = ["/bin", "/boot", "/etc", "/proc", "/sbin", "/sys"];
 
-impl Checker<'_> {
-    pub(super) fn file(&mut self, file: &FileCondition, node: Node) {
-        self.matcher(file.path.as_ref(), node.get("path"), &Subject::Path);
-        self.matcher(file.added.as_ref(), node.get("added"), &Subject::Line);
-        self.matcher(file.removed.as_ref(), node.get("removed"), &Subject::Line);
-        let except = file
-            .unsaved
-            .as_ref()
-            .and_then(|unsaved| unsaved.except.as_ref());
-        self.matcher(except, node.get("unsaved").get("except"), &Subject::Path);
+pub fn check_file(checker: &mut Checker, file: &FileCondition, node: TomlNode) {
+    check_matcher(
+        checker,
+        file.path.as_ref(),
+        node.get("path"),
+        &MatchTarget::Path,
+    );
+    check_matcher(
+        checker,
+        file.added.as_ref(),
+        node.get("added"),
+        &MatchTarget::Line,
+    );
+    check_matcher(
+        checker,
+        file.removed.as_ref(),
+        node.get("removed"),
+        &MatchTarget::Line,
+    );
+    let except = file
+        .unsaved
+        .as_ref()
+        .and_then(|unsaved| unsaved.except.as_ref());
+    check_matcher(
+        checker,
+        except,
+        node.get("unsaved").get("except"),
+        &MatchTarget::Path,
+    );
 
-        let globs = file
-            .path
-            .as_ref()
-            .and_then(Matcher::fixed_globs)
-            .unwrap_or_default();
-        if file.zone.is_empty() {
-            for glob in &globs {
-                self.findings
-                    .note(node.get("path").span(), self.rooted_like_gitignore(glob));
-            }
-        }
-        let is_reached = |zone: &Zone| globs.iter().any(|glob| self.could_lie_in(glob, *zone));
-        let misses_zone =
-            !globs.is_empty() && !file.zone.is_empty() && !file.zone.iter().any(is_reached);
-
-        let asks = |ops: &[Op]| ops.iter().any(|op| file.ops().contains(*op));
-        let is_folder = file.kind == Some(FileKind::Dir);
-        let needs_line = |lines: &Option<Matcher>| lines.as_ref().is_some_and(needs_value);
-        let is_hidden =
-            !file.zone.is_empty() && file.zone.iter().all(|zone| *zone == Zone::Unknown);
-        for (is_impossible, key, message, help) in [
-            (
-                needs_line(&file.added)
-                    && (is_folder || !asks(&[Op::Create, Op::Edit, Op::Overwrite])),
-                "added",
-                "only writing a file adds lines",
-                "write `op = \"write\"`, and no `kind`",
-            ),
-            (
-                needs_line(&file.removed)
-                    && (is_folder || !asks(&[Op::Edit, Op::Overwrite, Op::Delete])),
-                "removed",
-                "only changing a file that exists removes lines",
-                "write `op = \"change\"`, and no `kind`",
-            ),
-            (
-                file.unsaved.as_ref().is_some_and(|unsaved| unsaved.is)
-                    && file.ops() == OpName::Create.ops(),
-                "unsaved",
-                "a file that is being created holds nothing yet",
-                "write `op = \"overwrite\"`",
-            ),
-            (
-                is_hidden && file.path.as_ref().is_some_and(needs_value),
-                "path",
-                "in the zone `unknown` the path is hidden, and satisfies no matcher",
-                "leave out `path`, or match the line with `command.text`",
-            ),
-            (
-                misses_zone,
-                "zone",
-                "nothing that `path` names lies in this zone",
-                "leave out `zone`; for a link that leads there, write the path as `path.glob`",
-            ),
-        ] {
-            if is_impossible {
-                self.findings
-                    .add(Code::NeverHolds, node.get(key).key_span(), message, help);
-            }
+    let globs = file
+        .path
+        .as_ref()
+        .and_then(Matcher::fixed_globs)
+        .unwrap_or_default();
+    if file.zone.is_empty() {
+        for glob in &globs {
+            checker.findings.note(
+                node.get("path").span(),
+                rooted_like_gitignore(checker, glob),
+            );
         }
     }
+    let is_reached = |zone: &Zone| globs.iter().any(|glob| could_lie_in(checker, glob, *zone));
+    let misses_zone =
+        !globs.is_empty() && !file.zone.is_empty() && !file.zone.iter().any(is_reached);
 
-    /// The pattern starts with a folder that the project has and this machine's root has not.
-    fn rooted_like_gitignore(&self, glob: &str) -> Option<Mistake> {
-        let (project, world) = (self.file.origin.base.as_ref()?, &self.library.machine.world);
-        let relative = glob.strip_prefix('/')?;
-        let top = relative.split('/').next().filter(|top| is_exact(top))?;
-        let exists = |folder| world.stat(&path::join(folder, top)).is_some();
-        (exists(project) && !exists("/")).then(|| {
-            let message = format!("`{glob}` starts at the root of the disk, not of the project");
-            Code::BadGlob.because(message, format!("write `./{relative}`"))
-        })
+    let asks = |ops: &[Op]| ops.iter().any(|op| file.ops().contains(*op));
+    let is_folder = file.kind == Some(FileKind::Dir);
+    let needs_line = |lines: &Option<Matcher>| lines.as_ref().is_some_and(needs_value);
+    let is_hidden = !file.zone.is_empty() && file.zone.iter().all(|zone| *zone == Zone::Unknown);
+    for (is_impossible, key, message, help) in [
+        (
+            needs_line(&file.added) && (is_folder || !asks(&[Op::Create, Op::Edit, Op::Overwrite])),
+            "added",
+            "only writing a file adds lines",
+            "write `op = \"write\"`, and no `kind`",
+        ),
+        (
+            needs_line(&file.removed)
+                && (is_folder || !asks(&[Op::Edit, Op::Overwrite, Op::Delete])),
+            "removed",
+            "only changing a file that exists removes lines",
+            "write `op = \"change\"`, and no `kind`",
+        ),
+        (
+            file.unsaved.as_ref().is_some_and(|unsaved| unsaved.is)
+                && file.ops() == OpName::Create.ops(),
+            "unsaved",
+            "a file that is being created holds nothing yet",
+            "write `op = \"overwrite\"`",
+        ),
+        (
+            is_hidden && file.path.as_ref().is_some_and(needs_value),
+            "path",
+            "in the zone `unknown` the path is hidden, and satisfies no matcher",
+            "leave out `path`, or match the line with `command.text`",
+        ),
+        (
+            misses_zone,
+            "zone",
+            "nothing that `path` names lies in this zone",
+            "leave out `zone`; for a link that leads there, write the path as `path.glob`",
+        ),
+    ] {
+        if is_impossible {
+            checker
+                .findings
+                .add(Code::NeverHolds, node.get(key).key_span(), message, help);
+        }
     }
+}
 
-    /// Whether a path that fits the glob can itself lie in the zone, on any machine. In doubt it can.
-    fn could_lie_in(&self, glob: &str, zone: Zone) -> bool {
-        let start = literal_prefix(glob);
-        let folder = start.rfind('/').map_or("", |slash| &start[..slash]);
-        if folder.is_empty() || glob.contains("..") {
-            return true;
-        }
-        let system_folder = SYSTEM_FOLDERS
-            .into_iter()
-            .find(|system| path::is_within(folder, system));
-        // An agent may be launched anywhere, but a project's own rules hold only where the project is.
-        let holds_project = |system| {
-            let project = self.file.origin.base.as_deref();
-            project.is_none_or(|project| path::is_within(project, system) || path::is_root(project))
-        };
-        match zone {
-            Zone::Device => path::is_within(folder, "/dev"),
-            Zone::System => !path::is_within(folder, "~"),
-            Zone::Home | Zone::Temp => system_folder.is_none(),
-            Zone::Project => system_folder.is_none_or(holds_project),
-            Zone::Remote | Zone::Unknown => true,
-        }
+/// The pattern starts with a folder that the project has and this machine's root has not.
+fn rooted_like_gitignore(checker: &Checker, glob: &str) -> Option<Mistake> {
+    let project = checker.file.origin.base.as_ref()?;
+    let world = &checker.library.machine.world;
+    let relative = glob.strip_prefix('/')?;
+    let top = relative.split('/').next().filter(|top| is_exact(top))?;
+    let exists = |folder| world.stat(&path::join(folder, top)).is_some();
+    if exists(project) && !exists("/") {
+        let message = format!("`{glob}` starts at the root of the disk, not of the project");
+        return Some(Code::BadGlob.because(message, format!("write `./{relative}`")));
+    }
+    None
+}
+
+/// Whether a path that fits the glob can itself lie in the zone, on any machine. In doubt it can.
+fn could_lie_in(checker: &Checker, glob: &str, zone: Zone) -> bool {
+    let start = literal_prefix(glob);
+    let folder = start.rfind('/').map_or("", |slash| &start[..slash]);
+    if folder.is_empty() || glob.contains("..") {
+        return true;
+    }
+    let system_folder = SYSTEM_FOLDERS
+        .into_iter()
+        .find(|system| path::is_within(folder, system));
+    // An agent may be launched anywhere, but a project's own rules hold only where the project is.
+    let holds_project = |system| {
+        let project = checker.file.origin.base.as_deref();
+        project.is_none_or(|project| path::is_within(project, system) || path::is_root(project))
+    };
+    match zone {
+        Zone::Device => path::is_within(folder, "/dev"),
+        Zone::System => !path::is_within(folder, "~"),
+        Zone::Home | Zone::Temp => system_folder.is_none(),
+        Zone::Project => system_folder.is_none_or(holds_project),
+        Zone::Remote | Zone::Unknown => true,
     }
 }

@@ -1,41 +1,47 @@
 //! Globs that are well formed, but cannot match what their author meant.
 
-use super::matcher::Subject;
+use super::subject::MatchTarget;
 use crate::language::{did_you_mean, suggest};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::Shape;
-use crate::lint::tools::{could_name_a_tool, tool_names};
+use crate::lint::tools::KnownTools;
 use crate::pattern::{expand_braces, glob_matches, literal_prefix};
 
 const SHELL_OPERATORS: &[&str] = &["|", "&", ";", ">", "<", "$(", "`"];
 const REGEX_SIGNS: &[&str] = &[r"\b", r"\s", r"\d", r"\w", r"\.", "(?", ".+", " .*", ".*?"];
 
-pub fn mistake(glob: &str, subject: &Subject, ignore_case: bool) -> Option<Mistake> {
-    other_syntax(glob, subject).or_else(|| {
+pub fn mistake(
+    glob: &str,
+    subject: &MatchTarget,
+    ignore_case: bool,
+    tools: &KnownTools,
+) -> Option<Mistake> {
+    other_syntax(glob, subject, tools).or_else(|| {
         expand_braces(glob).iter().find_map(|glob| match subject {
-            Subject::Field(Shape::ToolName) => tool(glob, ignore_case),
-            Subject::Field(Shape::OneOf(values)) => one_of(glob, values, ignore_case),
-            Subject::Field(Shape::Boolean) => one_of(glob, &["true", "false"], ignore_case),
-            Subject::Field(Shape::Prose) | Subject::Line => whole_text(glob),
-            Subject::Field(Shape::AbsolutePath) => absolute_path(glob),
-            Subject::Field(Shape::Url) => url(glob),
-            Subject::Field(Shape::Scalar) => comparison(glob),
-            Subject::Field(Shape::Object(fields)) => object(glob, fields),
-            Subject::Name => name(glob),
-            Subject::Flag => flag(glob),
-            Subject::Arg => arg(glob),
-            Subject::Path => path(glob),
-            Subject::Field(_) => None,
+            MatchTarget::Field(Shape::ToolName) => tool(glob, ignore_case, tools),
+            MatchTarget::Field(Shape::OneOf(values)) => one_of(glob, values, ignore_case),
+            MatchTarget::Field(Shape::Boolean) => one_of(glob, &["true", "false"], ignore_case),
+            MatchTarget::Field(Shape::Prose) | MatchTarget::Line => whole_text(glob),
+            MatchTarget::Field(Shape::AbsolutePath) => absolute_path(glob),
+            MatchTarget::Field(Shape::Url) => url(glob),
+            MatchTarget::Field(Shape::Scalar) => comparison(glob),
+            MatchTarget::Field(Shape::Object(fields)) => object(glob, fields),
+            MatchTarget::Name => name(glob),
+            MatchTarget::Flag => flag(glob),
+            MatchTarget::Arg => arg(glob),
+            MatchTarget::Path => path(glob),
+            MatchTarget::Field(_) => None,
         })
     })
 }
 
-fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
-    let is_tool = *subject == Subject::Field(Shape::ToolName);
+/// The glob is written as a regex, a permission rule or a list would be.
+pub fn other_syntax(glob: &str, subject: &MatchTarget, tools: &KnownTools) -> Option<Mistake> {
+    let is_tool = *subject == MatchTarget::Field(Shape::ToolName);
     let is_identifier = is_tool
         || matches!(
             subject,
-            Subject::Flag | Subject::Path | Subject::Field(Shape::OneOf(_))
+            MatchTarget::Flag | MatchTarget::Path | MatchTarget::Field(Shape::OneOf(_))
         );
     let bad = |message: &str, help: String| {
         Some(Code::BadGlob.because(format!("`{glob}` {message}"), help))
@@ -47,7 +53,8 @@ fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
         );
     }
     let call = glob.strip_suffix(')').and_then(|call| call.split_once('('));
-    if let Some((tool, inner)) = call.filter(|(tool, _)| tool_names().any(|known| known == *tool)) {
+    if let Some((tool, inner)) = call.filter(|(tool, _)| tools.names().any(|known| known == *tool))
+    {
         let help = match tool {
             "Bash" | "PowerShell" => format!(
                 "write `command = \"{}\"`",
@@ -72,7 +79,7 @@ fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
         || (glob.len() > 4
             && glob.starts_with(".*")
             && glob.ends_with(".*")
-            && *subject != Subject::Path)
+            && *subject != MatchTarget::Path)
         || (is_tool && glob.contains(".*"));
     if is_regex {
         return bad(
@@ -81,9 +88,9 @@ fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
         );
     }
     let is_packed = glob.contains('|')
-        && (is_identifier || (*subject == Subject::Name && !glob.contains(" |")));
+        && (is_identifier || (*subject == MatchTarget::Name && !glob.contains(" |")));
     if is_packed
-        || ((is_tool || *subject == Subject::Name) && glob.contains(',') && !glob.contains('{'))
+        || ((is_tool || *subject == MatchTarget::Name) && glob.contains(',') && !glob.contains('{'))
     {
         let items: Vec<_> = glob.split(['|', ',']).map(str::trim).collect();
         return bad(
@@ -92,11 +99,11 @@ fn other_syntax(glob: &str, subject: &Subject) -> Option<Mistake> {
         );
     }
     match glob.strip_prefix('!') {
-        Some(rest) if is_identifier || *subject == Subject::Name => bad(
+        Some(rest) if is_identifier || *subject == MatchTarget::Name => bad(
             "does not exclude anything: `!` stands for itself",
             format!("write `{{ not = \"{rest}\" }}`"),
         ),
-        _ if glob.trim().is_empty() && (is_identifier || *subject == Subject::Name) => {
+        _ if glob.trim().is_empty() && (is_identifier || *subject == MatchTarget::Name) => {
             Some(Code::BadGlob.because(
                 "an empty glob matches nothing here",
                 "write `\"*\"` to match everything",
@@ -110,11 +117,11 @@ fn insist(value: &str) -> String {
     format!("if your host does send this, write `{{ is = \"{value}\" }}`")
 }
 
-fn tool(glob: &str, ignore_case: bool) -> Option<Mistake> {
-    if could_name_a_tool(glob, ignore_case) {
+fn tool(glob: &str, ignore_case: bool, tools: &KnownTools) -> Option<Mistake> {
+    if tools.could_match(glob, ignore_case) {
         return None;
     }
-    let help = match did_you_mean(glob, tool_names()) {
+    let help = match did_you_mean(glob, tools.names()) {
         _ if glob == "Task" => "hooks see that tool as `Agent`".to_owned(),
         _ if glob.starts_with("mcp__") => {
             format!("for every tool of this server, write `{glob}__*`")
@@ -129,55 +136,65 @@ fn tool(glob: &str, ignore_case: bool) -> Option<Mistake> {
 }
 
 fn one_of(glob: &str, values: &[&str], ignore_case: bool) -> Option<Mistake> {
-    (!values
+    let is_possible = values
         .iter()
-        .any(|value| glob_matches(glob, value, ignore_case)))
-    .then(|| {
-        Code::UnknownValue.because(
-            format!("this field is never `{glob}`"),
-            suggest(glob, values.iter().copied()),
-        )
-    })
+        .any(|value| glob_matches(glob, value, ignore_case));
+    if is_possible {
+        return None;
+    }
+    Some(Code::UnknownValue.because(
+        format!("this field is never `{glob}`"),
+        suggest(glob, values.iter().copied()),
+    ))
 }
 
 fn whole_text(glob: &str) -> Option<Mistake> {
-    (!glob.is_empty() && !glob.contains('*')).then(|| {
-        Code::WholeText.because(
+    if !glob.is_empty() && !glob.contains('*') {
+        return Some(Code::WholeText.because(
             format!("`{glob}` matches only if it is the whole text"),
             format!("write `{{ contains = {glob:?} }}` to find it anywhere, or `{{ is = {glob:?} }}` for exactly this"),
-        )
-    })
+        ));
+    }
+    None
 }
 
 /// An object is matched as its JSON text.
 fn object(glob: &str, fields: &[&str]) -> Option<Mistake> {
-    (!glob.starts_with(['*', '{']) || !glob.ends_with(['*', '}'])).then(|| {
+    if !glob.starts_with(['*', '{']) || !glob.ends_with(['*', '}']) {
         let help = match fields {
             [] => "name one of its fields; for the field `glob`, write `event.\"tool_input.glob\"`"
                 .to_owned(),
             _ => format!("name one of its fields: {}", fields.join(", ")),
         };
-        Code::NeverHolds.because("this field is an object, which the glob cannot match", help)
-    })
+        return Some(
+            Code::NeverHolds.because("this field is an object, which the glob cannot match", help),
+        );
+    }
+    None
 }
 
 fn absolute_path(glob: &str) -> Option<Mistake> {
     let start = literal_prefix(glob);
-    (!start.is_empty() && !start.starts_with('/') && !start.contains(':')).then(|| {
+    if !start.is_empty() && !start.starts_with('/') && !start.contains(':') {
         let help = "match a file with the `file` condition, which knows the project's root and `~`, or start with `*/`";
-        Code::BadGlob.because(format!("this field is an absolute path, which never starts with `{start}`"), help)
-    })
+        return Some(Code::BadGlob.because(
+            format!("this field is an absolute path, which never starts with `{start}`"),
+            help,
+        ));
+    }
+    None
 }
 
 fn url(glob: &str) -> Option<Mistake> {
     let start = literal_prefix(glob);
-    (start.contains('.') && !start.contains(':')).then(|| {
+    if start.contains('.') && !start.contains(':') {
         let help = format!("write `*://{}*`", glob.trim_end_matches('*'));
-        Code::BadGlob.because(
+        return Some(Code::BadGlob.because(
             "a glob is matched against the whole URL, which starts with its scheme",
             help,
-        )
-    })
+        ));
+    }
+    None
 }
 
 fn comparison(glob: &str) -> Option<Mistake> {
@@ -199,17 +216,18 @@ pub fn plain_text(text: &str) -> Option<Mistake> {
         .strip_prefix('*')
         .and_then(|text| text.strip_suffix('*'));
     let is_glob = inner.is_some_and(|inner| inner.starts_with(char::is_alphanumeric));
-    (is_glob || text.contains(r"\s+") || text.contains(r"\s*")).then(|| {
+    if is_glob || text.contains(r"\s+") || text.contains(r"\s*") {
         let help = if is_glob {
             "leave out the stars"
         } else {
             "use `regex`"
         };
-        Code::BadGlob.because(
+        return Some(Code::BadGlob.because(
             format!("`{text}` is plain text here, in which each character stands for itself"),
             help,
-        )
-    })
+        ));
+    }
+    None
 }
 
 fn name(glob: &str) -> Option<Mistake> {
@@ -267,12 +285,13 @@ fn name(glob: &str) -> Option<Mistake> {
         );
     }
     let is_quoted = glob.contains(['"', '\'']);
-    is_quoted.then(|| {
-        Code::BadCommand.because(
-            "a name is matched after quotes are removed",
-            "leave the quotes out",
-        )
-    })
+    if !is_quoted {
+        return None;
+    }
+    Some(Code::BadCommand.because(
+        "a name is matched after quotes are removed",
+        "leave the quotes out",
+    ))
 }
 
 pub fn flag(glob: &str) -> Option<Mistake> {
@@ -305,15 +324,15 @@ pub fn flag(glob: &str) -> Option<Mistake> {
 
 fn arg(glob: &str) -> Option<Mistake> {
     let name = glob.strip_prefix('-')?.trim_start_matches('-');
-    name.starts_with(char::is_alphabetic).then(|| {
-        let help = format!(
-            "write `flag = \"{glob}\"`, or `{{ is = \"{glob}\" }}` for an operand after `--`"
-        );
-        Code::BadFlag.because(
-            format!("`{glob}` is an option, and `arg` sees only operands"),
-            help,
-        )
-    })
+    if !name.starts_with(char::is_alphabetic) {
+        return None;
+    }
+    let help =
+        format!("write `flag = \"{glob}\"`, or `{{ is = \"{glob}\" }}` for an operand after `--`");
+    Some(Code::BadFlag.because(
+        format!("`{glob}` is an option, and `arg` sees only operands"),
+        help,
+    ))
 }
 
 fn path(glob: &str) -> Option<Mistake> {
@@ -333,8 +352,7 @@ fn path(glob: &str) -> Option<Mistake> {
     }
     let part = glob
         .split('/')
-        .find(|part| part.contains("**") && *part != "**")
-        .filter(|_| glob.contains('/'))?;
+        .find(|part| part.contains("**") && *part != "**" && *part != glob)?;
     let help = format!(
         "write `**/{}` to look in every folder below",
         part.replace("**", "*")

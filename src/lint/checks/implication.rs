@@ -145,7 +145,8 @@ fn matcher(wide: Option<&Matcher>, narrow: Option<&Matcher>, covers: Covers) -> 
     let Some(wide) = wide else { return true };
     let Some(narrow) = narrow else { return false };
     let by_globs = || {
-        let (wide, narrow) = (wide.fixed_globs()?, narrow.fixed_globs()?);
+        let wide = wide.fixed_globs()?;
+        let narrow = narrow.fixed_globs()?;
         Some(
             narrow
                 .iter()
@@ -175,7 +176,8 @@ fn file(wide: &FileCondition, narrow: &FileCondition) -> bool {
 
 /// Each key of `wide` that has not been compared is unset, or the same in both.
 fn asks_nothing_more<T: Serialize>(wide: &T, narrow: &T, compared: &[&str]) -> bool {
-    let (wide, narrow) = (json!(wide), json!(narrow));
+    let wide = json!(wide);
+    let narrow = json!(narrow);
     let mut keys = wide
         .as_object()
         .into_iter()

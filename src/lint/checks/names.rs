@@ -2,18 +2,19 @@
 
 use minijinja::context;
 
-use super::matcher::Subject;
-use super::{Checker, glob, regex};
+use super::bindings::{RuleBindings, TemplateView};
+use super::checker::Checker;
+use super::subject::MatchTarget;
+use super::{glob, regex};
 use crate::engine::{FIXED_NAMES, NAMES};
 use crate::language::{
-    Conditions, Rule, TemplateUse, UseKind, expression_uses, is_template, parse_duration, suggest,
-    template_uses, variant_help,
+    TemplateUse, UseKind, expression_uses, is_template, parse_duration, suggest, template_uses,
+    variant_help,
 };
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::{Shape, shape};
-use crate::lint::node::Node;
-use crate::lint::tools::Tools;
-use crate::model::{Decision, EventSet, FileKind, Host, Op, Zone};
+use crate::lint::node::TomlNode;
+use crate::model::{Decision, FileKind, Host, Op, Zone};
 use crate::template::{self, FUNCTIONS};
 
 /// Only for suggestions: minijinja tells whether a name exists, but lists none.
@@ -23,231 +24,148 @@ const FILTERS: &str = "abs batch capitalize default dictsort first float groupby
 const TESTS: &str = "boolean defined endingwith eq exists ge gt in is_dir le like lower lt mapping matching ne none \
     number sequence startingwith string undefined upper";
 
-/// What a template can see.
-#[derive(Clone, Copy)]
-pub enum Sight<'a> {
-    /// A matcher or a setting, which is the same for every event.
-    Fixed,
-    Rule(&'a Bindings),
+pub fn check_templates_in(checker: &mut Checker, node: TomlNode, sight: TemplateView) {
+    node.strings()
+        .into_iter()
+        .for_each(|(text, node)| check_template(checker, text, node, sight));
 }
 
-/// What a rule's conditions provide to one of its templates.
-#[derive(Clone)]
-pub struct Bindings {
-    pub events: EventSet,
-    pub tools: Tools,
-    pub command: bool,
-    pub file: bool,
-    pub groups: Vec<String>,
-    pub check: bool,
-    pub earlier: bool,
-    pub verdict: bool,
-    pub git_files: bool,
-}
-
-impl Bindings {
-    pub fn of(rule: &Rule, node: Node, tools: Tools) -> Self {
-        let any = |has: fn(&Conditions) -> bool| rule.when.tables().into_iter().any(has);
-        let file = any(|table| !table.file.is_empty());
-        Self {
-            events: rule.events(),
-            tools,
-            // A file operation brings the command that does it.
-            command: file || any(|table| !table.command.is_empty()),
-            file,
-            groups: groups_in(node),
-            check: any(|table| table.check.is_some()),
-            earlier: any(|table| !table.earlier.is_empty()),
-            verdict: false,
-            git_files: false,
-        }
+pub fn check_template(checker: &mut Checker, text: &str, node: TomlNode, sight: TemplateView) {
+    if is_template(text) {
+        check_uses(checker, template_uses(text), node, sight);
+    } else if let Some((range, name)) = single_braces(text) {
+        let help = format!("write `{{{{ {name} }}}}`");
+        checker.findings.add(
+            Code::BadTemplate,
+            node.span_of(range),
+            "single braces are printed as they are",
+            help,
+        );
     }
+}
 
-    /// What would provide a value that nothing does.
-    fn lacks(&self, path: &[&str]) -> Option<String> {
-        let needs = |is_bound: bool, what: &str| (!is_bound).then(|| what.to_owned());
-        match path {
-            ["command", ..] => needs(
-                self.command,
-                "add a `command` condition, or use `event.tool_input.command`",
-            ),
-            ["file", ..] => needs(
-                self.file,
-                "add a `file` condition; `file = \"*\"` holds for any change",
-            ),
-            ["check", ..] => needs(
-                self.check,
-                "only the effects of a rule with a `check` see its result",
-            ),
-            ["earlier", ..] => needs(self.earlier, "add an `earlier` condition"),
-            ["verdict", ..] => needs(
-                self.verdict,
-                "only `log.line` and `log.json` see the verdict",
-            ),
-            ["git", "files", ..] => needs(
-                self.git_files,
-                "only `git.commit` sees it; did you mean `git.changed`?",
-            ),
-            ["match", ..] if self.groups.is_empty() => {
-                needs(false, "name a group in a regex, as in `(?<name>…)`")
+pub fn check_expression(
+    checker: &mut Checker,
+    text: &str,
+    node: TomlNode,
+    bindings: &RuleBindings,
+) {
+    check_uses(
+        checker,
+        expression_uses(text),
+        node,
+        TemplateView::Rule(bindings),
+    );
+}
+
+fn check_uses(checker: &mut Checker, uses: Vec<TemplateUse>, node: TomlNode, sight: TemplateView) {
+    for TemplateUse { kind, span } in uses {
+        let mistake = match kind {
+            UseKind::Value { path, equals } => {
+                value_mistake(checker, &path, equals.as_deref(), sight)
             }
-            ["match", group, ..] if !self.groups.iter().any(|name| name == group) => {
-                Some(suggest(group, self.groups.iter().map(String::as_str)))
-            }
-            _ => None,
-        }
+            UseKind::Function(name, texts) => function(name).or_else(|| arguments(name, &texts)),
+            UseKind::Filter(name, texts) => filter(name).or_else(|| arguments(name, &texts)),
+            UseKind::Local(_) => None,
+            UseKind::Test(name) => test(name),
+            UseKind::Method(name) => Some(method(name)),
+            UseKind::Ordered(text) => ordered(&text),
+        };
+        checker.findings.note(node.span_of(span), mistake);
     }
 }
 
-/// The named groups of the regexes whose match makes these conditions hold.
-pub fn groups_in(conditions: Node) -> Vec<String> {
-    let entries = conditions.items().into_iter().flat_map(Node::entries);
-    let each = entries.flat_map(|(key, node)| match key {
-        "unless" | "not" | "earlier" | "examples" => Vec::new(),
-        "regex" => {
-            let named = node
-                .strings()
-                .into_iter()
-                .filter(|(source, _)| source.contains('<'));
-            named
-                .filter_map(|(source, _)| regex::parse(source).ok())
-                .flat_map(|hir| regex::group_names(&hir))
-                .collect()
-        }
-        _ => groups_in(node),
-    });
-    each.collect()
-}
-
-impl Checker<'_> {
-    pub(super) fn templates_in(&mut self, node: Node, sight: Sight) {
-        node.strings()
-            .into_iter()
-            .for_each(|(text, node)| self.template(text, node, sight));
-    }
-
-    pub(super) fn template(&mut self, text: &str, node: Node, sight: Sight) {
-        if is_template(text) {
-            self.uses(template_uses(text), node, sight);
-        } else if let Some((range, name)) = single_braces(text) {
-            let help = format!("write `{{{{ {name} }}}}`");
-            self.findings.add(
-                Code::BadTemplate,
-                node.span_of(range),
-                "single braces are printed as they are",
-                help,
-            );
-        }
-    }
-
-    pub(super) fn expression(&mut self, text: &str, node: Node, bindings: &Bindings) {
-        self.uses(expression_uses(text), node, Sight::Rule(bindings));
-    }
-
-    fn uses(&mut self, uses: Vec<TemplateUse>, node: Node, sight: Sight) {
-        for TemplateUse { kind, span } in uses {
-            let mistake = match kind {
-                UseKind::Value { path, equals } => self.value(&path, equals.as_deref(), sight),
-                UseKind::Function(name, texts) => {
-                    function(name).or_else(|| arguments(name, &texts))
-                }
-                UseKind::Filter(name, texts) => filter(name).or_else(|| arguments(name, &texts)),
-                UseKind::Local(_) => None,
-                UseKind::Test(name) => test(name),
-                UseKind::Method(name) => Some(method(name)),
-                UseKind::Ordered(text) => ordered(&text),
-            };
-            self.findings.note(node.span_of(span), mistake);
-        }
-    }
-
-    fn value(&mut self, path: &[&str], equals: Option<&str>, sight: Sight) -> Option<Mistake> {
-        let (&root, field) = (path.first()?, path.get(1).copied());
-        let Some((_, fields)) = NAMES.iter().find(|(name, _)| *name == root) else {
-            let help = if self.settings.iter().any(|setting| setting == root) {
-                format!("did you mean `settings.{root}`?")
-            } else {
-                suggest(
-                    root,
-                    NAMES
-                        .iter()
-                        .map(|(name, _)| *name)
-                        .chain(["none", "true", "false"]),
-                )
-            };
-            return Some(Code::UnknownName.because(format!("there is no value `{root}`"), help));
-        };
-        if let Some((fields, field)) = fields
-            .zip(field)
-            .filter(|(fields, field)| !fields.contains(field))
-        {
-            let message = format!("`{root}` has no field `{field}`");
-            return Some(
-                Code::UnknownName.because(message, suggest(field, fields.iter().copied())),
-            );
-        }
-        if let [.., last @ ("length" | "len" | "size" | "count")] = path
-            .get(2..)
-            .filter(|_| fields.is_some())
-            .unwrap_or_default()
-        {
-            let help = format!("write `{} | length`", path[..path.len() - 1].join("."));
-            return Some(
-                Code::UnknownName.because(format!("a list or a text has no field `{last}`"), help),
-            );
-        }
-        if root == "settings" {
-            return self.setting(field);
-        }
-        let Sight::Rule(bindings) = sight else {
-            let help = format!(
-                "they see only {}; test the event in `if`",
-                FIXED_NAMES.join(", ")
-            );
-            let message = format!("matchers and settings cannot see `{root}`");
-            return (!FIXED_NAMES.contains(&root))
-                .then(|| Code::UnboundName.because(message, help));
-        };
-        if let Some(help) = bindings.lacks(path) {
-            return Some(
-                Code::UnboundName
-                    .because(format!("nothing provides `{}` here", path.join(".")), help),
-            );
-        }
-        let Some(field) = path.strip_prefix(&["event"]) else {
-            return choice(path, equals?);
-        };
-        match shape(field, bindings.events, &bindings.tools) {
-            Ok(shape @ (Shape::ToolName | Shape::OneOf(_))) => glob::mistake(
-                equals.filter(|text| !text.is_empty())?,
-                &Subject::Field(shape),
-                false,
-            ),
-            Ok(Shape::Boolean) => equals.map(|text| {
-                Code::UnknownValue.because(
-                    format!("this is a boolean, never the text `{text}`"),
-                    "test it bare, or with `not`",
-                )
-            }),
-            other => other.err(),
-        }
-    }
-
-    fn setting(&mut self, name: Option<&str>) -> Option<Mistake> {
-        let Some(name) = name else {
-            self.settings_read.extend(self.settings.clone());
-            return None;
-        };
-        self.settings_read.insert(name.to_owned());
-        let help = if self.settings.is_empty() {
-            "declare it under `[settings]`".to_owned()
+fn value_mistake(
+    checker: &mut Checker,
+    path: &[&str],
+    equals: Option<&str>,
+    sight: TemplateView,
+) -> Option<Mistake> {
+    let (&root, field) = (path.first()?, path.get(1).copied());
+    let Some((_, fields)) = NAMES.iter().find(|(name, _)| *name == root) else {
+        let help = if checker.settings.iter().any(|setting| setting == root) {
+            format!("did you mean `settings.{root}`?")
         } else {
-            suggest(name, self.settings.iter().map(String::as_str))
+            suggest(
+                root,
+                NAMES
+                    .iter()
+                    .map(|(name, _)| *name)
+                    .chain(["none", "true", "false"]),
+            )
         };
-        let is_known = self.settings.iter().any(|setting| setting == name);
-        (!is_known)
-            .then(|| Code::UnknownSetting.because(format!("there is no setting `{name}`"), help))
+        return Some(Code::UnknownName.because(format!("there is no value `{root}`"), help));
+    };
+    if let Some((fields, field)) = fields
+        .zip(field)
+        .filter(|(fields, field)| !fields.contains(field))
+    {
+        let message = format!("`{root}` has no field `{field}`");
+        return Some(Code::UnknownName.because(message, suggest(field, fields.iter().copied())));
     }
+    if fields.is_some()
+        && let [_, _, .., last @ ("length" | "len" | "size" | "count")] = path
+    {
+        let help = format!("write `{} | length`", path[..path.len() - 1].join("."));
+        return Some(
+            Code::UnknownName.because(format!("a list or a text has no field `{last}`"), help),
+        );
+    }
+    if root == "settings" {
+        return setting_mistake(checker, field);
+    }
+    let TemplateView::Rule(bindings) = sight else {
+        let help = format!(
+            "they see only {}; test the event in `if`",
+            FIXED_NAMES.join(", ")
+        );
+        let message = format!("matchers and settings cannot see `{root}`");
+        if FIXED_NAMES.contains(&root) {
+            return None;
+        }
+        return Some(Code::UnboundName.because(message, help));
+    };
+    if let Some(help) = bindings.lacks(path) {
+        return Some(
+            Code::UnboundName.because(format!("nothing provides `{}` here", path.join(".")), help),
+        );
+    }
+    let Some(field) = path.strip_prefix(&["event"]) else {
+        return choice(path, equals?);
+    };
+    match shape(field, bindings.events, &bindings.tools, checker.tools) {
+        Ok(shape @ (Shape::ToolName | Shape::OneOf(_))) => glob::mistake(
+            equals.filter(|text| !text.is_empty())?,
+            &MatchTarget::Field(shape),
+            false,
+            checker.tools,
+        ),
+        Ok(Shape::Boolean) => equals.map(|text| {
+            Code::UnknownValue.because(
+                format!("this is a boolean, never the text `{text}`"),
+                "test it bare, or with `not`",
+            )
+        }),
+        other => other.err(),
+    }
+}
+
+fn setting_mistake(checker: &mut Checker, name: Option<&str>) -> Option<Mistake> {
+    let Some(name) = name else {
+        checker.settings_read.extend(checker.settings.clone());
+        return None;
+    };
+    checker.settings_read.insert(name.to_owned());
+    let help = if checker.settings.is_empty() {
+        "declare it under `[settings]`".to_owned()
+    } else {
+        suggest(name, checker.settings.iter().map(String::as_str))
+    };
+    let is_known = checker.settings.iter().any(|setting| setting == name);
+    if is_known {
+        return None;
+    }
+    Some(Code::UnknownSetting.because(format!("there is no setting `{name}`"), help))
 }
 
 /// Such as `{file.path}`: where it is, and the name inside.
@@ -259,7 +177,10 @@ fn single_braces(text: &str) -> Option<(std::ops::Range<usize>, &str)> {
         let (root, _) = inner.trim().split_once('.')?;
         let is_ours = text[at + 1 + inner.len()..].starts_with('}')
             && NAMES.iter().any(|(name, _)| *name == root);
-        is_ours.then(|| (at..at + inner.len() + 2, inner.trim()))
+        if !is_ours {
+            return None;
+        }
+        Some((at..at + inner.len() + 2, inner.trim()))
     })
 }
 
@@ -285,22 +206,24 @@ fn function(name: &str) -> Option<Mistake> {
 }
 
 fn filter(name: &str) -> Option<Mistake> {
-    (!is_known("filter", name)).then(|| {
-        let help = suggest(
-            name,
-            FILTERS.split_whitespace().chain(FUNCTIONS.iter().copied()),
-        );
-        Code::UnknownName.because(format!("there is no filter `{name}`"), help)
-    })
+    if is_known("filter", name) {
+        return None;
+    }
+    let help = suggest(
+        name,
+        FILTERS.split_whitespace().chain(FUNCTIONS.iter().copied()),
+    );
+    Some(Code::UnknownName.because(format!("there is no filter `{name}`"), help))
 }
 
 fn test(name: &str) -> Option<Mistake> {
-    (!is_known("test", name)).then(|| {
-        Code::UnknownName.because(
-            format!("there is no test `{name}`"),
-            suggest(name, TESTS.split_whitespace()),
-        )
-    })
+    if is_known("test", name) {
+        return None;
+    }
+    Some(Code::UnknownName.because(
+        format!("there is no test `{name}`"),
+        suggest(name, TESTS.split_whitespace()),
+    ))
 }
 
 fn method(name: &str) -> Mistake {
@@ -322,12 +245,13 @@ fn method(name: &str) -> Mistake {
 
 /// A text is greater than any number, so such a comparison never changes.
 fn ordered(text: &str) -> Option<Mistake> {
-    (text.ends_with(char::is_alphabetic) && parse_duration(text).is_ok()).then(|| {
-        Code::BadTemplate.because(
+    if text.ends_with(char::is_alphabetic) && parse_duration(text).is_ok() {
+        return Some(Code::BadTemplate.because(
             format!("`{text}` is compared as text, not as time"),
             format!("write `duration('{text}')`"),
-        )
-    })
+        ));
+    }
+    None
 }
 
 /// A text that is compared with a field that has only a few values.

@@ -4,7 +4,7 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use crate::language::ValueError;
 use crate::lint::diagnostic::{Code, Mistake};
-use crate::lint::tools::tool_names;
+use crate::lint::tools::KnownTools;
 use crate::pattern::Regex;
 
 /// In ranges of characters, of which Unicode's `\w` has about 800. Each costs 1 to 2 µs to compile, and the `regex`
@@ -73,9 +73,11 @@ pub fn mistake(source: &str, on_one_line: bool) -> Option<Mistake> {
 }
 
 /// A regex that is not tied to the start may be meant for the tools of an MCP server.
-pub fn wrong_case_for_tools(regex: &Regex) -> Option<Mistake> {
+pub fn wrong_case_for_tools(regex: &Regex, tools: &KnownTools) -> Option<Mistake> {
     let first_match = |regex: &Regex| {
-        tool_names().find(|name| regex.find_at(name, 0).is_ok_and(|it| it.is_some()))
+        tools
+            .names()
+            .find(|name| regex.find_at(name, 0).is_ok_and(|it| it.is_some()))
     };
     if !regex.source().starts_with('^')
         || regex.source().contains("mcp")

@@ -1,17 +1,27 @@
 //! A rule's examples, each tried on that rule alone.
 
-use std::collections::BTreeSet;
-
-use super::stage::Stage;
-use super::step::{Examples, Step};
-use super::{FAILS, Trials, own_rules, unsaid};
+use super::play::unsaid;
+use super::runner::{TrialRunner, own_rules};
+use super::stage::TrialMachine;
+use super::step::{ExampleStep, Examples};
 use crate::engine::{self, Request};
 use crate::language::Rule;
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::event_names;
-use crate::lint::node::Node;
+use crate::lint::node::TomlNode;
+use crate::lint::tools::KnownTools;
 use crate::model::{EventKind, Failure, RuleError};
 use crate::policy::Candidate;
+
+#[derive(Debug, thiserror::Error)]
+enum ExampleError {
+    /// The example is malformed, or the rule does not do what it says.
+    #[error(transparent)]
+    Mistake(#[from] Mistake),
+    /// The rule could not be tried.
+    #[error(transparent)]
+    Failure(#[from] Failure),
+}
 
 impl From<Failure> for Mistake {
     fn from(failure: Failure) -> Self {
@@ -24,91 +34,100 @@ impl From<Failure> for Mistake {
     }
 }
 
-impl Trials<'_> {
-    pub(super) fn examples(&mut self, rule: &Rule, examples: &Examples, node: Node) {
-        self.check_values(&examples.values, node);
-        let mut faults = BTreeSet::new();
-        for (key, steps, must_fire) in [
-            ("match", &examples.matching, true),
-            ("pass", &examples.pass, false),
-        ] {
-            for (step, node) in node.get(key).beside(steps) {
-                self.check_values(&step.values, node);
-                let result = self.example(rule, examples, step, must_fire);
-                // One bad template fails in the same words on every example.
-                let is_news = |mistake: &Mistake| {
-                    !mistake.message.contains(FAILS) || faults.insert(mistake.message.clone())
-                };
-                self.findings
-                    .note(node.span(), result.err().filter(is_news));
-            }
-        }
-    }
-
-    fn example(
-        &mut self,
-        rule: &Rule,
-        examples: &Examples,
-        step: &Step,
-        must_fire: bool,
-    ) -> Result<(), Mistake> {
-        step.mistake().map_or(Ok(()), Err)?;
-        if step.wait.is_some() || step.expect.is_some() || (!must_fire && !step.says.is_empty()) {
-            let message =
-                "an example has no `wait` or `expect`, and only one under `match` has `says`";
-            return Err(Code::BadExample.because(message, "for more, write a `[[test]]`"));
-        }
-        let mut why_not = None;
-        for kind in events_for(rule, step)? {
-            let stage = Stage::new(&[
-                (&examples.files, &examples.values),
-                (&step.files, &step.values),
-            ]);
-            let play = self.play(stage)?;
-            let request = play.prepare(step, kind);
-            step.payload_mistake(&request.event, &[kind])
-                .map_or(Ok(()), Err)?;
-            let candidate = if play.stage.settings.is_empty() {
-                self.rules.get(&*rule.id).copied()
-            } else {
-                own_rules(&play.policy, self.file).find(|candidate| candidate.row.id == rule.id)
+pub fn run_examples(trials: &mut TrialRunner, rule: &Rule, examples: &Examples, node: TomlNode) {
+    trials.check_values(&examples.values, node);
+    let mut failures = Vec::new();
+    for (key, steps, must_fire) in [
+        ("match", &examples.matching, true),
+        ("pass", &examples.pass, false),
+    ] {
+        for (step, node) in node.get(key).beside(steps) {
+            trials.check_values(&step.values, node);
+            let mistake = match run_example(trials, rule, examples, step, must_fire) {
+                Ok(()) => continue,
+                Err(ExampleError::Mistake(mistake)) => mistake,
+                // One bad template fails in the same way on every example.
+                Err(ExampleError::Failure(failure)) if failures.contains(&failure) => continue,
+                Err(ExampleError::Failure(failure)) => {
+                    failures.push(failure.clone());
+                    failure.into()
+                }
             };
-            let candidate = candidate.ok_or_else(|| {
-                Failure::from(RuleError::NotLoaded {
-                    rule: rule.id.clone(),
-                })
-            })?;
-            let outcome = engine::evaluate_alone(&request, &candidate);
-            if outcome.misses.iter().any(|miss| miss.awaits_check) {
-                let help = "set `examples.values.check.ok`";
-                return Err(Code::BadExample.because(
-                    "lint runs no `check`, so the example must give its result",
-                    help,
-                ));
-            }
-            let said = play.conclude(&request, &outcome)?;
-            match (outcome.hits.is_empty(), must_fire) {
-                (false, true) => {
-                    return unsaid(step, &said, Code::ExampleFailed).map_or(Ok(()), Err);
-                }
-                (false, false) => {
-                    let message =
-                        format!("`{}` fires on this example, which it should pass", rule.id);
-                    return Err(Code::ExampleFailed
-                        .because(message, "narrow its conditions, or add an `unless`"));
-                }
-                (true, true) => why_not = why_not.or_else(|| Some(explain(request, &candidate))),
-                (true, false) => {}
-            }
+            trials.findings.note(node.span(), Some(mistake));
         }
-        let message = format!("`{}` does not fire on this example", rule.id);
-        why_not.map_or(Ok(()), |help| {
-            Err(Code::ExampleFailed.because(message, help))
-        })
     }
 }
 
-fn events_for(rule: &Rule, step: &Step) -> Result<Vec<EventKind>, Mistake> {
+fn run_example(
+    trials: &mut TrialRunner,
+    rule: &Rule,
+    examples: &Examples,
+    step: &ExampleStep,
+    must_fire: bool,
+) -> Result<(), ExampleError> {
+    step.mistake(trials.tools).map_or(Ok(()), Err)?;
+    if step.wait.is_some() || step.expect.is_some() || (!must_fire && !step.says.is_empty()) {
+        let message = "an example has no `wait` or `expect`, and only one under `match` has `says`";
+        return Err(Code::BadExample
+            .because(message, "for more, write a `[[test]]`")
+            .into());
+    }
+    let mut why_not = None;
+    for kind in events_for(rule, step, trials.tools)? {
+        let stage = TrialMachine::new(&[
+            (&examples.files, &examples.values),
+            (&step.files, &step.values),
+        ]);
+        let play = trials.play(stage)?;
+        let request = play.prepare(step, kind);
+        step.payload_mistake(&request.event, &[kind], trials.tools)
+            .map_or(Ok(()), Err)?;
+        let candidate = if play.stage.settings.is_empty() {
+            trials.rules.get(&*rule.id).copied()
+        } else {
+            own_rules(&play.policy, trials.file).find(|candidate| candidate.row.id == rule.id)
+        };
+        let candidate = candidate.ok_or_else(|| {
+            Failure::from(RuleError::NotLoaded {
+                rule: rule.id.clone(),
+            })
+        })?;
+        let outcome = engine::evaluate_alone(&request, &candidate);
+        if outcome.misses.iter().any(|miss| miss.awaits_check) {
+            let help = "set `examples.values.check.ok`";
+            return Err(Code::BadExample
+                .because(
+                    "lint runs no `check`, so the example must give its result",
+                    help,
+                )
+                .into());
+        }
+        let said = play.conclude(&request, &outcome)?;
+        match (outcome.hits.is_empty(), must_fire) {
+            (false, true) => {
+                return Ok(unsaid(step, &said, Code::ExampleFailed).map_or(Ok(()), Err)?);
+            }
+            (false, false) => {
+                let message = format!("`{}` fires on this example, which it should pass", rule.id);
+                return Err(Code::ExampleFailed
+                    .because(message, "narrow its conditions, or add an `unless`")
+                    .into());
+            }
+            (true, true) => why_not = why_not.or_else(|| Some(explain(request, &candidate))),
+            (true, false) => {}
+        }
+    }
+    let message = format!("`{}` does not fire on this example", rule.id);
+    why_not.map_or(Ok(()), |help| {
+        Err(Code::ExampleFailed.because(message, help).into())
+    })
+}
+
+fn events_for(
+    rule: &Rule,
+    step: &ExampleStep,
+    tools: &KnownTools,
+) -> Result<Vec<EventKind>, Mistake> {
     if let Some(named) = step.named_event() {
         return Ok(vec![named]);
     }
@@ -125,7 +144,7 @@ fn events_for(rule: &Rule, step: &Step) -> Result<Vec<EventKind>, Mistake> {
         return Ok(fitting);
     }
     let events = rule.events();
-    let help = match step.unknown_field(events) {
+    let help = match step.unknown_field(events, tools) {
         Some(mistake) => return Err(mistake),
         None if events.contains(EventKind::UserPromptSubmit) => "write `{ prompt = \"…\" }`",
         None if events.iter().any(EventKind::has_call) => {

@@ -4,23 +4,23 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value, json};
 
-use super::stage::{HOME, PROJECT, Stage};
-use super::step::Step;
+use super::stage::{HOME, PROJECT, TrialMachine};
+use super::step::ExampleStep;
 use crate::host::event_schema;
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::{has_field, shape};
-use crate::lint::tools::Tools;
+use crate::lint::tools::{KnownTools, ToolScope};
 use crate::model::{Event, EventKind, EventSet, World};
 
 /// Where in a session an event falls.
 #[derive(Default)]
-pub struct Position {
+pub struct SessionPosition {
     pub turn: usize,
     pub call: usize,
     pub follows_blocked_stop: bool,
 }
 
-impl Step {
+impl ExampleStep {
     pub fn is_call(&self) -> bool {
         self.calls().contains(&true)
     }
@@ -65,7 +65,7 @@ impl Step {
     }
 
     /// What is wrong with its keys, whatever the rule.
-    pub fn mistake(&self) -> Option<Mistake> {
+    pub fn mistake(&self, known: &KnownTools) -> Option<Mistake> {
         let bad = |message: String, help: &str| Some(Code::BadExample.because(message, help));
         if self.calls().iter().filter(|given| **given).count() + usize::from(self.prompt.is_some())
             > 1
@@ -97,21 +97,26 @@ impl Step {
                 "add that, or remove this",
             );
         }
-        let tools = Tools::named(self.tool.as_deref()?);
+        let tools = known.scope_of_name(self.tool.as_deref()?);
         self.input
             .iter()
             .flatten()
-            .find_map(|(field, _)| tools.input_mistake(field))
+            .find_map(|(field, _)| known.input_mistake(&tools, field))
     }
 
     /// A field that it gives, and that none of these events has.
-    pub fn unknown_field(&self, events: EventSet) -> Option<Mistake> {
+    pub fn unknown_field(&self, events: EventSet, known: &KnownTools) -> Option<Mistake> {
         self.extra_fields()
-            .find_map(|(field, _)| shape(&[field], events, &Tools::UNKNOWN).err())
+            .find_map(|(field, _)| shape(&[field], events, &ToolScope::Foreign(None), known).err())
     }
 
     /// Why this event, one of those that it makes, is none that a host would send.
-    pub fn payload_mistake(&self, event: &Event, all: &[EventKind]) -> Option<Mistake> {
+    pub fn payload_mistake(
+        &self,
+        event: &Event,
+        all: &[EventKind],
+        known: &KnownTools,
+    ) -> Option<Mistake> {
         static SCHEMA: LazyLock<Option<jsonschema::Validator>> =
             LazyLock::new(|| jsonschema::validator_for(&event_schema()).ok());
         // The other keys make only sound payloads, and building the validator takes a while.
@@ -124,7 +129,7 @@ impl Step {
             let message = format!("{} carries no such call or prompt", event.kind.name());
             return Some(Code::BadExample.because(message, "leave out `on`"));
         }
-        self.unknown_field(all.iter().copied().collect())
+        self.unknown_field(all.iter().copied().collect(), known)
             .or_else(|| {
                 let error = SCHEMA.as_ref()?.validate(&event.payload).err()?;
                 let place = error.instance_path().to_string().replace('/', ".");
@@ -139,7 +144,7 @@ impl Step {
             })
     }
 
-    fn call(&self, stage: &Stage) -> Option<(&str, Value)> {
+    fn call(&self, stage: &TrialMachine) -> Option<(&str, Value)> {
         let text = |text: &Option<String>| text.clone().unwrap_or_default();
         let shell =
             |tool, line: &Option<String>| Some((tool, json!({ "command": line.as_ref()? })));
@@ -167,7 +172,12 @@ impl Step {
     }
 
     /// For an event after a call, the stage is as it was before the call.
-    pub fn event(&self, kind: EventKind, stage: &Stage, position: &Position) -> Event {
+    pub fn event(
+        &self,
+        kind: EventKind,
+        stage: &TrialMachine,
+        position: &SessionPosition,
+    ) -> Event {
         let mut payload = json!({
             "session_id": "example",
             "transcript_path": format!("{HOME}/.claude/projects/project/example.jsonl"),

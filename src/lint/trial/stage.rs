@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::step::{FileEntry, Files, GitWord, Values};
+use super::step::{ExampleValues, FileEntry, Files, GitWord};
 use crate::model::{
     CheckResult, Content, FileKind, FileOperation, GitState, Op, Places, Seconds, StatKind, World,
     path,
@@ -16,17 +16,17 @@ pub const HOME: &str = "/home/dev";
 pub const PROJECT: &str = "/home/dev/project";
 const DAY: Seconds = 86_400.0;
 
-pub struct Stage {
+pub struct TrialMachine {
     pub world: Arc<MemoryWorld>,
     pub places: Places,
-    /// Values for the settings of the file under test.
+    /// ExampleValues for the settings of the file under test.
     pub settings: Map<String, Value>,
     pub session_age: Option<Seconds>,
 }
 
-impl Stage {
+impl TrialMachine {
     /// Each pair is laid over those before it.
-    pub fn new(given: &[(&Files, &Values)]) -> Self {
+    pub fn new(given: &[(&Files, &ExampleValues)]) -> Self {
         let places = Places {
             project: PROJECT.into(),
             cwd: PROJECT.into(),
@@ -70,7 +70,7 @@ impl Stage {
         self.places.resolve(PROJECT, name)
     }
 
-    pub fn set(&mut self, values: &Values) {
+    pub fn set(&mut self, values: &ExampleValues) {
         if let Some(git) = &values.git {
             if git.is_missing {
                 self.world.remove(&path::join(PROJECT, ".git"));
@@ -136,7 +136,8 @@ impl Stage {
         time: Seconds,
         put: for<'w> fn(&'w MemoryWorld, &str, &str) -> &'w MemoryWorld,
     ) {
-        let (world, file) = (self.world.set_now(time), self.resolve(name));
+        let world = self.world.set_now(time);
+        let file = self.resolve(name);
         match &entry.link {
             Some(target) => world.add_link(&file, target),
             None if name.ends_with('/') => world.add_folder(&file),

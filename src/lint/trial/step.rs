@@ -16,12 +16,12 @@ pub type Files = BTreeMap<String, Short<FileEntry>>;
 pub struct Examples {
     /// Events on which the rule must fire.
     #[serde(rename = "match")]
-    pub matching: Many<Short<Step>>,
+    pub matching: Many<Short<ExampleStep>>,
     /// Events on which it must not.
-    pub pass: Many<Short<Step>>,
+    pub pass: Many<Short<ExampleStep>>,
     /// The files that exist, by path.
     pub files: Files,
-    pub values: Values,
+    pub values: ExampleValues,
 }
 
 /// Steps in one session, judged by this file and the built-in packs together.
@@ -33,14 +33,14 @@ pub struct Scenario {
     #[serde(default)]
     pub files: Files,
     #[serde(default)]
-    pub values: Values,
-    pub steps: Many<Short<Step>>,
+    pub values: ExampleValues,
+    pub steps: Many<Short<ExampleStep>>,
 }
 
 /// An example, or a step of a scenario. A string is short for `{ bash = … }`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Step {
+pub struct ExampleStep {
     /// A shell line.
     pub bash: Option<String>,
     /// A PowerShell line.
@@ -69,16 +69,16 @@ pub struct Step {
     pub changes: BTreeMap<String, String>,
     /// Files to put in place first, by path.
     pub files: Files,
-    pub values: Values,
+    pub values: ExampleValues,
     /// Texts that must be in what is said, written, logged or run.
     pub says: Many<String>,
     /// In a scenario, moves the clock on first.
-    pub wait: Option<Duration>,
+    pub wait: Option<ExampleDuration>,
     /// In a scenario, the strongest thing that the step must bring about.
     pub expect: Option<Expect>,
 }
 
-impl Shorthand for Step {
+impl Shorthand for ExampleStep {
     fn from_text(line: &str) -> Result<Self, ValueError> {
         Ok(Self {
             bash: Some(line.to_owned()),
@@ -120,7 +120,7 @@ pub struct FileEntry {
     /// Without it, a file in the project is committed.
     pub git: Option<GitWord>,
     /// How long ago it was last changed.
-    pub age: Option<Duration>,
+    pub age: Option<ExampleDuration>,
     /// It is a symbolic link to this.
     pub link: Option<String>,
     #[serde(skip)]
@@ -157,11 +157,11 @@ pub enum GitWord {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(extend("patternProperties" = { r"^(git|env|settings|check|session)\.": true }))]
-pub struct Values {
+pub struct ExampleValues {
     pub git: Option<Short<GitValues>>,
     /// Environment variables.
     pub env: BTreeMap<String, String>,
-    /// Values for this file's settings.
+    /// ExampleValues for this file's settings.
     pub settings: Map<String, Value>,
     pub check: Option<CheckValues>,
     /// The time, such as `2026-03-01T23:50:00Z`. Without a zone it is local time.
@@ -213,16 +213,16 @@ pub struct CheckValues {
 #[serde(deny_unknown_fields)]
 pub struct SessionValues {
     /// The session started this long ago.
-    pub age: Duration,
+    pub age: ExampleDuration,
 }
 
 /// Seconds, or a text such as `20m`.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
 #[schemars(inline, extend("type" = ["number", "string"]))]
-pub struct Duration(pub Seconds);
+pub struct ExampleDuration(pub Seconds);
 
-impl TryFrom<Value> for Duration {
+impl TryFrom<Value> for ExampleDuration {
     type Error = QuantityError;
 
     fn try_from(value: Value) -> Result<Self, QuantityError> {

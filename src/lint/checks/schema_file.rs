@@ -1,0 +1,47 @@
+//! The JSON Schema file that a `schema` matcher names.
+
+use super::checker::Checker;
+use crate::language::Text;
+use crate::lint::diagnostic::Code;
+use crate::lint::node::TomlNode;
+use crate::model::{Failure, without_byte_order_mark};
+
+#[derive(Debug, thiserror::Error)]
+enum SchemaFileError {
+    #[error("it is missing")]
+    Missing,
+    #[error(transparent)]
+    Unreadable(#[from] Failure),
+    #[error(transparent)]
+    NotJson(#[from] serde_json::Error),
+    #[error(transparent)]
+    NotSchema(#[from] Box<jsonschema::ValidationError<'static>>),
+}
+
+pub fn check_schema_file(checker: &mut Checker, path: &Text, node: TomlNode) {
+    let Some(path) = path.literal() else { return };
+    match read_schema(checker, path) {
+        Ok(text) => checker.schemas.push((path.to_owned(), text)),
+        Err(why) => checker.findings.add(
+            Code::BadSchema,
+            node.span(),
+            format!("the schema `{path}` cannot be used: {why}"),
+            "name a JSON Schema file beside this one, or from the project's root",
+        ),
+    }
+}
+
+/// Looks where the engine will: beside the rule file, then where relative paths start.
+fn read_schema(checker: &Checker, path: &str) -> Result<String, SchemaFileError> {
+    let machine = &checker.library.machine;
+    let origin = &checker.file.origin;
+    let base = origin.base.as_ref().unwrap_or(&machine.places.project);
+    for folder in [&origin.folder, base] {
+        if let Some(text) = machine.world.read(&machine.places.resolve(folder, path))? {
+            let schema = serde_json::from_str(without_byte_order_mark(&text))?;
+            jsonschema::validator_for(&schema).map_err(Box::new)?;
+            return Ok(text);
+        }
+    }
+    Err(SchemaFileError::Missing)
+}

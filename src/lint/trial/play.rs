@@ -1,0 +1,148 @@
+//! One session on a made-up machine: sending it events, and gathering what the rules say.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::payload::SessionPosition;
+use super::stage::TrialMachine;
+use super::step::ExampleStep;
+use crate::analyse;
+use crate::engine::{self, Action, Outcome, Request, Session, Verdict};
+use crate::lint::diagnostic::{Code, Mistake};
+use crate::model::{Event, EventKind, Failure, Store, World};
+use crate::policy::{Policy, Rank};
+
+/// One session on a stage.
+pub struct Play {
+    pub stage: TrialMachine,
+    pub policy: Arc<Policy>,
+    pub store: Arc<dyn Store>,
+    pub position: SessionPosition,
+}
+
+impl Play {
+    /// Sends the SessionStart that `session.age` stands for.
+    pub fn start_session(&mut self) -> Result<(), Failure> {
+        let Some(age) = self.stage.session_age.take() else {
+            return Ok(());
+        };
+        let world = &self.stage.world;
+        let now = self.stage.world.now();
+        world.set_now(now - age);
+        let event =
+            ExampleStep::default().event(EventKind::SessionStart, &self.stage, &self.position);
+        let committed = engine::evaluate(&self.request(event)).commit(&self.store);
+        world.set_now(now);
+        committed.map(drop)
+    }
+
+    fn request(&self, event: Event) -> Request {
+        let mut places = self.stage.places.clone();
+        places.cwd = self.stage.resolve(event.text("cwd").unwrap_or_default());
+        Request {
+            policy: self.policy.clone(),
+            event: event.into(),
+            places: places.into(),
+            world: self.stage.world.clone(),
+            store: Some(self.store.clone()),
+            explain: false,
+        }
+    }
+
+    /// The request for a step's event. For one after a call, the call first takes its second and changes its files.
+    pub fn prepare(&self, step: &ExampleStep, kind: EventKind) -> Request {
+        let request = self.request(step.event(kind, &self.stage, &self.position));
+        if kind.is_after_call() {
+            let before = step.event(EventKind::PreToolUse, &self.stage, &self.position);
+            let world = &self.stage.world;
+            let programs = self.policy.programs(Rank::BuiltIn);
+            let files = analyse::actions(&before, &request.places, &programs, &**world).files;
+            // Early in the call, so that the next call cannot take these files for its own.
+            world.wait(0.25);
+            if kind == EventKind::PostToolUse {
+                self.stage.perform(&files);
+            }
+            for (name, text) in &step.changes {
+                world.write(&self.stage.resolve(name), text);
+            }
+            world.wait(0.75);
+        }
+        request
+    }
+
+    /// Commits an outcome, and returns all that it says, writes, logs and runs.
+    pub fn conclude(&self, request: &Request, outcome: &Outcome) -> Result<String, Failure> {
+        for fault in &outcome.faults {
+            if let Some(cause) = &fault.cause {
+                return Err(cause.clone().in_rule(&fault.source));
+            }
+        }
+        outcome.commit(&self.store)?;
+        let reply = &outcome.reply;
+        let mut texts = vec![
+            reply.reason.clone(),
+            reply.context.clone(),
+            reply.notice.clone(),
+        ];
+        texts.extend(
+            reply
+                .input
+                .iter()
+                .flat_map(Value::as_object)
+                .flat_map(|input| input.values())
+                .map(plain),
+        );
+        texts.push(Session::open(Some(self.store.clone())).status()?);
+        let rules = outcome.hits.iter().map(|hit| hit.rule.clone()).collect();
+        let verdict = Verdict {
+            decision: reply.decision,
+            rules,
+            ..Verdict::default()
+        };
+        for effect in &outcome.effects {
+            let failed = |failure: Failure| failure.in_rule(&effect.rule);
+            texts.extend(match &effect.action {
+                Action::Write(write) => [
+                    write.target.path.clone(),
+                    write.text.clone().unwrap_or_default(),
+                ],
+                Action::Run(run) => [run.argv.join(" "), String::new()],
+                Action::Log(log) => [
+                    log.target.path.clone(),
+                    log.record(&verdict).map_err(failed)?,
+                ],
+                Action::Git(git) => {
+                    let different = request
+                        .world
+                        .git_status(&git.base)?
+                        .into_iter()
+                        .map(|entry| entry.path);
+                    [
+                        git.stage.join(" "),
+                        git.message(different.collect()).map_err(failed)?,
+                    ]
+                }
+            });
+        }
+        texts.retain(|text| !text.is_empty());
+        Ok(texts.join("\n"))
+    }
+}
+
+fn plain(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The first text of `says` that was not said.
+pub fn unsaid(step: &ExampleStep, said: &str, code: Code) -> Option<Mistake> {
+    let missing = step.says.iter().find(|text| !said.contains(*text))?;
+    let help = if said.is_empty() {
+        "nothing was said".to_owned()
+    } else {
+        format!("it said: {}", json!(said))
+    };
+    Some(code.because(format!("`{missing}` was not said"), help))
+}
