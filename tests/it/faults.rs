@@ -6,7 +6,6 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::time::Duration;
 
 use serde_json::json;
 
@@ -400,7 +399,23 @@ fn our_git_queries_run_none_of_the_repositorys_programs() {
 #[test]
 fn a_program_that_never_exits_is_killed_with_its_children() {
     let sandbox = Sandbox::new();
-    let hang = r#"argv = ["sh", "-c", "trap '' TERM; (sleep 2; touch survived) & sleep 600"], timeout = 0.2"#;
+    // The children hold a pipe open, so reading it to its end waits exactly until the last of them has gone.
+    assert!(
+        sandbox
+            .command("mkfifo")
+            .arg("alive")
+            .status()
+            .unwrap()
+            .success()
+    );
+    let pipe = sandbox.path("alive");
+    let held_open = fs::File::options()
+        .read(true)
+        .write(true)
+        .open(&pipe)
+        .unwrap();
+    let mut reader = fs::File::open(&pipe).unwrap();
+    let hang = r#"argv = ["sh", "-c", "trap '' TERM; (sleep 2; touch survived) > alive & sleep 600"], timeout = 0.2"#;
     sandbox.user_rules("mine", &format!("[[rule]]\nid = 'a'\ncommand = 'a'\ncheck = {{ {hang} }}\nblock = 'no'\n[[rule]]\nid = 'b'\ncommand = 'b'\nrun = {{ {hang} }}"));
     let (guarded, other) = (sandbox.bash("a"), sandbox.bash("b"));
     assert_eq!((guarded.decision(), other.decision()), ("ask", "allow"));
@@ -408,7 +423,8 @@ fn a_program_that_never_exits_is_killed_with_its_children() {
         other.notice().contains("stopped after 0.2 seconds"),
         "{other:?}"
     );
-    std::thread::sleep(Duration::from_millis(2200));
+    drop(held_open);
+    std::io::copy(&mut reader, &mut std::io::sink()).unwrap();
     assert!(!sandbox.path("survived").exists());
 }
 

@@ -21,7 +21,20 @@ fn gated() -> Sandbox {
     sandbox
 }
 
-/// Longer than a tick of the clock that stamps files.
+/// Git keeps whole seconds, so a commit made just before a call could otherwise count as made during it.
+fn commit_long_ago(sandbox: &Sandbox) {
+    sandbox.git(&["add", "."]);
+    let mut git = sandbox.command("git");
+    git.env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+    assert!(
+        git.args(["commit", "-qm", "old"])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+/// Longer than a tick of the clock that stamps files. A file's birth time cannot be set, so this wait is real.
 fn tick() {
     sleep(Duration::from_millis(15));
 }
@@ -106,11 +119,14 @@ fn what_a_script_changes_counts_even_once_it_is_committed() {
 
 #[test]
 fn a_checkout_a_failed_edit_and_other_peoples_changes_do_not_count() {
-    let sandbox = gated();
+    let sandbox = Sandbox::with_repository(&[]);
+    sandbox.user_rules("mine", GATE);
+    sandbox.write("src/a.rs", "a");
+    sandbox.write("src/b.rs", "b");
+    commit_long_ago(&sandbox);
     sandbox.git(&["switch", "-qc", "other"]);
     sandbox.write("src/a.rs", "other");
-    sandbox.git(&["commit", "-qam", "other"]);
-    sleep(Duration::from_millis(1100));
+    commit_long_ago(&sandbox);
     call(&sandbox, "git switch main", "PostToolUse", || {
         drop(sandbox.git(&["switch", "-q", "main"]))
     });
