@@ -78,6 +78,9 @@ const FIELDS: &[(&str, &str)] = &[
     ("customInstructions", "custom_instructions"),
 ];
 
+/// Far more hyphens than any real tool's name has. It only bounds the work on a made-up one.
+const MAX_NAME_SPLITS: usize = 256;
+
 const PATH: (&str, &str) = ("path", "file_path");
 
 const TOOLS: &[HostTool] = &[
@@ -217,7 +220,7 @@ fn alias_mcp_tool(event: &mut Event) {
     let name = event.tool().unwrap_or_default().to_owned();
     let splits = name
         .match_indices('-')
-        .take(8)
+        .take(MAX_NAME_SPLITS)
         .map(|(at, _)| format!("mcp__{}__{}", &name[..at], &name[at + 1..]));
     call::add_aliases(event, splits);
 }

@@ -28,6 +28,8 @@ const MAX_PROGRAM_WORDS: usize = 200_000;
 const TOP_KEYS: &[&str] = &[
     "rule", "settings", "pack", "level", "program", "tool", "test", "about",
 ];
+/// Guards see a call only through these tables, so a broken one may hide a guard as a broken rule may.
+const CALL_TABLES: [&str; 2] = ["program", "tool"];
 const OWN_RULE_KEYS: &[&str] = &["id", "doc", "examples"];
 const GUARD_WORDS: [&str; 3] = ["block", "ask", "deny"];
 
@@ -50,7 +52,13 @@ pub fn read(text: &str) -> Source {
                 )
             });
             reader.source.problems.extend(problems);
-            reader.may_hide_guard = names_a_guard(text) || readable.get_ref().contains_key("tool");
+            let describes_calls = CALL_TABLES.iter().any(|key| {
+                readable
+                    .get_ref()
+                    .get(*key)
+                    .is_some_and(|value| value.get_ref().is_table())
+            });
+            reader.may_hide_guard = describes_calls || names_a_guard(text);
         }
     }
     let SourceReader {
@@ -80,7 +88,10 @@ struct SourceReader {
 
 impl SourceReader {
     fn top_level(&mut self, key: &Spanned<toml::de::DeString>, value: TomlValue) {
-        match key.get_ref().as_ref() {
+        let name = key.get_ref().as_ref();
+        let describes_calls = CALL_TABLES.contains(&name) && value.get_ref().is_table();
+        let problems_before = self.source.problems.len();
+        match name {
             "rule" => self.rules(value),
             "about" => self.source.about = self.value(value).unwrap_or_default(),
             "settings" => self.source.settings = self.entries(value, Self::setting),
@@ -97,6 +108,7 @@ impl SourceReader {
                     .push(Problem::unknown_key(unknown, key.span(), TOP_KEYS));
             }
         }
+        self.may_hide_guard |= describes_calls && self.source.problems.len() > problems_before;
     }
 
     fn value<T: DeserializeOwned>(&mut self, value: TomlValue) -> Option<T> {
@@ -174,7 +186,6 @@ impl SourceReader {
             let message = "a tool is described in a table, as in `[tool.NAME]`";
             return self.problem(ProblemKind::InvalidValue, table.span(), message);
         }
-        let problems_before = self.source.problems.len();
         for tool in self.entries(table, Self::value) {
             let checked = tool_names_in(&tool.name).try_for_each(check_glob);
             match checked {
@@ -185,8 +196,6 @@ impl SourceReader {
                 }
             }
         }
-        // Without its table, every guard is blind to the tool.
-        self.may_hide_guard |= self.source.problems.len() > problems_before;
     }
 
     fn rules(&mut self, list: TomlValue) {

@@ -150,9 +150,10 @@ impl Regex {
                 .utf8(false)
                 .nfa_size_limit(Some(PIKE_VM_SIZE_LIMIT)),
         );
-        self.source
-            .is_ascii()
-            .then(|| builder.build(&self.source).ok())?
+        if !self.source.is_ascii() {
+            return None;
+        }
+        builder.build(&self.source).ok()
     }
 }
 

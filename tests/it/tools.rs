@@ -170,9 +170,14 @@ fn a_projects_table_waits_for_trust_and_never_blinds_a_users_rule() {
 
 #[test]
 fn a_broken_table_fails_closed() {
-    let sandbox = with_tables("[tool.mcp__box__run]\ninput.line = 'shel'\n");
-    let run = sandbox.before_tool("mcp__box__run", json!({ "line": "rm -rf ~" }));
-    assert_eq!(run.decision(), "ask");
+    for broken in [
+        "[tool.mcp__box__run]\ninput.line = 'shel'\n",
+        "[tool.mcp__box__run]\ninput.line = 'shell\n",
+        "[program.wipe]\noperands = ['delet']\n",
+    ] {
+        let run = with_tables(broken).before_tool("mcp__box__run", json!({ "line": "rm -rf ~" }));
+        assert_eq!(run.decision(), "ask", "{broken}");
+    }
 }
 
 #[test]
