@@ -3,40 +3,42 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::scope::Scope;
+use super::bindings::SubjectMatch;
+use super::matching::RuleMatch;
 use crate::model::{Actions, FileOperation, Op};
 
-/// `approved` has a scope for each command or file that some rule approves.
-pub fn covers_call(approved: &[&Scope]) -> bool {
+pub fn covers_call(approvals: &[&RuleMatch]) -> bool {
     // Layers may see a call differently, and approvals add up only within one view of it.
-    approved.iter().map(|scope| scope.actions()).any(|view| {
-        let in_view: Vec<_> = approved
+    approvals.iter().any(|approval| {
+        let view = approval.scope.actions();
+        let in_view = approvals
             .iter()
-            .copied()
-            .filter(|scope| Arc::ptr_eq(scope.actions(), view))
-            .collect();
-        covers(view, &in_view)
+            .filter(|other| Arc::ptr_eq(other.scope.actions(), view));
+        let approved: Vec<_> = in_view.flat_map(|other| &other.subjects).collect();
+        covers(view, &approved)
     })
 }
 
-fn covers(actions: &Actions, approved: &[&Scope]) -> bool {
+fn covers(actions: &Actions, approved: &[&SubjectMatch]) -> bool {
     if !actions.unreadable.is_empty() || actions.has_unlisted_effects {
         return false;
     }
-    if actions.commands.is_empty() && approved.iter().any(|scope| scope.subject.file.is_none()) {
+    if actions.commands.is_empty() && approved.iter().any(|each| each.subject.file.is_none()) {
         return true;
     }
     let files: BTreeSet<usize> = approved
         .iter()
-        .filter_map(|scope| scope.subject.file)
+        .filter_map(|each| each.subject.file)
         .collect();
-    let named = approved.iter().filter(|scope| scope.bound.has_command);
-    let mut commands: BTreeSet<usize> = named.filter_map(|scope| scope.subject.command).collect();
-    // A command under a wrapper is approved only by a rule that names `via`, and that speaks for the wrapper too.
+    let named = approved.iter().filter(|each| each.bindings.has_command);
+    let mut commands: BTreeSet<usize> = named.filter_map(|each| each.subject.command).collect();
+    // A command under a wrapper is approved only by a rule that names `via`, which then approves the wrapper too.
     for index in (1..actions.commands.len()).rev() {
-        let (command, before) = (&actions.commands[index], &actions.commands[index - 1]);
+        let command = &actions.commands[index];
+        let before = &actions.commands[index - 1];
+        let is_wrapper = before.via.len() + 1 == command.via.len();
         let is_plain = before.program_path.is_none() && before.all_words().all(|word| word.known);
-        if commands.contains(&index) && before.via.len() + 1 == command.via.len() && is_plain {
+        if commands.contains(&index) && is_wrapper && is_plain {
             commands.insert(index - 1);
         }
     }

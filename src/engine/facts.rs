@@ -1,27 +1,48 @@
-//! What is known about one event, each part worked out when a rule first needs it.
+//! What is known about one event. Each part is worked out when a rule first needs it.
 
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use minijinja::Value;
 
-use super::Request;
+use super::cache::{EvaluationCache, SettingsMemo};
+use super::git_status::GitStatus;
+use super::memo::NameMemo;
+use super::request::Request;
 use super::session::Session;
 use crate::analyse;
-use crate::model::{Actions, Answer, Seconds};
+use crate::model::{Actions, Answer, Event, Failure, Seconds};
 use crate::policy::{ProgramView, Rank};
+use crate::redact::Masker;
+use crate::template::{Exposure, TextFilter};
 
 pub struct Facts {
     request: Request,
     pub now: Seconds,
     pub session: Session,
-    /// By pack, authority, trust, and a setting's name or a matcher's template.
-    pub settings: Mutex<BTreeMap<(usize, Rank, bool, String), Value>>,
+    pub cache: Arc<EvaluationCache>,
+    /// The settings that depend on the clock or the disk. The others are in `cache`.
+    pub settings: SettingsMemo,
+    /// How many items and characters the settings have produced.
     pub settings_work: AtomicUsize,
+    /// How often a setting or matcher has looked at the clock or the disk.
+    pub volatile_reads: AtomicUsize,
+    /// Values such as `command.args`, which are the same for each file of a command. The name is the field's.
+    pub command_values: NameMemo<CommandValueKey, Value>,
+    git_roots: NameMemo<(), Option<String>>,
+    git_statuses: NameMemo<(), Result<Arc<GitStatus>, Failure>>,
+    /// Every layer knows the same programs and tools, which is usual, so one analysis serves all.
     has_one_view: bool,
     actions: [OnceLock<Arc<Actions>>; ProgramView::COUNT],
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct CommandValueKey {
+    pub view: Rank,
+    pub command: usize,
+    pub name_words: usize,
+    pub exposure: Exposure,
 }
 
 impl Deref for Facts {
@@ -33,19 +54,35 @@ impl Deref for Facts {
 }
 
 impl Facts {
-    pub fn new(request: Request) -> Arc<Self> {
+    pub fn new(request: Request, cache: Arc<EvaluationCache>) -> Arc<Self> {
         let now = request.world.now();
-        let session = Session::during(request.store.clone(), &request.event, now);
-        let has_one_view = request.policy.programs(Rank::Managed).index() == 0;
+        Self::at(now, request, cache)
+    }
+
+    pub fn at(now: Seconds, request: Request, cache: Arc<EvaluationCache>) -> Arc<Self> {
         Arc::new(Self {
+            session: Session::during(request.store.clone(), &request.event, now),
+            has_one_view: request.policy.programs(Rank::Managed).index() == 0,
             request,
             now,
-            session,
-            has_one_view,
-            settings: Mutex::default(),
+            cache,
+            settings: SettingsMemo::default(),
             settings_work: AtomicUsize::new(0),
+            volatile_reads: AtomicUsize::new(0),
+            command_values: NameMemo::default(),
+            git_roots: NameMemo::default(),
+            git_statuses: NameMemo::default(),
             actions: Default::default(),
         })
+    }
+
+    /// The same moment, with another event.
+    pub fn for_event(&self, event: Arc<Event>) -> Arc<Self> {
+        let request = Request {
+            event,
+            ..self.request.clone()
+        };
+        Self::at(self.now, request, self.cache.clone())
     }
 
     /// Whether the host honours this answer to the event.
@@ -53,13 +90,9 @@ impl Facts {
         self.event.host.carries(self.event.kind, answer)
     }
 
-    /// What the call would do, as far as the layers that may speak for a rule of this authority know.
+    /// What the call would do, by the `[program]` and `[tool]` tables that a rule of this authority relies on.
     pub fn actions(&self, authority: Rank) -> &Arc<Actions> {
-        let programs = self.policy.programs(if self.has_one_view {
-            Rank::BuiltIn
-        } else {
-            authority
-        });
+        let programs = self.programs(authority);
         self.actions[programs.index()].get_or_init(|| {
             if self.event.kind.has_call() {
                 analyse::actions(&self.event, &self.places, &programs, &*self.world).into()
@@ -67,6 +100,19 @@ impl Facts {
                 Arc::default()
             }
         })
+    }
+
+    /// Takes an analysis that was made earlier, when the disk may have been different.
+    pub fn reuse_actions(&self, authority: Rank, actions: &Arc<Actions>) {
+        self.actions[self.programs(authority).index()].get_or_init(|| actions.clone());
+    }
+
+    pub fn programs(&self, authority: Rank) -> ProgramView<'_> {
+        if self.has_one_view {
+            self.policy.programs(Rank::BuiltIn)
+        } else {
+            self.policy.programs(authority)
+        }
     }
 
     /// Each way in which a layer sees the call.
@@ -77,5 +123,29 @@ impl Facts {
             &[Rank::BuiltIn, Rank::User, Rank::Managed]
         };
         ranks.iter().map(|rank| &**self.actions(*rank)).collect()
+    }
+
+    pub fn git_root(&self, path: &str) -> Option<String> {
+        self.git_roots
+            .get_or_compute((), path, || self.world.git_root(path))
+    }
+
+    pub fn git_status(&self, root: &str) -> Result<Arc<GitStatus>, Failure> {
+        self.git_statuses.get_or_compute((), root, || {
+            Ok(GitStatus::new(self.world.git_status(root)?).into())
+        })
+    }
+
+    pub fn masker(&self) -> &Arc<Masker> {
+        self.cache
+            .masker
+            .get_or_init(|| self.request.masker().into())
+    }
+
+    pub fn filter(&self, exposure: Exposure) -> TextFilter {
+        TextFilter {
+            exposure,
+            masker: self.masker().clone(),
+        }
     }
 }

@@ -3,208 +3,288 @@
 use std::collections::BTreeSet;
 
 use super::facts::Facts;
-use super::firing::Found;
-use crate::analyse;
+use super::program_keys::command_is;
+use super::remarks::Remarks;
 use crate::language::{Level, OpSet, named_programs};
-use crate::model::{Command, Event, Op, POWERSHELL_NAMES, Programs, path};
+use crate::model::{
+    Actions, Catalog, Command, FieldRole, Op, POWERSHELL_NAMES, Program, Programs, Role, path,
+};
 use crate::pattern::{glob_matches, is_literal};
-use crate::policy::{Candidate, Rank};
-use crate::redact::mask;
+use crate::policy::{ProgramView, Rank};
 
-/// These, with reads and edits to rule files, are what it takes to find and mend a broken file.
-const LOOKING_TOOLS: &[&str] = &[
-    "Read",
-    "Grep",
-    "Glob",
-    "WebFetch",
-    "WebSearch",
-    "Agent",
-    "Skill",
-    "ToolSearch",
-    "AskUserQuestion",
-    "ExitPlanMode",
-    "TodoWrite",
-    "TaskCreate",
-    "TaskUpdate",
-    "TaskList",
-    "TaskGet",
-];
-const LOOKING_COMMANDS: &[&str] = &[
-    "cat",
-    "cd",
-    "echo",
-    "grep",
-    "head",
-    "ls",
-    "pwd",
-    "rg",
-    "tail",
-    "wc",
-    "Get-ChildItem",
-    "Get-Content",
-    "Get-Location",
-    "Select-String",
-    "Set-Location",
-    "Write-Output",
-    "git diff",
-    "git log",
-    "git show",
-    "git status",
-    "hookrules doctor",
-    "hookrules explain",
-    "hookrules lint",
-    "hookrules list",
-];
+/// How many `alias` keys in a row are followed.
+const MAX_ALIASES: usize = 8;
+/// Writing to these changes no file.
+const NULL_DEVICES: [&str; 3] = ["/dev/null", "$null", "nul"];
 
-pub fn add_objections(facts: &Facts, found: &mut Found) {
+pub fn add_doubts(facts: &Facts, remarks: &mut Remarks) {
     if !facts.event.kind.is_before_call() {
         return;
     }
-    if let Some(broken) = facts
-        .policy
-        .broken_guard()
-        .filter(|_| !only_looks_or_mends(facts))
-    {
-        let (file, why) = (
-            broken.file().unwrap_or_default(),
-            broken.pack.breakage.as_ref().map_or("", |it| &it.summary),
+    if let Some(message) = broken_file_message(facts) {
+        remarks.doubt(
+            "hookrules/broken-rules",
+            facts.masker().mask(&message).into_owned(),
         );
-        let message = format!(
-            "{file} is broken and may hold a guard: {why}. Run `hookrules lint`, and mend the file."
-        );
-        found.doubt("hookrules/broken-rules", mask(&message).into_owned());
     }
-    for unreadable in &facts.actions(Rank::User).unreadable {
-        if let Some(program) = guarded_program(facts, &unreadable.text) {
-            let why = mask(&unreadable.why);
-            let message = format!(
-                "This line holds `{program}` and cannot be analysed: {why}. Write it more simply."
-            );
-            return found.doubt("hookrules/unreadable", message);
+    if let Some(message) = unreadable_line_message(facts) {
+        remarks.doubt(
+            "hookrules/unreadable",
+            facts.masker().mask(&message).into_owned(),
+        );
+    }
+}
+
+fn broken_file_message(facts: &Facts) -> Option<String> {
+    let broken = facts.policy.broken_guard()?;
+    if only_reads_or_mends_rules(facts) {
+        return None;
+    }
+    let file = broken.file().unwrap_or_default();
+    let why = &broken.pack.breakage.as_ref()?.summary;
+    Some(format!(
+        "{file} is broken and may hold a guard: {why}. Run `hookrules lint`, and mend the file."
+    ))
+}
+
+/// Reading, and editing rule files, is what it takes to find and mend a broken one.
+fn only_reads_or_mends_rules(facts: &Facts) -> bool {
+    let actions = facts.actions(Rank::Managed);
+    let catalog = facts.programs(Rank::Managed);
+    if actions.commands.is_empty() && actions.files.is_empty() {
+        return catalog
+            .tool_of(&facts.event)
+            .is_some_and(|tool| tool.is_read_only());
+    }
+    let is_rule_file = |file: &str| {
+        let mut folders = facts.policy.packs.iter().map(|pack| &pack.origin.folder);
+        file.ends_with(".toml") && folders.any(|folder| path::parent(file) == Some(folder))
+    };
+    let mut mending_commands = BTreeSet::new();
+    for file in actions.files.iter().filter(|file| file.op != Op::Read) {
+        if !is_rule_file(&file.path) {
+            return false;
+        }
+        mending_commands.extend(file.command);
+    }
+    let is_harmless = |(index, command): (usize, &Command)| {
+        mending_commands.contains(&index) || command_is(command, &catalog, |table| table.read_only)
+    };
+    actions.unreadable.is_empty() && actions.commands.iter().enumerate().all(is_harmless)
+}
+
+fn unreadable_line_message(facts: &Facts) -> Option<String> {
+    let mut guarded = None;
+    for rank in [Rank::User, Rank::BuiltIn, Rank::Managed] {
+        let actions = facts.actions(rank);
+        for unreadable in &actions.unreadable {
+            let guarded = guarded.get_or_insert_with(|| GuardedThings::of(facts));
+            let catalog = facts.programs(rank);
+            let is_powershell = runs_powershell(facts, actions, &catalog);
+            let text = &unreadable.text;
+            let found = guarded.program_in(text, &catalog, is_powershell);
+            if let Some(found) = found.or_else(|| guarded.redirect_in(text)) {
+                let why = &unreadable.why;
+                return Some(format!(
+                    "This line holds `{found}` and cannot be analysed: {why}. Write it more simply."
+                ));
+            }
         }
     }
+    None
 }
 
-fn only_looks_or_mends(facts: &Facts) -> bool {
-    let actions = facts.actions(Rank::Managed);
-    let is_rule_file = |file: &str| {
-        file.ends_with(".toml")
-            && facts
-                .policy
-                .packs
-                .iter()
-                .any(|pack| path::parent(file) == Some(&pack.origin.folder))
+fn runs_powershell(facts: &Facts, actions: &Actions, catalog: &ProgramView) -> bool {
+    let starts_powershell = |command: &Command| {
+        let roles = roles_of(&command.program.text, catalog);
+        roles.contains(&Role::PowerShell)
     };
-    let only_looks = |command: &Command| {
-        let with_word = command
-            .words
-            .first()
-            .map(|word| format!("{} {}", command.program.text, word.text));
-        LOOKING_COMMANDS
-            .iter()
-            .any(|name| *name == command.program.text || Some(*name) == with_word.as_deref())
-    };
-    if actions.commands.is_empty() && actions.files.is_empty() {
-        return facts
-            .event
-            .tool()
-            .is_some_and(|tool| LOOKING_TOOLS.contains(&tool));
-    }
-    let mends = |index| {
-        actions
-            .files
-            .iter()
-            .any(|file| file.command == Some(index) && file.op != Op::Read)
-    };
-    actions.unreadable.is_empty()
-        && actions
-            .files
-            .iter()
-            .all(|file| file.op == Op::Read || is_rule_file(&file.path))
-        && actions
-            .commands
-            .iter()
-            .enumerate()
-            .all(|(index, command)| only_looks(command) || mends(index))
+    let tool = catalog.tool_of(&facts.event);
+    tool.is_some_and(|tool| tool.has_field(FieldRole::is_powershell))
+        || actions.commands.iter().any(starts_powershell)
 }
 
-/// What the guards of this event look out for.
-struct Guarded {
-    names: BTreeSet<String>,
-    globs: BTreeSet<String>,
+/// What the guards on this event look out for.
+struct GuardedThings {
+    program_names: BTreeSet<String>,
+    program_globs: BTreeSet<String>,
     ops: OpSet,
 }
 
-impl Guarded {
-    fn new(facts: &Facts) -> Self {
+impl GuardedThings {
+    fn of(facts: &Facts) -> Self {
         let policy = &facts.policy;
-        let is_guard = |rule: &Candidate| {
-            rule.row.events.contains(facts.event.kind)
-                && policy.standing(rule).level >= Some(Level::Ask)
+        let catalog = facts.programs(Rank::Managed);
+        let mut guarded = Self {
+            program_names: BTreeSet::new(),
+            program_globs: BTreeSet::new(),
+            ops: OpSet::default(),
         };
-        let guards: Vec<_> = policy
-            .rules()
-            .filter(is_guard)
-            .filter_map(|guard| policy.rule(&guard).ok())
-            .collect();
-        let named = guards.iter().flat_map(|guard| named_programs(&guard.when));
-        let (names, globs) = named
-            .filter(|name| !LOOKING_COMMANDS.contains(&&**name))
-            .partition(|it| is_literal(it));
-        Self {
-            names,
-            globs,
-            ops: guards.iter().map(|guard| guard.ops()).collect(),
+        for candidate in policy.rules() {
+            let is_guard = policy.standing(&candidate).level >= Some(Level::Ask);
+            if !is_guard || !candidate.row.events.contains(facts.event.kind) {
+                continue;
+            }
+            // A guard that cannot be decoded may be about any program.
+            let Ok(guard) = policy.rule(&candidate) else {
+                guarded.program_globs.insert("?*".to_owned());
+                continue;
+            };
+            guarded.ops = [guarded.ops, guard.ops()].into_iter().collect();
+            for name in named_programs(&guard.when) {
+                // Guards name `echo` and `cd` for rare cases, and nearly every line holds one.
+                if catalog
+                    .get(&name)
+                    .is_some_and(|table| table.read_only == Some(true))
+                {
+                    continue;
+                }
+                if is_literal(&name) {
+                    guarded.program_names.insert(name);
+                } else {
+                    guarded.program_globs.insert(name);
+                }
+            }
         }
+        guarded
+    }
+
+    /// A word of the text that a guard names, or that names a program which can do to files what a guard asks about.
+    fn program_in<'t>(
+        &self,
+        text: &'t str,
+        catalog: &ProgramView,
+        is_powershell: bool,
+    ) -> Option<&'t str> {
+        let mut tried = BTreeSet::new();
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter));
+        words.filter(|word| tried.insert(*word)).find(|word| {
+            let lower = word.to_ascii_lowercase();
+            self.names(word, is_powershell)
+                || self.covers_files_of(word, catalog)
+                || self.covers_files_of(&lower, catalog)
+                || (is_powershell
+                    && self.covers_files_of(&format!("{POWERSHELL_NAMES} {lower}"), catalog))
+        })
     }
 
     fn names(&self, word: &str, ignore_case: bool) -> bool {
-        self.names.contains(word)
+        self.program_names.contains(word)
             || self
-                .globs
+                .program_globs
                 .iter()
                 .any(|glob| glob_matches(glob, word, false))
             || (ignore_case
                 && self
-                    .names
+                    .program_names
                     .iter()
                     .any(|name| name.eq_ignore_ascii_case(word)))
     }
+
+    fn covers_files_of(&self, program: &str, catalog: &ProgramView) -> bool {
+        let mut roles = roles_of(program, catalog).into_iter();
+        roles.any(|role| self.covers_role(role))
+    }
+
+    fn covers_role(&self, role: Role) -> bool {
+        possible_ops(role).iter().any(|op| self.ops.contains(*op))
+    }
+
+    /// The first redirect, such as `>`, that could do to a file what a guard asks about.
+    fn redirect_in(&self, text: &str) -> Option<&'static str> {
+        let mut found = file_redirects(text);
+        let (operator, _) = found.find(|(_, role)| self.covers_role(*role))?;
+        Some(operator)
+    }
 }
 
-/// A word of the text that a guard names, or that names a program whose file operations a guard asks about.
-fn guarded_program<'t>(facts: &Facts, text: &'t str) -> Option<&'t str> {
-    let (guarded, programs) = (Guarded::new(facts), facts.policy.programs(Rank::User));
-    let is_powershell = facts.event.tool() == Some("PowerShell")
-        || facts
-            .actions(Rank::User)
-            .commands
-            .iter()
-            .any(|it| matches!(&*it.program.text, "pwsh" | "powershell"));
-    let mut tried = BTreeSet::new();
-    // `table` is the name of the program's `[program]` table.
-    let mut touches_guarded_files = |tool: &str, table: &str, program: &str| {
-        if programs.get(table).is_none() || !tried.insert(table.to_owned()) {
-            return false;
+/// Each operator in the text that may redirect to or from a file. Quotes cannot be followed in such a text.
+fn file_redirects(mut rest: &str) -> impl Iterator<Item = (&'static str, Role)> {
+    std::iter::from_fn(move || {
+        loop {
+            let from_operator = &rest[rest.find(['<', '>'])?..];
+            rest = from_operator.trim_start_matches(['<', '>']);
+            let redirect = match &from_operator[..from_operator.len() - rest.len()] {
+                "<" => ("<", Role::Read),
+                ">>" => (">>", Role::Append),
+                "<<" | "<<<" => continue,
+                _ => (">", Role::Write),
+            };
+            let target = rest.trim_start_matches(['|', '!', ' ']);
+            let word = target
+                .split(|letter: char| letter.is_whitespace() || ";|&)".contains(letter))
+                .next()?;
+            let is_descriptor = matches!(target.as_bytes(), [b'&', b'0'..=b'9' | b'-', ..]);
+            let is_null = NULL_DEVICES
+                .iter()
+                .any(|device| word.eq_ignore_ascii_case(device));
+            if !target.is_empty() && !is_descriptor && !is_null {
+                return Some(redirect);
+            }
         }
-        let call = Event::shell_call(tool, &format!("{program} one two"));
-        let actions = analyse::actions(&call, &facts.places, &programs, &*facts.world);
-        actions
-            .files
-            .iter()
-            .any(|file| guarded.ops.contains(file.op))
-    };
-    text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter))
-        .find(|word| {
-            let lower = word.to_ascii_lowercase();
-            guarded.names(word, is_powershell)
-                || touches_guarded_files("Bash", word, word)
-                || touches_guarded_files("Bash", &lower, &lower)
-                || (is_powershell
-                    && touches_guarded_files(
-                        "PowerShell",
-                        &format!("{POWERSHELL_NAMES} {lower}"),
-                        word,
-                    ))
-        })
+    })
+}
+
+/// Every role that a word of this program can have, by its table and those that it is an alias of.
+fn roles_of(program: &str, catalog: &ProgramView) -> Vec<Role> {
+    let tables = std::iter::successors(catalog.get(program), |table| {
+        catalog.get(table.alias.as_ref()?)
+    });
+    tables
+        .take(MAX_ALIASES)
+        .flat_map(|table| roles_in(&table))
+        .collect()
+}
+
+fn roles_in(table: &Program) -> Vec<Role> {
+    let mut options: Vec<_> = table.options.values().collect();
+    let mut operands: Vec<_> = table.operands.iter().collect();
+    let mut roles = Vec::from_iter(table.stdin);
+    for variation in &table.when {
+        options.extend(variation.options.values());
+        operands.extend(variation.operands.iter().flatten());
+        roles.extend(variation.stdin);
+    }
+    for option in options {
+        roles.push(option.role);
+        roles.extend(option.second);
+    }
+    roles.extend(operands.iter().map(|operand| operand.role));
+    roles
+}
+
+/// What may happen to a file that is given in this role.
+fn possible_ops(role: Role) -> &'static [Op] {
+    match role {
+        Role::Read | Role::AtRead | Role::RevisionRead | Role::ReadNames | Role::Copy => {
+            &[Op::Read]
+        }
+        Role::Write | Role::Destination | Role::Folder | Role::Target | Role::Link => {
+            &[Op::Create, Op::Overwrite]
+        }
+        Role::Append | Role::Edit | Role::Touch => &[Op::Create, Op::Edit],
+        Role::Mkdir => &[Op::Create],
+        Role::Delete => &[Op::Delete],
+        Role::Move => &[Op::Move],
+        Role::Mirror | Role::Patch => &[Op::Create, Op::Edit, Op::Overwrite, Op::Delete],
+        _ => &[],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn operators(text: &str) -> Vec<&str> {
+        file_redirects(text).map(|(operator, _)| operator).collect()
+    }
+
+    #[test]
+    fn a_redirect_counts_unless_it_reaches_no_file() {
+        assert_eq!(
+            operators("a >b; c >>d <e &>f >|g >&h"),
+            [">", ">>", "<", ">", ">", ">"]
+        );
+        assert!(operators("a 2>&1 >/dev/null; b > $null <<EOF <<<c >&- >").is_empty());
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::effect::Effect;
-use super::session::{Change, Committed, Session};
+use super::session::{self, Change, Committed};
 use crate::language::Level;
 use crate::model::{Actions, Failure, Fault, Reply, Store};
 
@@ -45,6 +45,6 @@ pub struct Miss {
 impl Outcome {
     /// Adds the event to its session's history, and spends the limits of what was delivered.
     pub fn commit(&self, store: &Arc<dyn Store>) -> Result<Committed, Failure> {
-        Session::commit(&**store, &self.changes)
+        session::commit(&**store, &self.changes)
     }
 }

@@ -1,84 +1,98 @@
-//! The `rewrite` effect: the tool's input as the rules that hold would have it.
+//! The `rewrite` effect: the tool's input as the matching rules would have it.
+
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
 use super::facts::Facts;
-use super::firing::Found;
-use super::scope::Scope;
+use super::matching::RuleMatch;
+use super::remarks::Remarks;
+use super::values::Renderer;
 use crate::language::Json;
-use crate::model::{Answer, EffectError, Failure, Fault, TemplateError};
-use crate::template::{self, Exposure};
+use crate::model::{Answer, EffectError, Failure, TemplateError};
 
 /// One rule's new value for one field.
-struct Edit<'a> {
+struct FieldEdit<'a> {
     rule: &'a str,
     field: &'a str,
     value: Value,
 }
 
-/// The tool's input with every rewrite applied, if that changes it. Rewrites that disagree are put to the user.
-pub fn rewritten_input(facts: &Facts, found: &mut Found) -> Option<Value> {
-    let mut edits: Vec<Edit> = Vec::new();
-    let mut conflict = None;
-    for firing in found.firings.iter().filter(|firing| firing.level.is_none()) {
-        for scope in firing.scopes.iter().filter(|scope| scope.trusted) {
-            for (field, tree) in &firing.rule.effects.rewrite {
-                let earlier = edits.iter().find(|edit| edit.field == field);
-                match (new_value(field, tree, scope), earlier) {
-                    (Err(failure), _) => found.faults.push(Fault::of(&firing.id, failure)),
-                    (Ok(value), Some(earlier)) if value != earlier.value => {
-                        let message = format!(
-                            "This rule and `{}` rewrite `{field}` differently.",
-                            earlier.rule
-                        );
-                        conflict = Some((firing.id.clone(), message));
-                    }
-                    (Ok(value), _) => edits.push(Edit {
-                        rule: &firing.id,
-                        field,
-                        value,
-                    }),
-                }
-            }
-        }
-    }
-    let input = apply(facts, edits, &mut found.faults);
-    if let Some((rule, message)) = conflict {
-        found.doubt(&rule, message);
-        return None;
-    }
-    input
-}
-
-fn new_value(field: &str, tree: &Json, scope: &Scope) -> Result<Value, Failure> {
-    let value =
-        template::evaluate_tree(&tree.value(), &scope.context(Exposure::Raw), Exposure::Raw)?;
-    match template::to_json(&value)? {
-        Value::Null => Err(TemplateError::NoValue {
-            name: format!("rewrite.{field}"),
-        }
-        .into()),
-        value => Ok(value),
-    }
-}
-
-fn apply(facts: &Facts, edits: Vec<Edit>, faults: &mut Vec<Fault>) -> Option<Value> {
+/// The tool's input with every rewrite applied, if that changes it. If two rewrites disagree, the user is asked.
+pub fn rewritten_input(
+    facts: &Facts,
+    matches: &[RuleMatch],
+    remarks: &mut Remarks,
+) -> Option<Value> {
+    let edits = render_edits(matches, remarks);
     if edits.is_empty() {
         return None;
     }
-    if !facts.carries(Answer::Rewrite) {
-        let error = EffectError::CannotRewrite {
-            host: facts.event.host.title(),
-        };
-        faults.extend(edits.iter().map(|edit| Fault::of(edit.rule, error.clone())));
+    let can_rewrite = facts.carries(Answer::Rewrite);
+    if !can_rewrite {
+        let host = facts.event.host.title();
+        for edit in &edits {
+            remarks.fault(edit.rule, EffectError::CannotRewrite { host });
+        }
+    }
+    if let Some((first, second)) = find_conflict(&edits) {
+        let message = format!(
+            "This rule and `{}` rewrite `{}` differently.",
+            first.rule, first.field
+        );
+        remarks.doubt(second.rule, message);
+        return None;
+    }
+    if !can_rewrite {
         return None;
     }
     let original = facts.event.tool_input().as_object()?;
     let mut input = original.clone();
-    input.extend(
-        edits
-            .into_iter()
-            .map(|edit| (edit.field.to_owned(), edit.value)),
-    );
-    (input != *original).then(|| input.into())
+    for edit in edits {
+        input.insert(edit.field.to_owned(), edit.value);
+    }
+    if input == *original {
+        return None;
+    }
+    Some(input.into())
+}
+
+fn render_edits<'m>(matches: &'m [RuleMatch], remarks: &mut Remarks) -> Vec<FieldEdit<'m>> {
+    let mut edits = Vec::new();
+    for matched in matches {
+        if matched.level.is_some() || !matched.is_trusted() {
+            continue;
+        }
+        let rule = &matched.id;
+        for (field, tree) in &matched.rule.effects.rewrite {
+            for renderer in matched.renderers() {
+                match new_value(field, tree, &renderer) {
+                    Ok(value) => edits.push(FieldEdit { rule, field, value }),
+                    Err(failure) => remarks.fault(rule, failure),
+                }
+            }
+        }
+    }
+    edits
+}
+
+fn new_value(field: &str, tree: &Json, renderer: &Renderer) -> Result<Value, Failure> {
+    let value = renderer.json(&tree.value())?;
+    if value.is_null() {
+        let name = format!("rewrite.{field}");
+        return Err(TemplateError::NoValue { name }.into());
+    }
+    Ok(value)
+}
+
+/// The first edit of some field, and a later one that gives it another value.
+fn find_conflict<'e>(edits: &'e [FieldEdit]) -> Option<(&'e FieldEdit<'e>, &'e FieldEdit<'e>)> {
+    let mut first_edits = BTreeMap::new();
+    for edit in edits {
+        let first: &FieldEdit = first_edits.entry(edit.field).or_insert(edit);
+        if first.value != edit.value {
+            return Some((first, edit));
+        }
+    }
+    None
 }

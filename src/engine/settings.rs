@@ -1,75 +1,89 @@
-//! The value of a pack's setting for one event.
+//! The values of a pack's settings, and of the templates in matchers.
+//!
+//! Neither sees the event, so each is worked out once and then serves every command and file.
 
-use std::sync::PoisonError;
+use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use minijinja::Value;
+use minijinja::value::Object;
 
-use super::Request;
-use super::condition::json_matches;
-use super::facts::Facts;
+use super::cache::{SettingReader, SettingsMemo};
+use super::matcher::{Field, MatchMode, MatcherContext, PatternList, RuleResources};
 use super::scope::Scope;
-use crate::language::{Rule, Text, is_template};
-use crate::model::{Failure, RuleError};
-use crate::policy::{Candidate, Trust};
-use crate::template::{self, Exposure};
+use crate::language::{Matcher, Text};
+use crate::model::{Failure, FixedName, RuleError, TemplateError};
+use crate::template::{self, ACCESS, Exposure, format_time, or_error};
 
 /// Settings that splice each other can double at every step. This is in items and characters, for one event.
 const MAX_WORK: usize = 2_000_000;
 const RESOLVING_COST: usize = 200;
 const MAX_DEPTH: usize = 32;
 
-/// A setting as the rules of `policy.packs[pack]` see it; `None` if there is no such setting.
-pub fn setting_value(
-    request: &Request,
-    pack: usize,
-    name: &str,
-) -> Result<Option<serde_json::Value>, Failure> {
-    let loaded = &request.policy.packs[pack];
-    let trusted = loaded.origin.trust != Trust::None;
-    let scope = Scope::of_pack(
-        &Facts::new(request.clone()),
-        pack,
-        loaded.authority(),
-        trusted,
-    );
-    resolve(&scope, name)?
-        .as_ref()
-        .map(template::to_json)
-        .transpose()
-}
-
-/// A list of a rule's, such as an `argv`, as it comes out before any condition has bound a value.
-pub fn words_of(
-    request: &Request,
-    candidate: &Candidate,
-    rule: &Rule,
-    texts: &[Text],
-) -> Result<Vec<String>, Failure> {
-    let authority = request.policy.standing(candidate).authority;
-    Scope::new(&Facts::new(request.clone()), candidate, rule, authority).words(texts)
-}
-
-/// A template in a matcher sees nothing of the event, so it is worked out once for all its commands and files.
-pub fn matcher_value(scope: &Scope, text: &Text) -> Result<Value, Failure> {
-    let memo = || {
-        scope
-            .facts
-            .settings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    };
-    let key = (scope.pack, scope.authority, scope.trusted, text.to_string());
-    if let Some(value) = memo().get(&key) {
-        return Ok(value.clone());
+/// For trying matchers whose templates read this scope's settings.
+pub fn matcher_context(scope: &Scope, mode: MatchMode) -> MatcherContext<'_> {
+    MatcherContext {
+        base: scope.base(),
+        places: &scope.facts.places,
+        world: &*scope.facts.world,
+        rule: scope,
+        mode,
     }
-    let value = template::evaluate(text, &scope.fixed_context(), Exposure::Raw)?;
-    if scope.resolving.is_empty() {
-        memo().insert(key, value.clone());
-    }
-    Ok(value)
 }
 
+impl RuleResources for Scope {
+    fn patterns(&self, text: &Text) -> Result<Arc<PatternList>, Failure> {
+        if let Some(list) = recall(self, |memo| memo.patterns.get(&reader(self), text)) {
+            return Ok(list);
+        }
+        let reads_before = volatile_reads(self);
+        let filter = self.facts.filter(Exposure::Raw);
+        let value = template::evaluate(text, &fixed_context(self), &filter)?;
+        let mut patterns = Vec::new();
+        for item in template::items(&value) {
+            if item.is_undefined() {
+                let name = text.to_string();
+                return Err(TemplateError::NoValue { name }.into());
+            }
+            patterns.push(
+                item.as_str()
+                    .map_or_else(|| item.to_string(), str::to_owned),
+            );
+        }
+        let list = Arc::new(PatternList::new(patterns));
+        if self.resolving.is_empty() {
+            let memo = memo_for(self, reads_before);
+            memo.patterns.insert(reader(self), text, list.clone());
+        }
+        Ok(list)
+    }
+
+    /// A schema's path starts beside the rule file if it is there, and otherwise where other relative paths do.
+    fn schema(&self, path: &Text) -> Result<jsonschema::Validator, Failure> {
+        let access = self.access(Exposure::Raw);
+        let path = template::render(path, &fixed_context(self), &access.filter)?;
+        let folder = &self.loaded_pack().origin.folder;
+        let mut text = None;
+        if !folder.is_empty() {
+            text = access.read(&access.places.resolve(folder, &path))?;
+        }
+        if text.is_none() {
+            text = access.read(&path)?;
+        }
+        let Some(text) = text else {
+            return Err(RuleError::MissingSchema { path }.into());
+        };
+        let unusable = |why: &dyn fmt::Display| RuleError::BadSchema {
+            path: path.clone(),
+            why: why.to_string(),
+        };
+        let schema = serde_json::from_str(&text).map_err(|why| unusable(&why))?;
+        Ok(jsonschema::validator_for(&schema).map_err(|why| unusable(&why))?)
+    }
+}
+
+/// `None` if the pack has no such setting.
 pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
     // Inside a setting's own value, its name means the value that it overrides, so that a list can be extended.
     let depth = scope
@@ -77,82 +91,184 @@ pub fn resolve(scope: &Scope, name: &str) -> Result<Option<Value>, Failure> {
         .iter()
         .filter(|outer| *outer == name)
         .count();
-    let memo = || {
-        scope
-            .facts
-            .settings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    };
-    let key = (scope.pack, scope.authority, scope.trusted, name.to_owned());
-    if let Some(value) = memo().get(&key).filter(|_| depth == 0) {
-        return Ok(Some(value.clone()));
-    }
-    let fixed = || {
-        scope
-            .facts
-            .policy
-            .fixed_settings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    };
-    if let Some(value) = fixed().get(&key).filter(|_| depth == 0) {
-        return Ok(Some(value.clone()));
+    let is_final_value = depth == 0;
+    if is_final_value
+        && let Some(value) = recall(scope, |memo| memo.values.get(&reader(scope), name))
+    {
+        return Ok(Some(value));
     }
     let pack = &scope.loaded_pack().pack;
     let Some(setting) = pack.setting(name) else {
         return Ok(None);
     };
-    let mut values = scope
-        .facts
-        .policy
-        .overrides(pack.name, name, scope.authority);
-    values.push(&setting.default);
-    let written = values
-        .get(depth)
-        .ok_or_else(|| RuleError::CircularSetting {
-            name: name.to_owned(),
-        })?;
-
-    let spend =
-        |work: usize| match scope.facts.settings_work.fetch_add(work, Ordering::Relaxed) + work {
-            spent if spent <= MAX_WORK && scope.resolving.len() < MAX_DEPTH => Ok(()),
-            _ => Err(RuleError::SettingTooLarge {
-                name: name.to_owned(),
-            }),
-        };
-    spend(RESOLVING_COST)?;
-    let mut inner = Scope::of_pack(&scope.facts, scope.pack, scope.authority, scope.trusted);
-    inner.resolving = [&scope.resolving[..], &[name.to_owned()]].concat();
-    let value = template::evaluate_tree(&written.value(), &inner.fixed_context(), Exposure::Raw)?;
-    spend(value.len().unwrap_or_default())?;
-    if let Some(must) = setting.must.as_ref().filter(|_| depth == 0) {
-        for item in template::items(&value) {
-            let item = template::to_json(&item)?;
-            if !json_matches(must, &item, &inner)? {
-                return Err(RuleError::SettingRefused {
-                    pack: pack.name,
-                    name: name.to_owned(),
-                    value: item.to_string(),
-                    doc: setting.doc.clone(),
-                }
-                .into());
-            }
-        }
-    }
-    if depth == 0 && setting.must.is_none() && !is_template(written.as_str()) {
-        fixed().insert(key, value.clone());
-        return Ok(Some(value));
-    }
-    // Inside another setting it has the same value, unless it could reach a value that the outer one overrides.
-    if scope.resolving.iter().all(|outer| {
+    let overrides = |name: &str| {
         scope
             .facts
             .policy
-            .overrides(pack.name, outer, scope.authority)
-            .is_empty()
-    }) {
-        memo().insert(key, value.clone());
+            .overrides(pack.name, name, scope.rule.authority)
+    };
+    let mut layered = overrides(name);
+    layered.push(&setting.default);
+    let Some(written) = layered.get(depth) else {
+        let name = name.to_owned();
+        return Err(RuleError::CircularSetting { name }.into());
+    };
+
+    spend(scope, name, RESOLVING_COST)?;
+    let reads_before = volatile_reads(scope);
+    let mut inner = scope.clone();
+    inner.resolving.push(name.to_owned());
+    let filter = scope.facts.filter(Exposure::Raw);
+    let value = template::evaluate_tree(&written.value(), &fixed_context(&inner), &filter)?;
+    spend(scope, name, value.len().unwrap_or_default())?;
+    if !is_final_value {
+        return Ok(Some(value));
+    }
+    if let Some(must) = &setting.must
+        && let Some(refused) = first_refused_item(must, &value, &inner)?
+    {
+        return Err(RuleError::SettingRefused {
+            pack: pack.name,
+            name: name.to_owned(),
+            value: refused.to_string(),
+            doc: setting.doc.clone(),
+        }
+        .into());
+    }
+    // Inside an overridden setting, this one may have read that setting's older value, so it is not kept.
+    if scope
+        .resolving
+        .iter()
+        .all(|outer| overrides(outer).is_empty())
+    {
+        let memo = memo_for(scope, reads_before);
+        memo.values.insert(reader(scope), name, value.clone());
     }
     Ok(Some(value))
+}
+
+fn first_refused_item(
+    must: &Matcher,
+    value: &Value,
+    scope: &Scope,
+) -> Result<Option<serde_json::Value>, Failure> {
+    let context = matcher_context(scope, MatchMode::May);
+    for item in template::items(value) {
+        let item = template::to_json(&item)?;
+        if context.test(must, &Field::at_path(&item, ""))?.is_none() {
+            return Ok(Some(item));
+        }
+    }
+    Ok(None)
+}
+
+fn spend(scope: &Scope, name: &str, work: usize) -> Result<(), RuleError> {
+    let spent = scope.facts.settings_work.fetch_add(work, Ordering::Relaxed) + work;
+    if spent > MAX_WORK || scope.resolving.len() >= MAX_DEPTH {
+        let name = name.to_owned();
+        return Err(RuleError::SettingTooLarge { name });
+    }
+    Ok(())
+}
+
+fn reader(scope: &Scope) -> SettingReader {
+    (scope.rule.pack, scope.rule.authority, scope.rule.trusted)
+}
+
+fn volatile_reads(scope: &Scope) -> usize {
+    scope.facts.volatile_reads.load(Ordering::Relaxed)
+}
+
+fn note_volatile_read(scope: &Scope) {
+    scope.facts.volatile_reads.fetch_add(1, Ordering::Relaxed);
+}
+
+/// Where to keep a value: for this event alone if working it out looked at the clock or the disk.
+fn memo_for(scope: &Scope, reads_before: usize) -> &SettingsMemo {
+    let facts = &scope.facts;
+    if facts.cache.is_one_moment || volatile_reads(scope) == reads_before {
+        &facts.cache.settings
+    } else {
+        &facts.settings
+    }
+}
+
+fn recall<T>(scope: &Scope, get: impl Fn(&SettingsMemo) -> Option<T>) -> Option<T> {
+    if let Some(lasting) = get(&scope.facts.cache.settings) {
+        return Some(lasting);
+    }
+    let volatile = get(&scope.facts.settings)?;
+    note_volatile_read(scope);
+    Some(volatile)
+}
+
+/// The value of a name that every template sees.
+pub fn fixed_value(scope: &Scope, name: FixedName, exposure: Exposure) -> Value {
+    match name {
+        FixedName::Settings => Value::from_object(SettingValues(scope.clone())),
+        FixedName::Env => Value::from_object(EnvValues(scope.clone(), exposure)),
+        FixedName::Project => scope.facts.places.project.as_str().into(),
+        FixedName::Today => {
+            note_volatile_read(scope);
+            let today = format_time(scope.facts.now, "%Y-%m-%d", "local");
+            or_error(today.map(|day| exposure.time(day)))
+        }
+    }
+}
+
+fn fixed_context(scope: &Scope) -> Value {
+    Value::from_object(FixedValues(scope.clone()))
+}
+
+/// The context of a template in a matcher or a setting.
+#[derive(Debug)]
+struct FixedValues(Scope);
+
+impl Object for FixedValues {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let name = key.as_str()?;
+        if name == ACCESS {
+            note_volatile_read(&self.0);
+            return Some(Value::from_object(self.0.access(Exposure::Raw)));
+        }
+        let name = FixedName::from_name(name)?;
+        Some(fixed_value(&self.0, name, Exposure::Raw))
+    }
+}
+
+#[derive(Debug)]
+struct SettingValues(Scope);
+
+impl Object for SettingValues {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        resolve(&self.0, key.as_str()?).transpose().map(or_error)
+    }
+
+    fn is_true(self: &Arc<Self>) -> bool {
+        true
+    }
+}
+
+#[derive(Debug)]
+struct EnvValues(Scope, Exposure);
+
+impl Object for EnvValues {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let Self(scope, exposure) = &**self;
+        let name = key.as_str()?;
+        if !scope.rule.trusted {
+            let refusal: Result<Value, Failure> = Err(TemplateError::EnvNeedsTrust.into());
+            return Some(or_error(refusal));
+        }
+        let value = scope.facts.world.env(name)?;
+        if matches!(exposure, Exposure::Masked | Exposure::Line) {
+            Some(scope.facts.masker().mask_field(name, &value).into())
+        } else {
+            Some(value.into())
+        }
+    }
+
+    fn is_true(self: &Arc<Self>) -> bool {
+        true
+    }
 }

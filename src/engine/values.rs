@@ -1,101 +1,203 @@
-//! The names that templates and expressions can use. Each is computed only when it is read.
+//! The values that a rule's templates and expressions see. Each is computed only when it is read.
+//!
+//! The names are in [`crate::model::ValueName`] and the types beside it, which lint reads too.
 
-use std::fmt;
 use std::sync::Arc;
 
 use minijinja::Value;
-use minijinja::value::Object;
-use serde_json::json;
+use minijinja::value::{Enumerator, Object};
+use serde_json::{Value as Json, json};
 
-use super::condition::unsaved_paths;
+use super::bindings::{Bindings, EarlierBinding, Subject, SubjectMatch};
+use super::effect::Verdict;
+use super::facts::CommandValueKey;
+use super::matcher::command_name_text;
 use super::scope::Scope;
-use super::settings;
+use super::settings::fixed_value;
+use super::unsaved::unsaved_paths;
+use crate::language::{Text, parse_duration};
 use crate::model::{
-    Command, EventKind, Failure, GitEntry, GitState, TemplateError, Word, World, path,
+    CheckField, Command, CommandField, EarlierField, EventKind, EventName, Failure, FileField,
+    FileOperation, GitField, GitState, Seconds, SessionField, TurnField, ValueName, VerdictField,
+    Word, path,
 };
-use crate::template::{ACCESS, Exposure, JsonView, format_time, or_error};
+use crate::template::{self, ACCESS, Exposure, JsonView, TextFilter, TextList, or_error};
 
-/// Each name, with its fields where they are always the same. Lint refuses any other.
-pub const NAMES: &[(&str, Option<&[&str]>)] = &[
-    ("settings", None),
-    ("env", None),
-    ("project", Some(&[])),
-    ("today", Some(&[])),
-    ("now", Some(&[])),
-    ("host", Some(&[])),
-    ("event", None),
-    (
-        "command",
-        Some(&[
-            "text", "program", "name", "args", "flags", "options", "unknown", "script", "via",
-            "cwd",
-        ]),
-    ),
-    (
-        "file",
-        Some(&[
-            "path",
-            "absolute",
-            "dir",
-            "name",
-            "stem",
-            "ext",
-            "op",
-            "kind",
-            "zone",
-            "recursive",
-            "exists",
-            "tracked",
-            "unsaved",
-        ]),
-    ),
-    ("match", None),
-    ("check", Some(&["ok", "output"])),
-    (
-        "earlier",
-        Some(&["count", "time", "files", "last", "calls"]),
-    ),
-    ("verdict", Some(&["decision", "rules", "done", "failed"])),
-    ("session", Some(&["id", "started", "age"])),
-    ("turn", Some(&["prompt", "calls"])),
-    (
-        "git",
-        Some(&["root", "branch", "staged", "changed", "untracked", "files"]),
-    ),
-];
-
-/// The names that matchers and settings see.
-pub const FIXED_NAMES: &[&str] = &["settings", "env", "project", "today"];
-
-pub struct Values {
-    pub scope: Scope,
-    pub exposure: Exposure,
-    pub sees_event: bool,
+/// The values that are known only while effects are performed.
+#[derive(Clone, Debug, Default)]
+pub struct LateValues {
+    /// `git.files`, in a commit message.
+    pub committed_files: Option<Arc<Vec<String>>>,
+    /// `verdict`, in a log record.
+    pub verdict: Option<Arc<Verdict>>,
 }
 
-/// A value with fields, such as `git`.
-struct Group {
-    values: Arc<Values>,
-    field: fn(&Values, &str) -> Result<Option<Value>, Failure>,
+/// Renders a rule's templates for one command or file.
+pub struct Renderer<'a> {
+    pub scope: &'a Scope,
+    pub subject: Subject,
+    pub bindings: &'a Bindings,
+    pub late: LateValues,
 }
 
-impl fmt::Debug for Values {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("Values")
+impl<'a> Renderer<'a> {
+    pub fn new(scope: &'a Scope, matched: &'a SubjectMatch) -> Self {
+        Self {
+            scope,
+            subject: matched.subject,
+            bindings: &matched.bindings,
+            late: LateValues::default(),
+        }
+    }
+
+    fn context(&self, filter: &TextFilter) -> Value {
+        Value::from_object(RuleValues {
+            scope: self.scope.clone(),
+            subject: self.subject,
+            bindings: self.bindings.clone(),
+            late: self.late.clone(),
+            filter: filter.clone(),
+        })
+    }
+
+    pub fn render(&self, text: &Text, exposure: Exposure) -> Result<String, Failure> {
+        if let Some(literal) = text.literal() {
+            return Ok(literal.to_owned());
+        }
+        let filter = self.scope.facts.filter(exposure);
+        template::render(text, &self.context(&filter), &filter)
+    }
+
+    /// Text for a person or the model.
+    pub fn message(&self, text: &Text) -> Result<String, Failure> {
+        Ok(self.render(text, Exposure::Masked)?.trim().to_owned())
+    }
+
+    pub fn expression(&self, expression: &str, exposure: Exposure) -> Result<Value, Failure> {
+        let filter = self.scope.facts.filter(exposure);
+        template::evaluate_expression(expression, &self.context(&filter))
+    }
+
+    /// The tree with every template in it evaluated.
+    pub fn json(&self, tree: &Json) -> Result<Json, Failure> {
+        let filter = self.scope.facts.filter(Exposure::Raw);
+        let value = template::evaluate_tree(tree, &self.context(&filter), &filter)?;
+        template::to_json(&value)
+    }
+
+    /// A template that gives a list stands for each of its items.
+    pub fn words(&self, texts: &[Text]) -> Result<Vec<String>, Failure> {
+        let filter = self.scope.facts.filter(Exposure::Raw);
+        let context = self.context(&filter);
+        let mut words = Vec::new();
+        for text in texts {
+            words.extend(template::evaluate_list(text, &context, &filter)?);
+        }
+        Ok(words)
+    }
+
+    /// `None` if the text is absent or comes out empty.
+    pub fn quantity<T, E: Into<Failure>>(
+        &self,
+        text: &Option<Text>,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>, Failure> {
+        let Some(text) = text else {
+            return Ok(None);
+        };
+        let rendered = self.render(text, Exposure::Raw)?;
+        if rendered.trim().is_empty() {
+            return Ok(None);
+        }
+        parse(&rendered).map(Some).map_err(Into::into)
+    }
+
+    pub fn duration(&self, text: &Option<Text>) -> Result<Option<Seconds>, Failure> {
+        self.quantity(text, parse_duration)
     }
 }
 
-impl fmt::Debug for Group {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("Group")
-    }
+/// The context of a template.
+#[derive(Debug)]
+struct RuleValues {
+    scope: Scope,
+    subject: Subject,
+    bindings: Bindings,
+    late: LateValues,
+    filter: TextFilter,
 }
 
-impl Object for Group {
+/// A field's value, or `None` if it is missing.
+type Lookup = Result<Option<Value>, Failure>;
+
+/// A value whose fields are computed one by one, such as `git`.
+#[derive(Debug)]
+struct FieldGroup {
+    values: Arc<RuleValues>,
+    name: EventName,
+}
+
+impl Object for RuleValues {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        (self.field)(&self.values, key.as_str()?)
-            .transpose()
-            .map(or_error)
+        let key = key.as_str()?;
+        if key == ACCESS {
+            return Some(Value::from_object(self.scope.access(self.filter.exposure)));
+        }
+        let name = match ValueName::from_name(key)? {
+            ValueName::Fixed(name) => {
+                return Some(fixed_value(&self.scope, name, self.filter.exposure));
+            }
+            ValueName::OfEvent(name) => name,
+        };
+        let facts = &self.scope.facts;
+        let is_present = match name {
+            EventName::Now => return Some(facts.now.into()),
+            EventName::Host => return Some(facts.event.host.name().into()),
+            EventName::Event => return Some(JsonView::event(facts.event.clone(), &self.filter)),
+            EventName::Match => {
+                return Some(self.view(Json::from_iter(self.bindings.captures.iter().cloned())));
+            }
+            EventName::Command => self.subject.command.is_some(),
+            EventName::File => self.subject.file.is_some(),
+            EventName::Check => self.bindings.check.is_some(),
+            EventName::Earlier => self.bindings.earlier.is_some(),
+            EventName::Verdict => self.late.verdict.is_some(),
+            EventName::Session | EventName::Turn | EventName::Git => true,
+        };
+        if !is_present {
+            return None;
+        }
+        let values = self.clone();
+        Some(Value::from_object(FieldGroup { values, name }))
+    }
+}
+
+impl Object for FieldGroup {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let key = key.as_str()?;
+        let values = &self.values;
+        let lookup = match self.name {
+            EventName::Command => Ok(values.command(CommandField::from_name(key)?)),
+            EventName::File => values.file(FileField::from_name(key)?),
+            EventName::Check => Ok(values.check(CheckField::from_name(key)?)),
+            EventName::Earlier => Ok(values.earlier(EarlierField::from_name(key)?)),
+            EventName::Verdict => Ok(values.verdict(VerdictField::from_name(key)?)),
+            EventName::Session => values.session(SessionField::from_name(key)?),
+            EventName::Turn => values.turn(TurnField::from_name(key)?),
+            EventName::Git => values.git(GitField::from_name(key)?),
+            EventName::Now | EventName::Host | EventName::Event | EventName::Match => Ok(None),
+        };
+        lookup.transpose().map(or_error)
+    }
+
+    /// Only groups that are plain data can be printed or logged whole. Listing `git` would start git.
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        match self.name {
+            EventName::Check => Enumerator::Str(CheckField::NAMES),
+            EventName::Earlier => Enumerator::Str(EarlierField::NAMES),
+            EventName::Verdict => Enumerator::Str(VerdictField::NAMES),
+            _ => Enumerator::Empty,
+        }
     }
 
     fn is_true(self: &Arc<Self>) -> bool {
@@ -103,237 +205,236 @@ impl Object for Group {
     }
 }
 
-impl Object for Values {
-    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let (facts, bound) = (&self.scope.facts, &self.scope.bound);
-        let group = |field| {
-            Some(Value::from_object(Group {
-                values: self.clone(),
-                field,
-            }))
+impl RuleValues {
+    /// Whatever came from the event or the agent goes through here, and so through the filter.
+    fn view(&self, json: impl Into<Json>) -> Value {
+        JsonView::of(json.into(), &self.filter)
+    }
+
+    fn list(&self, texts: &Arc<Vec<String>>) -> Value {
+        TextList::value(texts.clone(), &self.filter)
+    }
+
+    fn command(&self, field: CommandField) -> Option<Value> {
+        let command = self.scope.command(self.subject)?;
+        let name_words = self.bindings.name_words.unwrap_or(command.subcommands);
+        let compute = || self.view(command_field(command, field, name_words));
+        if self.subject.file.is_none() {
+            return Some(compute());
+        }
+        // `rm *.log` has a subject for each file, and each would copy all the arguments.
+        let key = CommandValueKey {
+            view: self.scope.rule.view,
+            command: self.subject.command?,
+            name_words,
+            exposure: self.filter.exposure,
         };
-        match key.as_str()? {
-            ACCESS => Some(Value::from_object(self.scope.access(self.exposure))),
-            "settings" => group(|values, name| settings::resolve(&values.scope, name)),
-            "env" => group(Self::env),
-            "project" => Some(facts.places.project.as_str().into()),
-            "today" => Some(or_error(
-                format_time(facts.now, "%Y-%m-%d", "local").map(|day| self.exposure.time(day)),
-            )),
-            _ if !self.sees_event => None,
-            "now" => Some(facts.now.into()),
-            "host" => Some(facts.event.host.name().into()),
-            "event" => Some(JsonView::event(facts.event.clone(), self.exposure)),
-            "command" => self.scope.command().and_then(|_| group(Self::command)),
-            "file" => self.scope.file().and_then(|_| group(Self::file)),
-            "match" => self.view(serde_json::Value::from_iter(bound.captures.iter().cloned())),
-            "check" => bound
-                .check
-                .as_ref()
-                .and_then(|check| self.view(json!({ "ok": check.ok, "output": check.output }))),
-            "earlier" => self.view(bound.earlier.clone()?),
-            "verdict" => self.view(bound.verdict.clone()?),
-            "session" => group(Self::session),
-            "turn" => group(Self::turn),
-            "git" => group(Self::git),
-            _ => None,
-        }
-    }
-}
-
-impl Values {
-    /// Whatever came from the event or the agent goes through here.
-    fn view(&self, json: impl Into<serde_json::Value>) -> Option<Value> {
-        Some(JsonView::of(json.into(), self.exposure))
+        let memo = &self.scope.facts.command_values;
+        Some(memo.get_or_compute(key, field.name(), compute))
     }
 
-    fn env(&self, name: &str) -> Result<Option<Value>, Failure> {
-        if !self.scope.trusted {
-            return Err(TemplateError::EnvNeedsTrust.into());
-        }
-        let is_shown = matches!(self.exposure, Exposure::Masked | Exposure::Line);
-        let value = self.scope.facts.world.env(name);
-        Ok(value.map(|value| {
-            if is_shown {
-                self.exposure.entering(name, &value).into()
-            } else {
-                value.into()
-            }
-        }))
-    }
-
-    fn command(&self, field: &str) -> Result<Option<Value>, Failure> {
-        let Some(command) = self.scope.command() else {
+    fn file(&self, field: FileField) -> Lookup {
+        let scope = &self.scope;
+        let Some(file) = scope.file(self.subject) else {
             return Ok(None);
         };
-        let (name, arguments) = command
-            .words
-            .split_at(self.scope.bound.name_words.unwrap_or(command.subcommands));
-        let texts = |words: &mut dyn Iterator<Item = &Word>| {
-            words.map(|word| word.text.clone()).collect::<Vec<_>>()
-        };
-        Ok(self.view(match field {
-            "text" => json!(command.text),
-            "program" => json!(command.program.text),
-            "name" => json!(texts(&mut std::iter::once(&command.program).chain(name)).join(" ")),
-            "args" => json!(texts(&mut arguments.iter())),
-            "flags" => command
-                .options
-                .iter()
-                .flat_map(|option| option.spellings.clone())
-                .collect(),
-            "options" => option_values(command),
-            "unknown" => json!(texts(&mut command.all_words().filter(|word| !word.known))),
-            "script" => json!(
-                command
-                    .scripts
-                    .iter()
-                    .map(|script| &*script.text)
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            ),
-            "via" => json!(command.via),
-            "cwd" => json!(command.cwd),
-            _ => return Ok(None),
-        }))
-    }
-
-    fn file(&self, field: &str) -> Result<Option<Value>, Failure> {
-        let Some(file) = self.scope.file() else {
-            return Ok(None);
-        };
-        let facts = &self.scope.facts;
+        let is_local = file.zone.is_local();
         let name = path::file_name(&file.path);
-        let (stem, extension) = name
-            .rsplit_once('.')
-            .filter(|(stem, _)| !stem.is_empty())
-            .unwrap_or((name, ""));
-        Ok(self.view(match field {
-            "path" if file.zone.is_local() => json!(self.scope.display(&file.path)),
-            "path" | "absolute" => json!(file.path),
-            "dir" => json!(path::parent(&file.path).map(|folder| self.scope.display(folder))),
-            "name" => json!(name),
-            "stem" => json!(stem),
-            "ext" => json!(extension),
-            "op" => json!(file.op),
-            "kind" => json!(file.kind),
-            "zone" => json!(file.zone),
-            "recursive" => json!(file.recursive),
-            "exists" => json!(file.zone.is_local() && facts.world.stat(&file.path).is_some()),
-            "tracked" => json!(file.zone.is_local() && is_tracked(&file.path, &*facts.world)?),
-            "unsaved" => match &self.scope.bound.unsaved {
-                Some(paths) => json!(paths),
-                None => json!(unsaved_paths(file, None, &self.scope)?),
+        let (stem, extension) = match name.rsplit_once('.') {
+            Some((stem, extension)) if !stem.is_empty() => (stem, extension),
+            _ => (name, ""),
+        };
+        let json = match field {
+            FileField::Path if is_local => json!(scope.display(&file.path)),
+            FileField::Path | FileField::Absolute => json!(file.path),
+            FileField::Dir => json!(path::parent(&file.path).map(|folder| scope.display(folder))),
+            FileField::Name => json!(name),
+            FileField::Stem => json!(stem),
+            FileField::Ext => json!(extension),
+            FileField::Op => json!(file.op),
+            FileField::Kind => json!(file.kind),
+            FileField::Zone => json!(file.zone),
+            FileField::Recursive => json!(file.recursive),
+            FileField::Exists => json!(is_local && scope.facts.world.stat(&file.path).is_some()),
+            FileField::Tracked => json!(is_local && self.is_tracked(file)?),
+            FileField::Unsaved => match &self.bindings.unsaved {
+                Some(paths) => json!(**paths),
+                None => json!(unsaved_paths(file, None, scope)?),
             },
-            _ => return Ok(None),
-        }))
+        };
+        Ok(Some(self.view(json)))
     }
 
-    fn session(&self, field: &str) -> Result<Option<Value>, Failure> {
+    /// The file exists, and git has it committed or staged.
+    fn is_tracked(&self, file: &FileOperation) -> Result<bool, Failure> {
         let facts = &self.scope.facts;
-        Ok(match field {
-            "id" => facts.event.session_id().and_then(|id| self.view(id)),
-            "started" => facts.session.state()?.started.map(Value::from),
-            "age" => facts
-                .session
-                .state()?
-                .started
-                .map(|started| ((facts.now - started) as i64).into()),
-            _ => None,
+        if facts.world.stat(&file.path).is_none() {
+            return Ok(false);
+        }
+        let Some(root) = facts.world.git_root(&file.path) else {
+            return Ok(false);
+        };
+        let relative = path::relative(&file.path, &root).unwrap_or_default();
+        Ok(!facts.git_status(&root)?.is_outside_git(relative))
+    }
+
+    fn check(&self, field: CheckField) -> Option<Value> {
+        let check = self.bindings.check.as_ref()?;
+        Some(match field {
+            CheckField::Ok => check.ok.into(),
+            CheckField::Output => self.view(check.output.as_str()),
         })
     }
 
-    fn turn(&self, field: &str) -> Result<Option<Value>, Failure> {
-        let (facts, session) = (&self.scope.facts, &self.scope.facts.session);
+    fn earlier(&self, field: EarlierField) -> Option<Value> {
+        let EarlierBinding {
+            count,
+            time,
+            files,
+            calls,
+        } = &**self.bindings.earlier.as_ref()?;
+        Some(match field {
+            EarlierField::Count => self.view(*count),
+            EarlierField::Time => self.view(*time),
+            EarlierField::Files => self.list(files),
+            EarlierField::Last => self.view(calls.last().cloned()),
+            EarlierField::Calls => self.view(calls.clone()),
+        })
+    }
+
+    fn verdict(&self, field: VerdictField) -> Option<Value> {
+        let verdict = self.late.verdict.as_ref()?;
+        Some(self.view(match field {
+            VerdictField::Decision => json!(verdict.decision),
+            VerdictField::Rules => json!(verdict.rules),
+            VerdictField::Done => json!(verdict.done),
+            VerdictField::Failed => json!(verdict.failed),
+        }))
+    }
+
+    fn session(&self, field: SessionField) -> Lookup {
+        let facts = &self.scope.facts;
         Ok(match field {
-            "prompt" if session.begins_turn() => facts
-                .event
-                .text("prompt")
-                .and_then(|prompt| self.view(prompt)),
-            "prompt" => {
-                let records = session.turn_records()?;
+            SessionField::Id => facts.event.session_id().map(|id| self.view(id)),
+            SessionField::Started => facts.session.state()?.started.map(Value::from),
+            SessionField::Age => {
+                let started = facts.session.state()?.started;
+                started.map(|started| ((facts.now - started) as i64).into())
+            }
+        })
+    }
+
+    fn turn(&self, field: TurnField) -> Lookup {
+        let facts = &self.scope.facts;
+        Ok(match field {
+            TurnField::Prompt if facts.session.begins_turn() => {
+                facts.event.text("prompt").map(|prompt| self.view(prompt))
+            }
+            TurnField::Prompt => {
+                let records = facts.session.turn_records()?;
                 let prompt = records
                     .iter()
                     .find(|record| record.kind() == Some(EventKind::UserPromptSubmit));
-                prompt.and_then(|record| self.view(record.payload["prompt"].clone()))
+                prompt.map(|record| self.view(record.payload["prompt"].clone()))
             }
-            "calls" => {
-                let records = session.turn_records()?.into_iter();
+            TurnField::Calls => {
+                let records = facts.session.turn_records()?.into_iter();
                 let calls =
                     records.filter(|record| record.kind().is_some_and(EventKind::is_after_call));
-                self.view(calls.map(|call| call.into_value()).collect::<Vec<_>>())
+                Some(self.view(Json::from_iter(calls.map(|call| call.into_value()))))
             }
-            _ => None,
         })
     }
 
-    /// Of the folder that is acted on. Outside a repository every field is missing.
-    fn git(&self, field: &str) -> Result<Option<Value>, Failure> {
-        let (scope, world) = (&self.scope, &self.scope.facts.world);
-        if field == "files" {
-            return Ok(scope
-                .bound
-                .committed_files
-                .clone()
-                .and_then(|files| self.view(files)));
-        }
-        let file = scope
-            .file()
-            .filter(|file| file.zone.is_local())
-            .map(|file| file.path.as_str());
-        let folder = match (file, scope.command()) {
-            (Some(path), _) => path,
-            (None, Some(Command { cwd: None, .. })) => return Ok(None),
-            (None, Some(Command { cwd: Some(cwd), .. })) => cwd,
-            (None, None) => &scope.facts.places.cwd,
-        };
-        let Some(root) = world.git_root(folder) else {
-            return Ok(None);
-        };
-        let paths = |wanted: fn(GitState) -> bool| {
-            let entries = world
-                .git_status(&root)?
-                .into_iter()
-                .filter(|entry| wanted(entry.state));
-            Ok(self.view(entries.map(|entry| entry.path).collect::<Vec<_>>()))
+    /// Outside a repository every field is missing.
+    fn git(&self, field: GitField) -> Lookup {
+        let facts = &self.scope.facts;
+        let root = || facts.git_root(self.folder_acted_on()?);
+        let paths = |wanted: fn(GitState) -> bool| -> Lookup {
+            let Some(root) = root() else {
+                return Ok(None);
+            };
+            let status = facts.git_status(&root)?;
+            let entries = status.entries.iter().filter(|entry| wanted(entry.state));
+            Ok(Some(
+                self.view(Json::from_iter(entries.map(|entry| &*entry.path))),
+            ))
         };
         match field {
-            "root" => Ok(Some(root.as_str().into())),
-            "branch" => Ok(world
-                .git_branch(&root)?
-                .and_then(|branch| self.view(branch))),
-            "staged" => paths(|state| matches!(state, GitState::Tracked { staged: true, .. })),
-            "changed" => {
+            GitField::Root => Ok(root().map(Value::from)),
+            GitField::Branch => match root() {
+                Some(root) => Ok(facts
+                    .world
+                    .git_branch(&root)?
+                    .map(|branch| self.view(branch))),
+                None => Ok(None),
+            },
+            GitField::Staged => {
+                paths(|state| matches!(state, GitState::Tracked { staged: true, .. }))
+            }
+            GitField::Changed => {
                 paths(|state| matches!(state, GitState::Tracked { .. } | GitState::Conflicted))
             }
-            "untracked" => paths(|state| state == GitState::Untracked),
-            _ => Ok(None),
+            GitField::Untracked => paths(|state| state == GitState::Untracked),
+            GitField::Files => Ok(self
+                .late
+                .committed_files
+                .as_ref()
+                .map(|files| self.list(files))),
+        }
+    }
+
+    /// The file, or else the folder in which the command runs, or else the agent's. `None` if the line hides it.
+    fn folder_acted_on(&self) -> Option<&str> {
+        if let Some(file) = self.scope.file(self.subject)
+            && file.zone.is_local()
+        {
+            return Some(&file.path);
+        }
+        match self.scope.command(self.subject) {
+            Some(command) => command.cwd.as_deref(),
+            None => Some(&self.scope.facts.places.cwd),
         }
     }
 }
 
-/// It exists, and git has it committed or staged.
-fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
-    let Some(root) = world.stat(file).and_then(|_| world.git_root(file)) else {
-        return Ok(false);
-    };
-    let is_left_out = |entry: &GitEntry| {
-        matches!(entry.state, GitState::Untracked | GitState::Ignored)
-            && path::is_within(file, &path::join(&root, &entry.path))
-    };
-    Ok(!world.git_status(&root)?.iter().any(is_left_out))
+fn command_field(command: &Command, field: CommandField, name_words: usize) -> Json {
+    let text = |word: &Word| word.text.clone();
+    match field {
+        CommandField::Text => json!(command.text),
+        CommandField::Program => json!(command.program.text),
+        CommandField::Name => json!(command_name_text(command, name_words)),
+        CommandField::Args => command.words[name_words..].iter().map(text).collect(),
+        CommandField::Flags => {
+            let options = command.options.iter();
+            options
+                .flat_map(|option| option.spellings.clone())
+                .collect()
+        }
+        CommandField::Options => option_values(command),
+        CommandField::Unknown => command
+            .all_words()
+            .filter(|word| !word.known)
+            .map(text)
+            .collect(),
+        CommandField::Script => {
+            let scripts: Vec<_> = command.scripts.iter().map(|script| &*script.text).collect();
+            json!(scripts.join("\n"))
+        }
+        CommandField::Via => json!(command.via),
+        CommandField::Cwd => json!(command.cwd),
+    }
 }
 
-fn option_values(command: &Command) -> serde_json::Value {
-    let valued = command
-        .options
-        .iter()
-        .filter_map(|option| Some((&option.spellings, &option.value.as_ref()?.text)));
-    valued
-        .flat_map(|(spellings, value)| {
-            spellings
-                .iter()
-                .map(move |name| (name.clone(), value.clone()))
-        })
-        .collect()
+/// The value of each option, under each of its spellings.
+fn option_values(command: &Command) -> Json {
+    let mut values = serde_json::Map::new();
+    for option in &command.options {
+        if let Some(value) = &option.value {
+            for spelling in &option.spellings {
+                values.insert(spelling.clone(), value.text.as_str().into());
+            }
+        }
+    }
+    values.into()
 }

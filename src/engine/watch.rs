@@ -3,125 +3,151 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::condition;
+use super::conditions::sight;
 use super::facts::Facts;
 use super::outcome::Outcome;
 use super::scope::Scope;
 use super::session::{Change, Mark, Record, Watch, watch_key};
-use crate::language::{Key, Level};
-use crate::model::{Decision, EventKind, Failure, Fault};
+use crate::language::{Key, Level, Pack};
+use crate::model::{Catalog, Decision, EventKind, Failure, Fault};
 use crate::policy::{Candidate, Rank};
 
 pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
-    let (event, policy) = (&facts.event, &facts.policy);
+    let kind = facts.event.kind;
     let is_refused = outcome.reply.decision == Decision::Block;
     // A prompt that is blocked begins no turn.
-    let step = facts.session.step().filter(|_| !is_refused);
-    outcome.changes.extend(step.cloned().map(Change::Step));
-
-    let packs = || {
-        policy
-            .packs
-            .iter()
-            .filter(|pack| pack.on)
-            .map(|pack| &pack.pack)
-    };
-    let bounds_call =
-        (event.kind == EventKind::PreToolUse && !is_refused) || event.kind.is_after_call();
-    if bounds_call && packs().any(|pack| pack.needs_spans) {
-        outcome.changes.extend(
-            Mark::of(
-                event,
-                || facts.actions(Rank::BuiltIn),
-                facts.now,
-                &*facts.world,
-            )
-            .map(Change::Mark),
-        );
+    if !is_refused && let Some(step) = facts.session.step() {
+        outcome.changes.push(Change::Step(step.clone()));
     }
 
-    let fired: Vec<&str> = outcome
-        .hits
-        .iter()
-        .filter(|hit| hit.level != Some(Level::Shadow))
-        .map(|hit| &*hit.rule)
-        .collect();
-    let mut seen = Seen::default();
-    if packs().any(|pack| pack.watched_events.contains(event.kind)) {
-        for candidate in policy.rules_under(event.kind, &[Key::watching(event.kind)]) {
-            if let Err(failure) = seen.show(facts, &candidate, &fired) {
-                outcome.faults.push(Fault::of(candidate.id(), failure));
-            }
-        }
+    let starts_or_ends_call =
+        (kind == EventKind::PreToolUse && !is_refused) || kind.is_after_call();
+    if starts_or_ends_call && any_pack(facts, |pack| pack.needs_spans) {
+        outcome.changes.extend(mark(facts).map(Change::Mark));
     }
-    let is_of_turn = (event.kind.is_after_call() || (facts.session.begins_turn() && !is_refused))
-        && packs().any(|pack| pack.needs_turn);
-    let is_kept = is_of_turn || (seen.is_read && !seen.files.is_empty());
-    let record = is_kept.then(|| {
-        Record::new(
-            event,
+
+    let sightings = show_to_watches(facts, outcome);
+    let belongs_to_turn = kind.is_after_call() || (facts.session.begins_turn() && !is_refused);
+    let turn_needs_it = belongs_to_turn && any_pack(facts, |pack| pack.needs_turn);
+    let mut record = None;
+    if turn_needs_it || sightings.needs_payload {
+        record = Some(Record::with_payload(
+            &facts.event,
             facts.now,
-            seen.files,
-            is_of_turn || seen.is_read_whole,
-        )
-    });
-    if record.is_some() || !seen.watches.is_empty() {
+            sightings.files,
+            facts.masker(),
+        ));
+    } else if sightings.needs_files {
+        record = Some(Record::without_payload(
+            &facts.event,
+            facts.now,
+            sightings.files,
+        ));
+    }
+    if record.is_some() || !sightings.watches.is_empty() {
         outcome.changes.push(Change::Event {
             time: facts.now,
-            watches: seen.watches,
+            watches: sightings.watches,
             record,
         });
     }
 }
 
-#[derive(Default)]
-struct Seen {
-    watches: Vec<Watch>,
-    /// For each watch that counts the event.
-    files: BTreeMap<String, Vec<String>>,
-    /// Some rule will want more of it than the count, and more than its files.
-    is_read: bool,
-    is_read_whole: bool,
+fn any_pack(facts: &Facts, test: impl Fn(&Pack) -> bool) -> bool {
+    let mut packs = facts.policy.packs.iter();
+    packs.any(|loaded| loaded.on && test(&loaded.pack))
 }
 
-impl Seen {
-    fn show(
-        &mut self,
-        facts: &Arc<Facts>,
-        candidate: &Candidate,
-        fired: &[&str],
-    ) -> Result<(), Failure> {
-        let standing = facts.policy.standing(candidate);
-        if standing.level == Some(Level::Off)
-            || (candidate.row.watches_rules_only && fired.is_empty())
-        {
-            return Ok(());
-        }
-        let rule = facts.policy.rule(candidate)?;
-        if rule.conditions_need_trust() && !candidate.is_trusted() {
-            return Ok(());
-        }
-        let scope = Scope::new(facts, candidate, &rule, standing.authority);
-        for earlier in rule.earlier() {
-            let sighting = condition::sight(earlier, &scope, fired)?;
-            if !sighting.resets && !sighting.counts {
-                continue;
-            }
-            let key = watch_key(candidate.pack.pack.name, earlier);
-            if sighting.counts {
-                self.is_read_whole |= rule.mentions.earlier_calls || rule.mentions.earlier_last;
-                self.is_read |= self.is_read_whole || rule.mentions.earlier_files;
-                self.files.insert(key.clone(), sighting.files);
-            }
-            if self.watches.iter().all(|watch| watch.key != key) {
-                self.watches.push(Watch {
-                    key,
-                    within: earlier.within,
-                    resets: sighting.resets,
-                    counts: sighting.counts,
-                });
-            }
-        }
-        Ok(())
+/// `None` for a call that cannot change a file itself. A subagent's calls have marks of their own.
+fn mark(facts: &Facts) -> Option<Mark> {
+    let event = &facts.event;
+    let catalog = facts.programs(Rank::BuiltIn);
+    let tool = catalog.tool_of(event)?;
+    if !tool.may_change_files() {
+        return None;
     }
+    if event.kind.is_after_call() {
+        return Some(Mark::end(event, facts.now, tool.is_opaque()));
+    }
+    let actions = facts.actions(Rank::BuiltIn);
+    Some(Mark::start(
+        event,
+        facts.now,
+        actions,
+        &catalog,
+        &*facts.world,
+    ))
+}
+
+/// What the event means to all the `earlier` conditions together.
+#[derive(Default)]
+struct Sightings {
+    watches: Vec<Watch>,
+    /// The files that matched, for each watch that counts the event.
+    files: BTreeMap<String, Vec<String>>,
+    /// Some rule reads `earlier.files`.
+    needs_files: bool,
+    /// Some rule reads `earlier.calls` or `earlier.last`.
+    needs_payload: bool,
+}
+
+fn show_to_watches(facts: &Arc<Facts>, outcome: &mut Outcome) -> Sightings {
+    let kind = facts.event.kind;
+    let mut sightings = Sightings::default();
+    if !any_pack(facts, |pack| pack.watched_events.contains(kind)) {
+        return sightings;
+    }
+    let hits = outcome
+        .hits
+        .iter()
+        .filter(|hit| hit.level != Some(Level::Shadow));
+    let fired: Vec<&str> = hits.map(|hit| &*hit.rule).collect();
+    for candidate in facts.policy.rules_under(kind, &[Key::watching(kind)]) {
+        if let Err(failure) = show_to_rule(facts, &candidate, &fired, &mut sightings) {
+            outcome.faults.push(Fault::of(candidate.id(), failure));
+        }
+    }
+    sightings
+}
+
+fn show_to_rule(
+    facts: &Arc<Facts>,
+    candidate: &Candidate,
+    fired: &[&str],
+    sightings: &mut Sightings,
+) -> Result<(), Failure> {
+    if candidate.row.watches_rules_only && fired.is_empty() {
+        return Ok(());
+    }
+    let standing = facts.policy.standing(candidate);
+    if standing.level == Some(Level::Off) {
+        return Ok(());
+    }
+    let rule = facts.policy.rule(candidate)?;
+    if rule.conditions_need_trust() && !candidate.is_trusted() {
+        return Ok(());
+    }
+    let scope = Scope::of_rule(facts, candidate, &rule, standing.authority);
+    for earlier in rule.earlier() {
+        let sighting = sight(earlier, &scope, fired)?;
+        if !sighting.resets && !sighting.counts {
+            continue;
+        }
+        let key = watch_key(candidate.pack.pack.name, earlier);
+        if sighting.counts {
+            sightings.needs_payload |= rule.mentions.earlier_calls || rule.mentions.earlier_last;
+            sightings.needs_files |= rule.mentions.earlier_files;
+            sightings.files.insert(key.clone(), sighting.files);
+        }
+        // Two rules with the same condition share one tally.
+        if sightings.watches.iter().all(|watch| watch.key != key) {
+            sightings.watches.push(Watch {
+                key,
+                within: earlier.within,
+                resets: sighting.resets,
+                counts: sighting.counts,
+            });
+        }
+    }
+    Ok(())
 }

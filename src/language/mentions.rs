@@ -1,5 +1,6 @@
 //! Which values, functions and settings a rule's templates may use. Trust depends on this, so it errs towards yes.
 
+use crate::model::TemplateFunction;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
@@ -9,9 +10,13 @@ use super::source::{Setting, SourceEntry};
 use super::text::is_template;
 use super::uses::{TemplateUse, UseKind, expression_uses, template_uses};
 
-const DISK_FUNCTIONS: [&str; 8] = [
-    "exists", "is_dir", "modified", "newest", "read", "load", "glob", "git_root",
-];
+/// The names of the functions that may look at the disk.
+fn disk_functions() -> impl Iterator<Item = &'static str> {
+    let functions = TemplateFunction::ALL.iter();
+    functions
+        .filter(|function| function.reads_disk())
+        .map(|function| function.name())
+}
 
 /// These are given the name of another filter or test as a string: `paths | map('read')`.
 const APPLYING_FILTERS: [&str; 5] = ["map", "select", "reject", "selectattr", "rejectattr"];
@@ -43,7 +48,7 @@ impl NamesUsed {
         let has = |name: &str| self.names.contains(name);
         Mentions {
             env: has("env"),
-            disk: DISK_FUNCTIONS.into_iter().any(has),
+            disk: disk_functions().any(has),
             turn: has("turn"),
             earlier_files: self.may_read("earlier", "files"),
             earlier_calls: self.may_read("earlier", "calls"),
@@ -90,8 +95,9 @@ impl NamesUsed {
                     self.add_path(&[name]);
                     if APPLYING_FILTERS.contains(&name) {
                         let applied = texts.into_iter().flatten();
-                        self.names
-                            .extend(applied.filter(|text| DISK_FUNCTIONS.contains(&text.as_str())));
+                        self.names.extend(
+                            applied.filter(|text| disk_functions().any(|name| name == *text)),
+                        );
                     }
                 }
                 UseKind::Method(_) | UseKind::Ordered(_) => {}

@@ -188,6 +188,14 @@ pub enum EffectError {
     },
     #[error("{host} cannot rewrite this call")]
     CannotRewrite { host: &'static str },
+    #[error(
+        "it left out {count} file(s), such as {first}, since `{because_of}` may protect them from being read"
+    )]
+    FilesInDoubt {
+        first: String,
+        count: usize,
+        because_of: String,
+    },
     #[error("its context was cut: the host takes {limit} characters")]
     ContextCut { limit: usize },
     #[error("its limit cannot be kept: {cause}")]

@@ -12,6 +12,7 @@ pub mod path;
 mod places;
 mod program;
 mod reply;
+mod template_names;
 mod tool;
 mod walk;
 mod world;
@@ -36,6 +37,10 @@ pub use program::{
     Variation,
 };
 pub use reply::{Decision, Fault, Reply, append};
+pub use template_names::{
+    CheckField, CommandField, EarlierField, EventName, FileField, FixedName, GitField,
+    SessionField, TemplateFunction, TurnField, ValueName, VerdictField,
+};
 pub use tool::{Catalog, FieldRole, Tool, ToolSwitches};
 pub use walk::{AfterVisit, EntryKind, FolderEntry, Visit, walk};
 pub use world::{CheckResult, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};

@@ -68,6 +68,11 @@ pub trait World: Send + Sync {
 
     fn env(&self, name: &str) -> Option<String>;
 
+    /// The variables whose values are masked if they are secrets. A made-up world has none to hide.
+    fn variables(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// Does not follow a link in the last part of the path.
     fn stat(&self, path: &str) -> Option<Stat>;
 

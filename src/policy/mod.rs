@@ -23,8 +23,6 @@ pub struct Policy {
     levels: Vec<level::Entry>,
     rules: Mutex<BTreeMap<RuleKey, Arc<Rule>>>,
     programs: programs::Memo,
-    /// The values of settings that hold no template, by pack, authority, trust and name. Replay reads them at every event.
-    pub fixed_settings: Mutex<BTreeMap<(usize, Rank, bool, String), minijinja::Value>>,
 }
 
 pub struct LoadedPack {
@@ -147,7 +145,7 @@ impl Policy {
             packs,
             levels: Vec::new(),
             rules: Mutex::default(),
-            fixed_settings: Mutex::default(),
+
             programs: Default::default(),
         };
         for index in 0..policy.packs.len() {
@@ -263,6 +261,27 @@ impl Policy {
     /// What is known of programs by the layers that may speak for a rule of this authority.
     pub fn programs(&self, authority: Rank) -> ProgramView<'_> {
         ProgramView::new(self, authority)
+    }
+
+    /// False only if every built-in rule that is on by default surely works as it does with no rule files at all.
+    pub fn may_weaken_default_rules(&self) -> bool {
+        let is_default_pack = |name: &str| {
+            let mut packs = self.packs.iter();
+            packs.any(|it| {
+                it.origin.rank == Rank::BuiltIn && it.is_on_by_default() && it.pack.name == name
+            })
+        };
+        let may_weaken = |file: &LoadedPack| {
+            let pack = &file.pack;
+            !pack.config.levels.is_empty()
+                || pack.config.packs.keys().any(|name| is_default_pack(name))
+                || pack.rows().any(|row| row.exempts)
+                || !pack.tools_part.is_empty()
+        };
+        let mut added = self.packs.iter().filter(|file| {
+            file.origin.rank != Rank::BuiltIn || (file.on && !file.is_on_by_default())
+        });
+        added.any(may_weaken)
     }
 
     /// A broken file that may hide a guard and has nothing to stand in for it. One that was never trusted is skipped.

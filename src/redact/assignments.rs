@@ -1,13 +1,13 @@
 //! Secrets that are given to a name: in settings, code, options, headers and prose.
 
-use super::MIN_SECRET;
-use super::names::{self, Name};
-use super::scan::{
+use super::cue::{
     Cue, Secrets, bounded, contains, ends_with, is_one_of, is_word_byte, skip, skip_blanks,
     starts_with,
 };
+use super::names::{self, SecretName};
 use super::values::{
-    self, JUDGED, Value, ends_line, is_code, is_number, is_odd, is_placeholder, is_random,
+    self, JUDGED, MIN_SECRET, ValueSpan, ends_line, is_code, is_number, is_odd, is_placeholder,
+    is_random,
 };
 
 /// What stands between a name and its value.
@@ -48,7 +48,7 @@ pub fn find(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
 }
 
 /// The link after a name, and where the value starts.
-fn link(text: &[u8], name: &Name) -> Option<(Link, usize)> {
+fn link(text: &[u8], name: &SecretName) -> Option<(Link, usize)> {
     let closed = skip_closers(text, name.end);
     let at = skip_blanks(text, closed);
     let loose = if text[name.end..closed].contains(&b'"') {
@@ -138,7 +138,7 @@ fn find_cookies(text: &[u8], at: usize, secrets: &mut Secrets) -> Option<usize> 
     })
 }
 
-fn is_secret(cue: Cue, name: &Name, link: Link, value: &Value) -> bool {
+fn is_secret(cue: Cue, name: &SecretName, link: Link, value: &ValueSpan) -> bool {
     let (text, shown) = (cue.text, &cue.text[value.range.clone()]);
     if !value.is_quoted {
         if link == Link::Field {

@@ -1,6 +1,6 @@
 //! Secrets that a program takes by a short option, by position or on its input, where no name gives them away.
 
-use super::scan::{Cue, Secrets, bounded, is_word_byte, skip, skip_blanks};
+use super::cue::{Cue, Secrets, bounded, is_word_byte, skip, skip_blanks};
 use super::values::{self, JUDGED, is_number, is_placeholder};
 
 #[rustfmt::skip]
@@ -141,7 +141,7 @@ fn find_value(text: &[u8], at: usize, takes: Takes, secrets: &mut Secrets) -> Op
 pub fn find_piped(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let (text, mut at) = (cue.text, skip_blanks(cue.text, cue.end()));
     let is_quote = |byte: u8| b"\\\"'".contains(&byte);
-    let after = |value: &values::Value| {
+    let after = |value: &values::ValueSpan| {
         skip_blanks(
             text,
             skip(text, value.range.end, |it| value.is_quoted && is_quote(it)),

@@ -1,6 +1,6 @@
 //! Secrets that are known by their own shape: the tokens of well-known services, and private keys.
 
-use super::scan::{Cue, Secrets, bounded, contains, is_word_byte, skip};
+use super::cue::{Cue, Secrets, bounded, contains, is_word_byte, skip};
 use super::values::{JUDGED, is_mixed_case, is_number, runs};
 
 /// These start a token wherever they stand, even in the middle of a word.

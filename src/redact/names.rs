@@ -1,15 +1,19 @@
 //! Which names of variables, fields and options say that their value is a secret.
 
-use super::scan::{
-    Cue, bounded, candidates, ends_with, is_one_of, is_word_byte, skip, starts_with,
-};
-use super::values::{is_number, is_random};
+use super::cue::{Cue, bounded, ends_with, is_one_of, is_word_byte, skip, starts_with};
+use super::values::{MIN_SECRET, is_number, is_random};
 
 #[rustfmt::skip]
 pub const WORDS: &[&str] = &[
     "password", "passwd", "passphrase", "passcode", "passin", "passout", "pass", "pwd", "_pw", "-pw", "secret", "token",
     "key", "credentials", "credential", "authorization", "auth", "bearer", "cookie", "signature", "sig", "_pat",
     "identified by",
+];
+
+/// Those of [`WORDS`] whose value a person may have chosen.
+#[rustfmt::skip]
+const PASSWORD_WORDS: &[&str] = &[
+    "password", "passwd", "passphrase", "passcode", "passin", "passout", "pass", "pwd", "_pw", "-pw", "identified by",
 ];
 
 const SECRET_KEYS: &str = "api access secret private account auth encryption signing master subscription client license app admin";
@@ -23,7 +27,7 @@ const ATTRIBUTES: &str =
     "file path dir url uri endpoint name type stdin env sock count length algorithm";
 const NAME_REACH: usize = 48;
 
-pub struct Name<'a> {
+pub struct SecretName<'a> {
     pub whole: &'a [u8],
     pub end: usize,
     /// Otherwise it holds a secret only if the value looks like one.
@@ -33,7 +37,7 @@ pub struct Name<'a> {
 }
 
 /// The name that the cue is part of.
-pub fn around(cue: Cue<'_>) -> Option<Name<'_>> {
+pub fn around(cue: Cue<'_>) -> Option<SecretName<'_>> {
     let Cue { text, at, word } = cue;
     let is_hump = |at: usize| {
         at > 0
@@ -55,11 +59,11 @@ pub fn around(cue: Cue<'_>) -> Option<Name<'_>> {
         cue.end(),
         is_word_byte,
     );
-    let (whole, tail) = (&text[start..end], &text[cue.end()..end]);
-    let (is_part, is_joined) = (
-        cue.starts_word() || is_hump(at),
-        is_hump(at) || matches!(cue.before(1), b"_" | b"-"),
-    );
+    let whole = &text[start..end];
+    let tail = &text[cue.end()..end];
+    // The cue is a word of the name, as in `apiKey`, and not the end of one, as in `monkey`.
+    let is_part = cue.starts_word() || is_hump(at);
+    let is_joined = is_hump(at) || matches!(cue.before(1), b"_" | b"-");
     let is_upper = !text[at..end].iter().any(u8::is_ascii_lowercase);
     let is_parameter = matches!(cue.before(1), b"?" | b"&");
     let follows = |words: &str| {
@@ -89,31 +93,34 @@ pub fn around(cue: Cue<'_>) -> Option<Name<'_>> {
         return None;
     }
     let is_sure = is_sure && parts().all(|part| is_number(part) || is_one_of(part, VARIANTS));
-    Some(Name {
+    Some(SecretName {
         whole,
         end,
         is_sure,
-        is_password: word.starts_with("pass") || word.contains(['w', ' ']),
+        is_password: PASSWORD_WORDS.contains(&word),
     })
 }
 
 /// Whether a variable or a field holds a secret.
 pub fn is_secret(name: &str, value: &str) -> bool {
-    let (text, value) = (name.as_bytes(), value.as_bytes());
-    let cues = candidates(text).flat_map(|(at, _)| {
-        WORDS
-            .iter()
-            .filter(move |word| starts_with(&text[at..], word))
-            .map(move |word| Cue { text, at, word })
-    });
-    let is_lone_word = || !value.iter().any(u8::is_ascii_whitespace) && !value.starts_with(b"/");
-    let holds_secret = |name: Name| match name.is_sure {
-        true => name.is_password || !is_number(value) || value.len() >= super::MIN_SECRET,
-        false => is_lone_word() && is_random(value),
+    let text = name.as_bytes();
+    let value = value.as_bytes();
+    let holds_secret = |name: SecretName| {
+        if name.is_sure {
+            return name.is_password || !is_number(value) || value.len() >= MIN_SECRET;
+        }
+        let is_lone_word = !value.iter().any(u8::is_ascii_whitespace) && !value.starts_with(b"/");
+        is_lone_word && is_random(value)
     };
-    !value.is_empty()
-        && cues
-            .filter_map(around)
-            .filter(|name| name.end == text.len())
-            .any(holds_secret)
+    let cues = (0..text.len()).flat_map(|at| {
+        let first = text[at].to_ascii_lowercase();
+        let words = WORDS
+            .iter()
+            .filter(move |word| word.as_bytes()[0] == first && starts_with(&text[at..], word));
+        words.map(move |word| Cue { text, at, word })
+    });
+    let mut names = cues
+        .filter_map(around)
+        .filter(|name| name.end == text.len());
+    !value.is_empty() && names.any(holds_secret)
 }

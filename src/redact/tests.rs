@@ -1,8 +1,9 @@
 //! What is masked, what is kept, and what holds for any text.
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::values::MASK;
 use super::*;
 
 /// `§` stands for the secret.
@@ -163,6 +164,27 @@ fn a_field_is_masked_by_its_name() {
     let fields = json!({ "DB_PW": "a", "password": 1234, "token_file": "a", "key": "Enter", "max_token": 4096 });
     let masked = json!({ "DB_PW": MASK, "password": MASK, "token_file": "a", "key": "Enter", "max_token": 4096 });
     assert_eq!(mask_json(&fields, 100), masked);
+}
+
+#[test]
+fn a_variables_value_is_masked_anywhere_unless_it_is_an_ordinary_word() {
+    let variables = [
+        ("DB_PASSWORD", "postgres"),
+        ("API_TOKEN", "tr0ub4dor"),
+        ("EDITOR", "helix-2024"),
+    ];
+    let masker = Masker::lazy(move || {
+        variables
+            .map(|(name, value)| (name.into(), value.into()))
+            .into()
+    });
+    let text = "dropdb postgres; echo tr0ub4dor helix-2024";
+    assert_eq!(
+        masker.mask(text),
+        "dropdb postgres; echo [masked] helix-2024"
+    );
+    assert_eq!(masker.mask("DB_PASSWORD=postgres"), "DB_PASSWORD=[masked]");
+    assert_eq!(mask(text), text);
 }
 
 /// Pieces of the texts above, in any order.

@@ -1,6 +1,6 @@
 //! Secrets in URLs, other than in the query, whose parameters are names like any other.
 
-use super::scan::{Cue, Secrets, is_word_byte, skip};
+use super::cue::{Cue, Secrets, is_word_byte, skip};
 use super::values::{is_placeholder, is_random};
 
 pub const WEBHOOKS: &[&str] = &[

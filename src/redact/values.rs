@@ -2,20 +2,24 @@
 
 use std::ops::Range;
 
-use super::MASK;
-use super::scan::{bounded, is_one_of, is_word_byte, skip, skip_blanks, starts_with};
+use super::cue::{bounded, is_one_of, is_word_byte, skip, skip_blanks, starts_with};
 
+pub const MASK: &str = "[masked]";
+/// No shorter text is searched, and no shorter value of a variable is taken for a secret.
+pub const MIN_SECRET: usize = 8;
+/// The length of `administrator` and `elasticsearch`.
+const MAX_WORD: usize = 13;
 /// So much of a value is enough to judge it by.
 pub const JUDGED: usize = 128;
 
-pub struct Value {
+pub struct ValueSpan {
     /// Without its quotes.
     pub range: Range<usize>,
     pub is_quoted: bool,
 }
 
 /// The quoted or bare value at `at`, also inside JSON text, where its quotes are escaped.
-pub fn read(text: &[u8], at: usize) -> Option<Value> {
+pub fn read(text: &[u8], at: usize) -> Option<ValueSpan> {
     let opening = skip(text, at, |byte| byte == b'\\');
     let value = match *text.get(opening)? {
         quote @ (b'"' | b'\'' | b'`') => {
@@ -25,12 +29,12 @@ pub fn read(text: &[u8], at: usize) -> Option<Value> {
             if quote == b'"' && is_between_strings(&text[range.clone()]) {
                 return None;
             }
-            Value {
+            ValueSpan {
                 range,
                 is_quoted: true,
             }
         }
-        _ => Value {
+        _ => ValueSpan {
             range: at..bare_end(text, at),
             is_quoted: false,
         },
@@ -39,7 +43,7 @@ pub fn read(text: &[u8], at: usize) -> Option<Value> {
 }
 
 /// The start of that value, at a cost that does not depend on its length.
-pub fn peek(text: &[u8], at: usize) -> Option<Value> {
+pub fn peek(text: &[u8], at: usize) -> Option<ValueSpan> {
     read(bounded(text, at, JUDGED), at)
 }
 
@@ -107,7 +111,7 @@ pub fn ends_line(text: &[u8], at: usize) -> bool {
     )
 }
 
-/// It names a secret, or stands where one was, and is none itself.
+/// True for a stand-in for a secret, such as `$TOKEN`, `<key>` or `***`.
 pub fn is_placeholder(value: &[u8]) -> bool {
     match value {
         [b'$', b'{' | b'(', ..]
@@ -165,7 +169,17 @@ pub fn runs(value: &[u8]) -> impl Iterator<Item = &[u8]> {
     value.split(|byte| !byte.is_ascii_alphanumeric())
 }
 
-/// A machine made it.
+/// True for what could be one word of a sentence, such as `postgres` or `Password`.
+pub fn is_plain_word(value: &[u8]) -> bool {
+    let [first, rest @ ..] = value else {
+        return false;
+    };
+    value.len() <= MAX_WORD
+        && first.is_ascii_alphabetic()
+        && rest.iter().all(u8::is_ascii_lowercase)
+}
+
+/// True if the value looks generated: a run of 24 or more characters, or of 8 that mix letters and digits.
 pub fn is_random(value: &[u8]) -> bool {
     runs(value).any(|run| run.len() >= 24 || run.len() >= 8 && has_digit_and_letter(run))
 }
@@ -174,7 +188,7 @@ fn has_digit_and_letter(run: &[u8]) -> bool {
     run.iter().any(u8::is_ascii_digit) && !is_number(run)
 }
 
-/// It is no word of prose, date or file name.
+/// True if the value is unlike a word of prose, a date or a file name.
 pub fn is_odd(value: &[u8]) -> bool {
     let value = value.strip_suffix(b".").unwrap_or(value);
     let has = |wanted: &[u8]| value.iter().any(|byte| wanted.contains(byte));

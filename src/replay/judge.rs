@@ -12,7 +12,7 @@ use super::report::{Report, RuleReport, Sample, is_reported};
 use super::session::Session;
 use super::transcript::{EVENTS, Step};
 use super::world::{PastWorld, Today};
-use crate::engine::{self, Hit, Outcome, Request};
+use crate::engine::{self, EvaluationCache, Hit, Outcome, Request};
 use crate::model::{Decision, Event, EventKind, Places, Seconds, Store, path};
 use crate::policy::{Policy, Rank};
 use crate::system::folders::Folders;
@@ -45,6 +45,7 @@ struct Project {
 struct Side {
     policy: Arc<Policy>,
     store: Arc<dyn Store>,
+    cache: Arc<EvaluationCache>,
 }
 
 impl Side {
@@ -52,6 +53,7 @@ impl Side {
         Self {
             policy: policy.clone(),
             store: Arc::new(MemoryStore::default()),
+            cache: Arc::default(),
         }
     }
 
@@ -214,23 +216,21 @@ impl<'a> Worker<'a> {
             &places.cwd,
             &mut step,
         ));
-        let (time, event) = (step.time, Arc::new(step.event));
+        let time = step.time;
+        let event = Arc::new(step.event);
         let evaluate = |side: &Side, world: &Arc<PastWorld>| {
-            let (policy, store) = (side.policy.clone(), Some(side.store.clone()));
-            let (event, places, world) = (event.clone(), places.clone(), world.clone());
-            engine::evaluate(&Request {
-                policy,
-                event,
-                places,
-                world,
-                store,
+            let request = Request {
+                policy: side.policy.clone(),
+                event: event.clone(),
+                places: places.clone(),
+                world: world.clone(),
+                store: Some(side.store.clone()),
                 explain: false,
-            })
+            };
+            engine::evaluate_with_cache(&request, &side.cache)
         };
-        let (outcome, before) = (
-            evaluate(side, &world),
-            baseline.map(|baseline| evaluate(baseline, &world)),
-        );
+        let outcome = evaluate(side, &world);
+        let before = baseline.map(|baseline| evaluate(baseline, &world));
         if self.options.since.is_none_or(|since| time >= since) {
             let judged = Judged {
                 time,

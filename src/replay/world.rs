@@ -140,6 +140,10 @@ impl World for PastWorld {
         self.today.real.env(name)
     }
 
+    fn variables(&self) -> Vec<(String, String)> {
+        self.today.real.variables()
+    }
+
     fn stat(&self, path: &str) -> Option<Stat> {
         let stat = |kind, size| Stat {
             kind,

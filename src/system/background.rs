@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::decisions::{self, Kind, Row};
 use super::files::{self, Readers, failure};
 use super::folders::{Folders, name_for};
-use super::process;
+use super::{environment, process};
 use crate::model::{Failure, Seconds};
 
 /// The argument that makes the executable a worker; the job follows it as JSON.
@@ -91,6 +91,7 @@ pub fn work(job: &str) {
                 &folders,
                 &[Row::new(
                     &folders,
+                    &environment::masker(),
                     None,
                     Kind::Fault,
                     &job.rule,

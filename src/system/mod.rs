@@ -5,6 +5,7 @@ pub mod cache;
 pub mod clock;
 pub mod decisions;
 pub mod effects;
+pub mod environment;
 pub mod files;
 pub mod folders;
 pub mod git;

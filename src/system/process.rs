@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
+use super::environment;
 use crate::model::{Failure, ProcessError, Seconds, path};
-use crate::redact::mask_and_cut;
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 /// How long a program has to remove its lock files once it is asked to end.
@@ -34,7 +34,7 @@ impl Finished {
         };
         Err(ProcessError::Failed {
             command: what.to_owned(),
-            output: mask_and_cut(said.trim(), 500, "…"),
+            output: environment::masker().mask_and_cut(said.trim(), 500, "…"),
         }
         .into())
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::files::{failure, is_missing};
 use super::folders::{Folders, name_for, to_text};
-use super::{clock, git, process};
+use super::{clock, environment, git, process};
 use crate::engine::Request;
 use crate::model::{
     CheckResult, DiskError, EntryKind, Failure, FolderEntry, GitEntry, GitSetting, Seconds, Stat,
@@ -77,6 +77,10 @@ impl World for RealWorld {
 
     fn env(&self, name: &str) -> Option<String> {
         std::env::var(name).ok()
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        environment::variables()
     }
 
     fn stat(&self, path: &str) -> Option<Stat> {

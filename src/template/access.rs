@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use minijinja::State;
 use minijinja::value::Object;
+use minijinja::{Error, State};
 
-use super::Exposure;
+use super::exposure::TextFilter;
+use super::value::error;
 use crate::model::{
-    Failure, GitState, Places, Seconds, Stat, StatKind, TemplateError, World, path,
+    AfterVisit, EntryKind, Failure, GitState, Places, Seconds, Stat, TemplateError, World, path,
+    walk,
 };
 use crate::pattern::{PathGlob, expand_braces, glob_matches};
 
@@ -24,7 +26,7 @@ pub struct Access {
     pub base: String,
     /// Without trust, a rule sees only the files under `base` that git does not ignore.
     pub trusted: bool,
-    pub exposure: Exposure,
+    pub filter: TextFilter,
 }
 
 impl fmt::Debug for Access {
@@ -34,6 +36,11 @@ impl fmt::Debug for Access {
 }
 
 impl Object for Access {}
+
+/// The access of the template that is being rendered.
+pub(super) fn access(state: &State) -> Result<Arc<Access>, Error> {
+    Access::of(state).ok_or_else(|| error(TemplateError::NoDiskAccess))
+}
 
 impl Access {
     pub(super) fn of(state: &State) -> Option<Arc<Self>> {
@@ -63,13 +70,13 @@ impl Access {
     /// The latest time of the path, and of all under it that is not hidden.
     pub(super) fn last_change(&self, written: &str) -> Result<Seconds, Failure> {
         let top = self.resolve(written)?;
-        let mut walk = Walk {
+        let mut search = GlobSearch {
             world: &*self.world,
             found: vec![top.clone()],
             visits: 0,
         };
-        walk.visit(top, &["**"])?;
-        Ok(walk
+        search.under(&top, &["**"])?;
+        Ok(search
             .found
             .iter()
             .filter_map(|path| self.world.stat(path))
@@ -96,23 +103,19 @@ impl Access {
             return Ok(false);
         };
         let relative = path::relative(file, &root).unwrap_or_default();
-        let is_ignored = || {
-            let entries = self.world.git_status(&root)?;
-            Ok(entries.iter().any(|entry| {
-                entry.state == GitState::Ignored && path::is_within(relative, &entry.path)
-            }))
-        };
         if relative.split('/').any(|part| part == ".git") {
-            Ok(true)
-        } else {
-            is_ignored()
+            return Ok(true);
         }
+        let entries = self.world.git_status(&root)?;
+        Ok(entries.iter().any(|entry| {
+            entry.state == GitState::Ignored && path::is_within(relative, &entry.path)
+        }))
     }
 
     /// The matching paths, sorted, and relative if the pattern is. As in a shell, a wildcard skips hidden names.
     pub fn glob(&self, pattern: &str) -> Result<Vec<String>, Failure> {
         let is_relative = !path::is_absolute(pattern) && !pattern.starts_with('~');
-        let mut walk = Walk {
+        let mut search = GlobSearch {
             world: &*self.world,
             found: Vec::new(),
             visits: 0,
@@ -131,10 +134,10 @@ impl Access {
                 .filter(|part| !part.is_empty())
                 .collect();
             if self.world.stat(&folder).is_some() {
-                walk.visit(folder, &parts)?;
+                search.under(&folder, &parts)?;
             }
         }
-        let mut found = walk.found;
+        let mut found = search.found;
         found.retain(|found| self.trusted || self.resolve(found).is_ok());
         found.sort();
         found.dedup();
@@ -157,53 +160,71 @@ fn needs_trust(path: &str) -> Failure {
     .into()
 }
 
-struct Walk<'a> {
+struct GlobSearch<'a> {
     world: &'a dyn World,
     found: Vec<String>,
     visits: usize,
 }
 
-impl Walk<'_> {
-    fn visit(&mut self, at: String, parts: &[&str]) -> Result<(), Failure> {
-        let Some((&part, rest)) = parts.split_first() else {
-            self.found.push(at);
+impl GlobSearch<'_> {
+    /// Adds the paths under `folder` that match a glob, given as the `parts` between its slashes.
+    fn under(&mut self, folder: &str, parts: &[&str]) -> Result<(), Failure> {
+        if parts.is_empty() {
+            self.found.push(folder.to_owned());
             return Ok(());
-        };
-        let entries = self.world.list(&at)?;
-        self.visits += entries.len();
-        if self.visits > MAX_GLOB_VISITS {
-            return Err(TemplateError::TooManyFiles {
-                limit: MAX_GLOB_VISITS,
-            }
-            .into());
         }
-        let is_deep = part == "**";
-        // What the entries of this folder must match, and what is left after that.
-        let (wanted, after) = if is_deep {
-            rest.split_first()
-                .map_or(("*", rest), |(next, after)| (next, after))
-        } else {
-            (part, rest)
-        };
-        for name in entries {
-            let is_hidden = name.starts_with('.');
-            let matches =
-                (!is_hidden || wanted.starts_with('.')) && glob_matches(wanted, &name, false);
-            let entry = path::join(&at, &name);
-            // `**` follows no link, which could lead in a circle.
-            if is_deep
-                && !is_hidden
-                && self
-                    .world
-                    .stat(&entry)
-                    .is_some_and(|stat| stat.kind == StatKind::Dir)
-            {
-                self.visit(entry.clone(), parts)?;
-            }
-            if matches {
-                self.visit(entry, after)?;
-            }
+        // A last `**` stands for everything below.
+        let mut parts = parts.to_vec();
+        if parts.last() == Some(&"**") {
+            parts.push("*");
         }
-        Ok(())
+        // For each folder from `folder` down to the one being listed: the parts that its entries may match.
+        let mut positions_by_depth = vec![vec![0]];
+        let list = |folder: &str| self.world.entries(folder);
+        walk(folder, list, |entry| {
+            self.visits += 1;
+            if self.visits > MAX_GLOB_VISITS {
+                let limit = MAX_GLOB_VISITS;
+                return Err(TemplateError::TooManyFiles { limit }.into());
+            }
+            positions_by_depth.truncate(entry.depth);
+            let name = path::file_name(&entry.path);
+            let mut next = advance(
+                &parts,
+                &positions_by_depth[entry.depth - 1],
+                name,
+                entry.kind,
+            );
+            if next.pop_if(|position| *position == parts.len()).is_some() {
+                self.found.push(entry.path.clone());
+            }
+            if next.is_empty() || entry.kind == EntryKind::File {
+                return Ok(AfterVisit::Skip);
+            }
+            positions_by_depth.push(next);
+            Ok(AfterVisit::Descend)
+        })
     }
+}
+
+/// The positions in `parts` after an entry has been matched at any of `positions`, sorted.
+fn advance(parts: &[&str], positions: &[usize], name: &str, kind: EntryKind) -> Vec<usize> {
+    let is_hidden = name.starts_with('.');
+    let mut next = Vec::new();
+    for &(mut position) in positions {
+        while parts[position] == "**" {
+            // `**` follows no link, which could lead in a circle.
+            if !is_hidden && kind == EntryKind::Dir {
+                next.push(position);
+            }
+            position += 1;
+        }
+        let glob = parts[position];
+        if (!is_hidden || glob.starts_with('.')) && glob_matches(glob, name, false) {
+            next.push(position + 1);
+        }
+    }
+    next.sort_unstable();
+    next.dedup();
+    next
 }

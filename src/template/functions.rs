@@ -9,37 +9,57 @@ use heck::{ToKebabCase, ToSnakeCase};
 use minijinja::value::{Kwargs, Rest};
 use minijinja::{Environment, Error, State, Value};
 
+use super::access::{Access, access};
+use super::exposure::TextFilter;
 use super::markdown::{blockquote, code, prose};
 use super::paths::{absolute, git_root, is_dir, newest, relative};
-use super::{Access, Exposure, JsonView, error, is_list, items};
+use super::value::{error, is_list, items};
+use super::view::JsonView;
 use crate::language::parse_duration;
-use crate::model::{Failure, Seconds, TemplateError};
+use crate::model::{Failure, Seconds, TemplateError, TemplateFunction};
 use crate::pattern::{Regex, RegexMatch, glob_matches};
-use crate::redact;
-
-macro_rules! functions {
-    ($($name:ident),*) => {
-        pub const FUNCTIONS: &[&str] = &[$(stringify!($name)),*];
-
-        pub(super) fn add_to(environment: &mut Environment) {
-            $(environment.add_function(stringify!($name), $name); environment.add_filter(stringify!($name), $name);)*
-            environment.add_test("matching", |value: Value, regex: &str| Ok::<_, Error>(matching(value, regex)?.is_true()));
-            environment.add_test("like", like);
-            environment.add_test("exists", exists);
-            environment.add_test("is_dir", is_dir);
-        }
-    };
-}
-
-functions!(
-    exists, modified, read, load, glob, duration, date, matching, capture, snake, kebab, truncate,
-    quote, brief, absolute, relative, is_dir, git_root, newest, code, blockquote, prose
-);
 
 const BRIEF_ITEMS: usize = 5;
 
-pub(super) fn access(state: &State) -> Result<Arc<Access>, Error> {
-    Access::of(state).ok_or_else(|| error(TemplateError::NoDiskAccess))
+pub(super) fn add_to(environment: &mut Environment) {
+    for function in TemplateFunction::ALL {
+        macro_rules! add {
+            ($body:ident) => {{
+                environment.add_function(function.name(), $body);
+                environment.add_filter(function.name(), $body);
+            }};
+        }
+        match function {
+            TemplateFunction::Exists => add!(exists),
+            TemplateFunction::Modified => add!(modified),
+            TemplateFunction::Read => add!(read),
+            TemplateFunction::Load => add!(load),
+            TemplateFunction::Glob => add!(glob),
+            TemplateFunction::Duration => add!(duration),
+            TemplateFunction::Date => add!(date),
+            TemplateFunction::Matching => add!(matching),
+            TemplateFunction::Capture => add!(capture),
+            TemplateFunction::Snake => add!(snake),
+            TemplateFunction::Kebab => add!(kebab),
+            TemplateFunction::Truncate => add!(truncate),
+            TemplateFunction::Quote => add!(quote),
+            TemplateFunction::Brief => add!(brief),
+            TemplateFunction::Absolute => add!(absolute),
+            TemplateFunction::Relative => add!(relative),
+            TemplateFunction::IsDir => add!(is_dir),
+            TemplateFunction::GitRoot => add!(git_root),
+            TemplateFunction::Newest => add!(newest),
+            TemplateFunction::Code => add!(code),
+            TemplateFunction::Blockquote => add!(blockquote),
+            TemplateFunction::Prose => add!(prose),
+        }
+    }
+    environment.add_test("matching", |value: Value, regex: &str| {
+        Ok::<_, Error>(matching(value, regex)?.is_true())
+    });
+    environment.add_test("like", like);
+    environment.add_test(TemplateFunction::Exists.name(), exists);
+    environment.add_test(TemplateFunction::IsDir.name(), is_dir);
 }
 
 fn exists(state: &State, path: Option<&str>) -> Result<bool, Error> {
@@ -79,7 +99,7 @@ fn load(state: &State, path: &str) -> Result<Value, Error> {
         _ => front_matter(&text).and_then(parse_yaml),
     };
     parsed
-        .map(|data| JsonView::of(data, Exposure::Raw))
+        .map(|data| JsonView::of(data, &TextFilter::default()))
         .map_err(|why| {
             error(TemplateError::CannotLoad {
                 path: path.to_owned(),
@@ -143,7 +163,7 @@ fn date(state: &State, arguments: Rest<Value>) -> Result<Value, Error> {
         text(1).unwrap_or("local"),
     )
     .map_err(error)?;
-    Ok(access.exposure.time(formatted).into())
+    Ok(access.filter.exposure.time(formatted).into())
 }
 
 fn parse_time(value: &Value) -> Option<Seconds> {
@@ -243,18 +263,17 @@ fn kebab(text: &str) -> String {
 }
 
 fn truncate(
+    state: &State,
     text: &str,
     length: Option<usize>,
     end: Option<&str>,
     named: Kwargs,
 ) -> Result<String, Error> {
-    let (length, end) = (length.or(named.get("length")?), end.or(named.get("end")?));
+    let length = length.or(named.get("length")?).unwrap_or(200);
+    let end = end.or(named.get("end")?).unwrap_or("…");
     named.assert_all_used()?;
-    Ok(redact::mask_and_cut(
-        text,
-        length.unwrap_or(200),
-        end.unwrap_or("…"),
-    ))
+    let masker = Access::of(state).map(|access| access.filter.masker.clone());
+    Ok(masker.unwrap_or_default().mask_and_cut(text, length, end))
 }
 
 /// As one word for a POSIX shell; a list as one word for each item.
@@ -271,17 +290,21 @@ fn quote(value: Value) -> Result<String, Error> {
 }
 
 /// A list as `a, b, c and 4 more`.
-fn brief(list: Value, most: Option<usize>) -> String {
-    let (items, most) = (items(&list), most.unwrap_or(BRIEF_ITEMS));
-    let shown = items
-        .iter()
+fn brief(list: Value, most: Option<usize>) -> Result<String, Error> {
+    let most = most.unwrap_or(BRIEF_ITEMS);
+    // Only the items that are shown are read, since a list may hold every file of a long session.
+    let list = match list.len() {
+        Some(_) if is_list(&list) => list,
+        _ => items(&list).into(),
+    };
+    let shown: Vec<_> = list
+        .try_iter()?
         .take(most)
-        .map(Value::to_string)
-        .collect::<Vec<_>>()
-        .join(", ");
-    if items.len() > most {
-        format!("{shown} and {} more", items.len() - most)
-    } else {
-        shown
+        .map(|item| item.to_string())
+        .collect();
+    let more = list.len().unwrap_or_default() - shown.len();
+    if more == 0 {
+        return Ok(shown.join(", "));
     }
+    Ok(format!("{} and {more} more", shown.join(", ")))
 }

@@ -2,8 +2,8 @@
 
 use minijinja::{Error, State, Value};
 
-use super::functions::access;
-use super::{error, items};
+use super::access::access;
+use super::value::{error, items};
 use crate::model::{Failure, StatKind, path};
 
 pub(super) fn absolute(state: &State, path: &str) -> Result<String, Error> {

@@ -1,4 +1,4 @@
-//! One past event, kept because a rule will want to speak of it.
+//! One past event, kept because a rule will read it.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{Event, EventKind, Seconds};
-use crate::redact;
+use crate::redact::Masker;
 
 /// How many characters are kept of a prompt, and of any other text.
 const PROMPT_LENGTH: usize = 100_000;
@@ -25,31 +25,38 @@ pub struct Record {
 }
 
 impl Record {
-    /// With `whole` false, only what `earlier.files` needs is kept.
-    pub fn new(
+    /// Keeps only what `earlier.files` needs.
+    pub fn without_payload(
         event: &Event,
         time: Seconds,
         watches: BTreeMap<String, Vec<String>>,
-        whole: bool,
+    ) -> Self {
+        Self {
+            time,
+            ok: event.succeeded,
+            watches,
+            payload: Value::Null,
+        }
+    }
+
+    pub fn with_payload(
+        event: &Event,
+        time: Seconds,
+        watches: BTreeMap<String, Vec<String>>,
+        masker: &Masker,
     ) -> Self {
         let length = if event.kind == EventKind::UserPromptSubmit {
             PROMPT_LENGTH
         } else {
             TEXT_LENGTH
         };
-        let mut payload = if whole {
-            redact::mask_json(&event.payload, length)
-        } else {
-            Value::Null
-        };
+        let mut payload = masker.mask_json(&event.payload, length);
         if payload["tool_response"].to_string().len() > MAX_RESPONSE_BYTES {
             payload["tool_response"] = Value::Null;
         }
         Self {
-            time,
-            ok: event.succeeded,
-            watches,
             payload,
+            ..Self::without_payload(event, time, watches)
         }
     }
 

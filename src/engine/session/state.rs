@@ -12,7 +12,7 @@ const MACHINE_PROMPTS: [&str; 2] = ["<task-notification>", "<teammate-message"];
 const MAX_PROMPT_IDS: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct State {
+pub struct SessionState {
     /// The time of the first SessionStart.
     pub started: Option<Seconds>,
     pub turn: Turn,
@@ -57,7 +57,7 @@ pub struct Watch {
 
 /// An event that moves the session on, whatever the rules.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum SessionStep {
     Start {
         time: Seconds,
         is_compacted: bool,
@@ -72,7 +72,7 @@ pub enum Step {
     },
 }
 
-impl Step {
+impl SessionStep {
     pub fn of(event: &Event, time: Seconds) -> Option<Self> {
         match event.kind {
             EventKind::SessionStart => Some(Self::Start {
@@ -98,7 +98,7 @@ impl Step {
     }
 }
 
-impl State {
+impl SessionState {
     pub(super) fn parse(bytes: Option<&[u8]>) -> Self {
         let Some(bytes) = bytes else {
             return Self::default();
@@ -109,17 +109,17 @@ impl State {
         })
     }
 
-    pub(super) fn advance(&mut self, step: &Step) {
+    pub(super) fn advance(&mut self, step: &SessionStep) {
         match step {
-            Step::Start { time, is_compacted } => {
+            SessionStep::Start { time, is_compacted } => {
                 self.started.get_or_insert(*time);
                 if *is_compacted {
-                    self.advance(&Step::Compaction {
+                    self.advance(&SessionStep::Compaction {
                         agent: String::new(),
                     });
                 }
             }
-            Step::Prompt {
+            SessionStep::Prompt {
                 time,
                 id,
                 by_person: true,
@@ -132,13 +132,15 @@ impl State {
                     prompt_ids,
                 };
             }
-            Step::Prompt { id, .. }
+            SessionStep::Prompt { id, .. }
                 if (1..MAX_PROMPT_IDS).contains(&self.turn.prompt_ids.len()) =>
             {
                 self.turn.prompt_ids.extend(id.clone());
             }
-            Step::Prompt { .. } => self.turn.prompt_ids.clear(),
-            Step::Compaction { agent } => *self.compactions.entry(agent.clone()).or_default() += 1,
+            SessionStep::Prompt { .. } => self.turn.prompt_ids.clear(),
+            SessionStep::Compaction { agent } => {
+                *self.compactions.entry(agent.clone()).or_default() += 1
+            }
         }
     }
 

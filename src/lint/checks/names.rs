@@ -6,7 +6,7 @@ use super::bindings::{RuleBindings, TemplateView};
 use super::checker::Checker;
 use super::subject::MatchTarget;
 use super::{glob, regex};
-use crate::engine::{FIXED_NAMES, NAMES};
+
 use crate::language::{
     TemplateUse, UseKind, expression_uses, is_template, parse_duration, suggest, template_uses,
     variant_help,
@@ -14,8 +14,8 @@ use crate::language::{
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::{Shape, shape};
 use crate::lint::node::TomlNode;
-use crate::model::{Decision, FileKind, Host, Op, Zone};
-use crate::template::{self, FUNCTIONS};
+use crate::model::{Decision, FileKind, FixedName, Host, Op, TemplateFunction, ValueName, Zone};
+use crate::template;
 
 /// Only for suggestions: minijinja tells whether a name exists, but lists none.
 const FILTERS: &str = "abs batch capitalize default dictsort first float groupby indent int items join last length \
@@ -82,17 +82,11 @@ fn value_mistake(
     sight: TemplateView,
 ) -> Option<Mistake> {
     let (&root, field) = (path.first()?, path.get(1).copied());
-    let Some((_, fields)) = NAMES.iter().find(|(name, _)| *name == root) else {
+    let Some(fields) = ValueName::from_name(root).map(ValueName::fields) else {
         let help = if checker.settings.iter().any(|setting| setting == root) {
             format!("did you mean `settings.{root}`?")
         } else {
-            suggest(
-                root,
-                NAMES
-                    .iter()
-                    .map(|(name, _)| *name)
-                    .chain(["none", "true", "false"]),
-            )
+            suggest(root, ValueName::names().chain(["none", "true", "false"]))
         };
         return Some(Code::UnknownName.because(format!("there is no value `{root}`"), help));
     };
@@ -117,10 +111,10 @@ fn value_mistake(
     let TemplateView::Rule(bindings) = sight else {
         let help = format!(
             "they see only {}; test the event in `if`",
-            FIXED_NAMES.join(", ")
+            FixedName::NAMES.join(", ")
         );
         let message = format!("matchers and settings cannot see `{root}`");
-        if FIXED_NAMES.contains(&root) {
+        if FixedName::NAMES.contains(&root) {
             return None;
         }
         return Some(Code::UnboundName.because(message, help));
@@ -175,8 +169,8 @@ fn single_braces(text: &str) -> Option<(std::ops::Range<usize>, &str)> {
             .split(|letter: char| !letter.is_alphanumeric() && !"._ ".contains(letter))
             .next()?;
         let (root, _) = inner.trim().split_once('.')?;
-        let is_ours = text[at + 1 + inner.len()..].starts_with('}')
-            && NAMES.iter().any(|(name, _)| *name == root);
+        let is_ours =
+            text[at + 1 + inner.len()..].starts_with('}') && ValueName::from_name(root).is_some();
         if !is_ours {
             return None;
         }
@@ -211,7 +205,9 @@ fn filter(name: &str) -> Option<Mistake> {
     }
     let help = suggest(
         name,
-        FILTERS.split_whitespace().chain(FUNCTIONS.iter().copied()),
+        FILTERS
+            .split_whitespace()
+            .chain(TemplateFunction::NAMES.iter().copied()),
     );
     Some(Code::UnknownName.because(format!("there is no filter `{name}`"), help))
 }

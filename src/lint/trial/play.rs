@@ -8,7 +8,7 @@ use super::payload::SessionPosition;
 use super::stage::TrialMachine;
 use super::step::ExampleStep;
 use crate::analyse;
-use crate::engine::{self, Action, Outcome, Request, Session, Verdict};
+use crate::engine::{self, Action, LateRenderer, Outcome, Request, Session, Verdict};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::model::{Event, EventKind, Failure, Store, World};
 use crate::policy::{Policy, Rank};
@@ -100,6 +100,7 @@ impl Play {
             rules,
             ..Verdict::default()
         };
+        let mut late = LateRenderer::new(request);
         for effect in &outcome.effects {
             let failed = |failure: Failure| failure.in_rule(&effect.rule);
             texts.extend(match &effect.action {
@@ -110,7 +111,10 @@ impl Play {
                 Action::Run(run) => [run.argv.join(" "), String::new()],
                 Action::Log(log) => [
                     log.target.path.clone(),
-                    log.record(&verdict).map_err(failed)?,
+                    late.log_entry(log, &verdict)
+                        .map_err(failed)?
+                        .map(|entry| entry.record)
+                        .unwrap_or_default(),
                 ],
                 Action::Git(git) => {
                     let different = request
@@ -120,7 +124,8 @@ impl Play {
                         .map(|entry| entry.path);
                     [
                         git.stage.join(" "),
-                        git.message(different.collect()).map_err(failed)?,
+                        late.commit_message(git, different.collect())
+                            .map_err(failed)?,
                     ]
                 }
             });

@@ -15,7 +15,7 @@ use super::clock;
 use super::files::{Appender, failure};
 use super::folders::Folders;
 use crate::model::{Event, Failure, Host, Seconds};
-use crate::redact::mask_and_cut;
+use crate::redact::Masker;
 
 const VERSION: u32 = 1;
 const FILE: &str = "log/decisions.jsonl";
@@ -102,6 +102,7 @@ fn stamp() -> Seconds {
 impl Row {
     pub fn new(
         folders: &Folders,
+        masker: &Masker,
         event: Option<&Event>,
         verdict: Kind,
         rule: &str,
@@ -110,7 +111,7 @@ impl Row {
         let text = |field| {
             event
                 .and_then(|event| event.text(field))
-                .map(|text| mask_and_cut(text, 200, "…"))
+                .map(|text| masker.mask_and_cut(text, 200, "…"))
                 .unwrap_or_default()
         };
         Self {
@@ -124,8 +125,12 @@ impl Row {
             host: event.map(|event| event.host).unwrap_or_default(),
             event: text("hook_event_name"),
             tool: text("tool_name"),
-            subject: mask_and_cut(event.map(subject_of).unwrap_or_default(), TEXT_LENGTH, "…"),
-            message: mask_and_cut(message, TEXT_LENGTH, "…"),
+            subject: masker.mask_and_cut(
+                event.map(subject_of).unwrap_or_default(),
+                TEXT_LENGTH,
+                "…",
+            ),
+            message: masker.mask_and_cut(message, TEXT_LENGTH, "…"),
         }
     }
 }

@@ -1,160 +1,149 @@
 //! The `git` effect: staging and committing chosen paths, and leaving everything else as the user had it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use serde_json::json;
-
+use super::stage_list::StageList;
 use super::staged::OwnStaging;
-use crate::engine::{self, GitEffect, Request};
-use crate::model::{Event, EventKind, Failure, GitEntry, GitState, Places, path};
-use crate::pattern::{PathGlob, expand_braces};
-use crate::policy::{Layer, Policy};
+use crate::engine::GitEffect;
+use crate::model::{Failure, GitEntry, GitState, World, path};
 use crate::system::folders::Folders;
-use crate::system::world::RealWorld;
 use crate::system::{git, process};
 
-/// Whether anything was staged or committed.
-pub fn stage_and_commit(
-    folders: &Folders,
-    request: &Request,
-    effect: &GitEffect,
-) -> Result<bool, Failure> {
-    let Some(root) = request
-        .world
-        .git_root(&effect.base)
-        .filter(|_| !effect.stage.is_empty())
-    else {
-        return Ok(false);
-    };
-    if git::has_unfinished_operation(&root)? || git::branch(&root)?.is_none() {
-        return Ok(false);
+/// The changed files that one `git` effect acts on.
+pub struct Checkpoint<'a> {
+    effect: &'a GitEffect,
+    root: String,
+    own_staging: OwnStaging,
+    entries: Vec<GitEntry>,
+}
+
+impl<'a> Checkpoint<'a> {
+    /// `None` outside a repository, during a merge or rebase, and on a detached HEAD.
+    pub fn prepare(
+        effect: &'a GitEffect,
+        folders: &Folders,
+        world: &dyn World,
+    ) -> Result<Option<Self>, Failure> {
+        let Some(root) = world.git_root(&effect.base) else {
+            return Ok(None);
+        };
+        if effect.stage.is_empty()
+            || git::has_unfinished_operation(&root)?
+            || git::branch(&root)?.is_none()
+        {
+            return Ok(None);
+        }
+        // Asked afresh, since an effect before this one may have written a file.
+        let mut entries = git::status(&root)?;
+        let own_staging = OwnStaging::load(folders, &root)?;
+        let mut staged_by_us = BTreeSet::new();
+        if entries.iter().any(is_partly_staged) {
+            staged_by_us = own_staging.paths()?;
+        }
+        let listed = StageList::new(&effect.stage, &effect.base, &folders.places);
+        entries.retain(|entry| {
+            let file = path::join(&root, &entry.path);
+            matches!(entry.state, GitState::Untracked | GitState::Tracked { .. })
+                && (!is_partly_staged(entry) || staged_by_us.contains(&entry.path))
+                && listed.contains(&file)
+                && !git::is_checkout(&file)
+        });
+        Ok(Some(Self {
+            effect,
+            root,
+            own_staging,
+            entries,
+        }))
     }
-    let guards = [
-        request.policy.clone(),
-        Arc::new(Policy::new(vec![Layer::built_in()])),
-    ];
-    // Asked afresh, since an effect before this one may have written a file.
-    let mut entries = git::status(&root)?;
-    let own_staging = OwnStaging::load(folders, &root)?;
-    let is_partly_staged = |entry: &GitEntry| {
-        entry.state
-            == GitState::Tracked {
-                staged: true,
-                unstaged: true,
-            }
-    };
-    let staged_by_us = if entries.iter().any(is_partly_staged) {
-        own_staging.paths()?
-    } else {
-        Default::default()
-    };
-    entries.retain(|entry| {
-        let file = path::join(&root, &entry.path);
-        let can_stage = matches!(entry.state, GitState::Untracked | GitState::Tracked { .. })
-            && (!is_partly_staged(entry) || staged_by_us.contains(&entry.path));
-        can_stage
-            && is_listed(&file, effect, &request.places)
-            && !git::is_checkout(&file)
-            && !is_secret(&file, request, &guards)
-    });
-    let git = |arguments: &[&str], entries: &[&GitEntry]| {
-        let mut command = git::command(&root);
-        command
-            .args(arguments)
-            .args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
-        let paths: String = entries
-            .iter()
-            .flat_map(|entry| [&entry.path, "\0"])
-            .collect();
-        process::run(command, &paths, effect.timeout)?.checked(&format!("git {}", arguments[0]))
-    };
-    let unstaged: Vec<_> = entries
-        .iter()
-        .filter(|entry| {
-            !matches!(
+
+    /// Leaves out the files for whose absolute path `keep` is false.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
+        self.entries
+            .retain(|entry| keep(&path::join(&self.root, &entry.path)));
+    }
+
+    /// Whether there was anything to stage.
+    pub fn stage(&mut self) -> Result<bool, Failure> {
+        let is_fully_staged = |entry: &GitEntry| {
+            matches!(
                 entry.state,
                 GitState::Tracked {
                     unstaged: false,
                     ..
                 }
             )
-        })
-        .collect();
-    if !unstaged.is_empty() {
-        git(&["add", "--all"], &unstaged)?;
-        own_staging.record(&unstaged.iter().map(|entry| &*entry.path).collect())?;
+        };
+        let unstaged = self.entries.iter().filter(|entry| !is_fully_staged(entry));
+        let paths: BTreeSet<&str> = unstaged.map(|entry| &*entry.path).collect();
+        if paths.is_empty() {
+            return Ok(false);
+        }
+        // `git add` compares every file with every path that it is given, which takes seconds for thousands of them.
+        let arguments = [
+            "update-index",
+            "--add",
+            "--remove",
+            "--replace",
+            "--ignore-skip-worktree-entries",
+            "-z",
+            "--stdin",
+        ];
+        self.run_git(&arguments, paths.iter().copied())?;
+        self.own_staging.record(&paths)?;
+        // Staging a file again may have undone all that set it apart from the last commit.
+        if self.effect.commits() && self.entries.iter().any(is_partly_staged) {
+            let staged = self.own_staging.staged()?;
+            let different: BTreeSet<_> = staged.iter().map(|(path, _)| path).collect();
+            self.entries.retain(|entry| different.contains(&entry.path));
+        }
+        Ok(true)
     }
-    if !effect.commits() {
-        return Ok(!unstaged.is_empty());
+
+    /// The files that a commit would hold, relative to the effect's base where they lie under it.
+    pub fn files(&self) -> Vec<String> {
+        let from_base = |entry: &GitEntry| {
+            let file = path::join(&self.root, &entry.path);
+            path::relative(&file, &self.effect.base)
+                .unwrap_or(&entry.path)
+                .to_owned()
+        };
+        self.entries.iter().map(from_base).collect()
     }
-    // Staging again may have undone all that set a file apart from the last commit.
-    if entries.iter().any(is_partly_staged) {
-        let different = own_staging.staged()?;
-        let different: BTreeSet<_> = different.iter().map(|(path, _)| path).collect();
-        entries.retain(|entry| different.contains(&entry.path));
-    }
-    if entries.is_empty() {
-        return Ok(false);
-    }
-    let from_base = |entry: &GitEntry| {
-        path::relative(&path::join(&root, &entry.path), &effect.base)
-            .map_or(entry.path.clone(), str::to_owned)
-    };
-    let message = effect.message(entries.iter().map(from_base).collect())?;
-    git(
-        &[
+
+    /// Commits these files alone. Whatever else is staged stays staged.
+    pub fn commit(&self, message: &str) -> Result<(), Failure> {
+        let arguments = [
             "commit",
             "--quiet",
             "--only",
             "--cleanup=whitespace",
             "--message",
-            &message,
-        ],
-        &entries.iter().collect::<Vec<_>>(),
-    )
-    .map(|_| true)
+            message,
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ];
+        self.run_git(&arguments, self.entries.iter().map(|entry| &*entry.path))
+    }
+
+    /// The paths go to git's standard input.
+    fn run_git<'p>(
+        &self,
+        arguments: &[&str],
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<(), Failure> {
+        let mut command = git::command(&self.root);
+        command.args(arguments);
+        let input: String = paths.flat_map(|path| [path, "\0"]).collect();
+        process::run(command, &input, self.effect.timeout)?
+            .checked(&format!("git {}", arguments[0]))?;
+        Ok(())
+    }
 }
 
-/// As in git, a path stands for everything under it.
-fn is_listed(file: &str, effect: &GitEffect, places: &Places) -> bool {
-    let matches = |pattern: &str| {
-        let fits = |glob: PathGlob| {
-            path::ancestors(file)
-                .enumerate()
-                .any(|(up, path)| glob.matches(path, up > 0, places.ignore_case))
-        };
-        let is_glob = pattern.contains(['*', '?', '[', '{']);
-        path::is_within(file, &places.resolve(&effect.base, pattern))
-            || (is_glob
-                && path::is_within(file, &effect.base)
-                && expand_braces(pattern)
-                    .iter()
-                    .any(|glob| fits(PathGlob::new(glob, &effect.base, places))))
-    };
-    let (excluded, included): (Vec<_>, Vec<_>) = effect
-        .stage
-        .iter()
-        .filter(|pattern| !pattern.is_empty())
-        .partition(|it| it.starts_with('!'));
-    included.iter().any(|pattern| matches(pattern))
-        && !excluded.iter().any(|pattern| matches(&pattern[1..]))
-}
-
-/// A secret file is one that a guard, the user's or a built-in one, would not let the agent read.
-fn is_secret(file: &str, request: &Request, guards: &[Arc<Policy>]) -> bool {
-    let read = json!({ "cwd": request.places.cwd, "tool_name": "Read", "tool_input": { "file_path": file } });
-    let event = Arc::new(Event::new(EventKind::PreToolUse, read));
-    guards.iter().any(|policy| {
-        let world = Arc::new(RealWorld::default());
-        let request = Request {
-            policy: policy.clone(),
-            event: event.clone(),
-            world,
-            store: None,
-            ..request.clone()
-        };
-        let outcome = engine::evaluate(&request);
-        outcome.reply.decision.objects() && outcome.faults.is_empty()
-    })
+fn is_partly_staged(entry: &GitEntry) -> bool {
+    entry.state
+        == GitState::Tracked {
+            staged: true,
+            unstaged: true,
+        }
 }

@@ -2,25 +2,23 @@
 
 use std::fs;
 
-use crate::engine::{LogEffect, Request, Target, WriteEffect};
-use crate::model::{DiskError, EffectError, Failure, StatKind, World, path};
+use crate::engine::{LogEffect, LogEntry, Target, WriteEffect};
+use crate::model::{DiskError, EffectError, Failure, Places, StatKind, World, path};
 use crate::system::files::{self, Appender, Readers, failure};
 use crate::system::folders::to_text;
 use crate::system::git;
 
 /// Whether there was anything to write.
-pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
-    let world = &*request.world;
+pub fn write(write: &WriteEffect, places: &Places, world: &dyn World) -> Result<bool, Failure> {
     let path = checked_path(&write.target.path, &write.target, world)?;
     let is_new = world.stat(&path).is_none();
     // Outside the project it is a record of the user's work, and not a file that they share.
-    let readers = if path::is_within(&write.target.path, &request.places.project)
-        || write.target.inside.is_some()
-    {
-        Readers::Usual
-    } else {
-        Readers::Owner
-    };
+    let readers =
+        if path::is_within(&write.target.path, &places.project) || write.target.inside.is_some() {
+            Readers::Usual
+        } else {
+            Readers::Owner
+        };
     let written = match &write.text {
         None => files::make_folder(path.as_ref(), readers),
         Some(text) if write.append && text.is_empty() => return Ok(false),
@@ -33,31 +31,33 @@ pub fn write(request: &Request, write: &WriteEffect) -> Result<bool, Failure> {
         Some(text) => files::replace(&path, text.as_bytes(), readers),
     };
     written.map_err(failure("write", &path))?;
-    if is_new || !write.append {
-        remove_old(&write.target, world)?;
+    if let Some(pattern) = &write.pattern
+        && (is_new || !write.append)
+    {
+        remove_old(&write.target, pattern, world)?;
     }
     Ok(true)
 }
 
-pub fn log(request: &Request, log: &LogEffect, record: &str) -> Result<(), Failure> {
-    let world = &*request.world;
+pub fn log(log: &LogEffect, entry: &LogEntry, world: &dyn World) -> Result<(), Failure> {
+    let LogEntry { record, pattern } = entry;
     let path = checked_path(&log.target.path, &log.target, world)?;
     if let Some(root) = world.git_root(&path) {
-        keep_out_of_git(&path, &root, &log.target.pattern()?, world)?;
+        keep_out_of_git(&path, &root, pattern, world)?;
     }
     let line = format!("{record}\n");
     let rotate = || fs::rename(&path, format!("{path}.1"));
     let file = Appender::open_within(&path, line.len(), log.max_size.unwrap_or(u64::MAX), rotate)
         .map_err(failure("write", &path))?;
     let is_new = file.length == 0;
-    if log.json.is_some() {
+    if log.is_json() {
         file.add_json_rows(&line)
     } else {
         file.add_lines(&line)
     }
     .map_err(failure("write", &path))?;
     if is_new {
-        remove_old(&log.target, world)
+        remove_old(&log.target, pattern, world)
     } else {
         Ok(())
     }
@@ -89,10 +89,8 @@ fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String
 fn keep_out_of_git(log: &str, root: &str, pattern: &str, world: &dyn World) -> Result<(), Failure> {
     let relative = path::relative(log, root).unwrap_or(log);
     let modified = |path: &str| fs::metadata(path).and_then(|found| found.modified()).ok();
-    let (index, grew) = (
-        modified(&path::join(&git::folders(root).own, "index")),
-        modified(log),
-    );
+    let index = modified(&path::join(&git::folders(root).own, "index"));
+    let grew = modified(log);
     let exclude = path::join(&git::folders(root).shared, "info/exclude");
     let pattern = path::relative(pattern, &glob::Pattern::escape(root));
     // A pattern spares a line for each day or session, but must not hide the user's own files.
@@ -136,12 +134,13 @@ fn is_tracked(file: &str, world: &dyn World) -> Result<bool, Failure> {
     Ok(!git::query(&root, &["ls-files", "--", file])?.is_empty())
 }
 
-fn remove_old(target: &Target, world: &dyn World) -> Result<(), Failure> {
+/// Removes the files that fit `pattern` and are older than the target's `keep`.
+fn remove_old(target: &Target, pattern: &str, world: &dyn World) -> Result<(), Failure> {
     let Some(age) = target.keep else {
         return Ok(());
     };
-    let pattern = target.pattern()?;
-    for found in [format!("{pattern}.1"), pattern]
+
+    for found in [format!("{pattern}.1"), pattern.to_owned()]
         .iter()
         .filter_map(|it| glob::glob(it).ok())
         .flatten()

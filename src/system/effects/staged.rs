@@ -12,24 +12,24 @@ use crate::system::folders::{Folders, name_for};
 use crate::system::git;
 
 /// A path, and the object that the index holds for it.
-type Entry = (String, String);
+type IndexEntry = (String, String);
 
-pub struct OwnStaging<'a> {
-    root: &'a str,
+pub struct OwnStaging {
+    root: String,
     file: String,
-    entries: BTreeSet<Entry>,
+    entries: BTreeSet<IndexEntry>,
 }
 
-impl<'a> OwnStaging<'a> {
+impl OwnStaging {
     /// A record that is lost only leaves more files alone.
-    pub fn load(folders: &Folders, root: &'a str) -> Result<Self, Failure> {
+    pub fn load(folders: &Folders, root: &str) -> Result<Self, Failure> {
         let file = folders.state(&format!("staged-v1/{}.json", name_for(root)))?;
         let entries = fs::read(&file)
             .ok()
             .and_then(|json| serde_json::from_slice(&json).ok())
             .unwrap_or_default();
         Ok(Self {
-            root,
+            root: root.to_owned(),
             file,
             entries,
         })
@@ -55,9 +55,9 @@ impl<'a> OwnStaging<'a> {
     }
 
     /// All in the index that differs from the last commit, whoever put it there.
-    pub fn staged(&self) -> Result<BTreeSet<Entry>, Failure> {
+    pub fn staged(&self) -> Result<BTreeSet<IndexEntry>, Failure> {
         let listing = git::query(
-            self.root,
+            &self.root,
             &[
                 "diff",
                 "--cached",

@@ -1,0 +1,127 @@
+//! What a rule is tried on, and what its conditions hand to its templates.
+
+use std::sync::Arc;
+
+use crate::model::{CheckResult, Seconds};
+
+/// The command or file that a rule is tried on, as indices into the call's [`crate::model::Actions`].
+///
+/// With neither, it is the event as a whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subject {
+    pub command: Option<usize>,
+    pub file: Option<usize>,
+}
+
+impl Subject {
+    /// The subjects that include this one: itself, its command, its file, and the whole event.
+    pub fn and_wider(self) -> [Self; 4] {
+        [
+            self,
+            Self { file: None, ..self },
+            Self {
+                command: None,
+                ..self
+            },
+            Self::default(),
+        ]
+    }
+}
+
+/// A subject for which all of a rule's conditions hold.
+#[derive(Clone, Debug, Default)]
+pub struct SubjectMatch {
+    pub subject: Subject,
+    pub bindings: Bindings,
+}
+
+/// The values that conditions found.
+#[derive(Clone, Debug, Default)]
+pub struct Bindings {
+    /// The named groups of regexes, for `match`.
+    pub captures: Vec<(String, String)>,
+    /// How many of the command's words its `name` took, so that the rest are its arguments.
+    pub name_words: Option<usize>,
+    /// A `command` condition held, and not just a `file` condition on a file of that command.
+    pub has_command: bool,
+    pub unsaved: Option<Arc<Vec<String>>>,
+    pub earlier: Option<Arc<EarlierBinding>>,
+    pub check: Option<Arc<CheckResult>>,
+}
+
+/// What templates see as `earlier`.
+#[derive(Debug)]
+pub struct EarlierBinding {
+    pub count: u32,
+    pub time: Option<Seconds>,
+    /// Sorted.
+    pub files: Arc<Vec<String>>,
+    pub calls: Vec<serde_json::Value>,
+}
+
+impl Bindings {
+    /// Adds what a later condition bound, which wins where both have a value.
+    pub fn add(&mut self, later: Self) {
+        self.captures.extend(later.captures);
+        if later.has_command || later.name_words.is_some() {
+            self.name_words = later.name_words;
+        }
+        self.has_command |= later.has_command;
+        self.unsaved = later.unsaved.or(self.unsaved.take());
+        self.earlier = later.earlier.or(self.earlier.take());
+        self.check = later.check.or(self.check.take());
+    }
+
+    /// The part that outlives a table that did not hold: the results of its `check` and its `earlier`.
+    ///
+    /// With `unless.check = …`, the message can then quote `check.output` to say why the check failed.
+    pub fn into_evidence(self) -> Self {
+        Self {
+            earlier: self.earlier,
+            check: self.check,
+            ..Self::default()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(output: &str) -> Option<Arc<CheckResult>> {
+        Some(Arc::new(CheckResult {
+            ok: false,
+            output: output.into(),
+        }))
+    }
+
+    #[test]
+    fn a_later_command_without_a_name_replaces_the_count_of_name_words() {
+        let mut bindings = Bindings {
+            name_words: Some(2),
+            check: check("first"),
+            ..Bindings::default()
+        };
+        bindings.add(Bindings::default());
+        assert_eq!(bindings.name_words, Some(2));
+        bindings.add(Bindings {
+            has_command: true,
+            ..Bindings::default()
+        });
+        assert_eq!(bindings.name_words, None);
+        assert_eq!(bindings.check, check("first"));
+    }
+
+    #[test]
+    fn evidence_keeps_a_check_and_drops_captures() {
+        let bindings = Bindings {
+            captures: vec![("name".into(), "text".into())],
+            has_command: true,
+            check: check("failed"),
+            ..Bindings::default()
+        };
+        let evidence = bindings.into_evidence();
+        assert!(evidence.captures.is_empty() && !evidence.has_command);
+        assert_eq!(evidence.check, check("failed"));
+    }
+}

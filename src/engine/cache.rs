@@ -1,0 +1,33 @@
+//! What one evaluation leaves for the next, when one process evaluates many events, as `replay` does.
+
+use std::sync::{Arc, OnceLock};
+
+use minijinja::Value;
+
+use super::matcher::PatternList;
+use super::memo::NameMemo;
+use super::session::HistoryCache;
+use crate::policy::Rank;
+use crate::redact::Masker;
+
+/// Good for one session under one policy, in one project and environment. It never changes an outcome.
+#[derive(Default)]
+pub struct EvaluationCache {
+    /// The settings that depend on neither the clock nor the disk.
+    pub(super) settings: SettingsMemo,
+    /// The clock and the disk are taken to stand still, so `settings` holds every setting.
+    pub(super) is_one_moment: bool,
+    pub(super) history: HistoryCache,
+    pub(super) masker: OnceLock<Arc<Masker>>,
+}
+
+/// A setting's value depends on who reads it: the index of the pack, and the rule's authority and trust.
+pub type SettingReader = (usize, Rank, bool);
+
+#[derive(Default)]
+pub struct SettingsMemo {
+    /// By the setting's name.
+    pub values: NameMemo<SettingReader, Value>,
+    /// What each template in a matcher stands for, by the template's text.
+    pub patterns: NameMemo<SettingReader, Arc<PatternList>>,
+}

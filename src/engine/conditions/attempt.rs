@@ -1,0 +1,86 @@
+//! What a condition is tried on, and how.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::result::{MatchResult, Mismatch, Tried};
+use crate::engine::bindings::Subject;
+use crate::engine::matcher::{Field, MatchMode};
+use crate::engine::scope::Scope;
+use crate::engine::settings::matcher_context;
+use crate::language::Matcher;
+
+/// Conditions are tried in rounds of rising cost, so that git or a program starts only when nothing cheaper, in the
+/// rule or in its `unless`, has settled the matter.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Round {
+    /// What the event itself shows.
+    Event,
+    /// Also `if`, `earlier` and `unsaved`.
+    World,
+    /// Also `check`.
+    Checks,
+}
+
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    pub scope: &'a Scope,
+    pub subject: Subject,
+    pub mode: MatchMode,
+    pub round: Round,
+    pub shared: &'a SharedResults,
+}
+
+/// The results of the conditions that do not look at the file, which all the files of one command share.
+///
+/// Without it, `sed -i … *.js` would go through all its arguments once for each of them.
+#[derive(Default)]
+pub struct SharedResults(RefCell<BTreeMap<SharedKey, MatchResult>>);
+
+/// The kind of condition, its address in the rule, the command, and the mode.
+type SharedKey = (SharedKind, usize, Option<usize>, MatchMode);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SharedKind {
+    Command,
+    EventFields,
+    Earlier,
+}
+
+impl Attempt<'_> {
+    /// An absent matcher holds, and its field is then not built.
+    pub fn test<'f>(
+        &self,
+        matcher: Option<&Matcher>,
+        field: impl FnOnce() -> Field<'f>,
+        otherwise: Mismatch,
+    ) -> Tried {
+        let Some(matcher) = matcher else {
+            return Ok(MatchResult::yes());
+        };
+        match matcher_context(self.scope, self.mode).test(matcher, &field())? {
+            Some(bindings) => Ok(MatchResult::yes().binding(bindings)),
+            None => Ok(MatchResult::no(otherwise)),
+        }
+    }
+
+    /// Tries `condition`, which must not depend on the subject's file, once for each command.
+    pub fn once_per_command<T>(
+        &self,
+        kind: SharedKind,
+        condition: &T,
+        attempt: impl FnOnce() -> Tried,
+    ) -> Tried {
+        if self.subject.file.is_none() || self.scope.actions().files.len() == 1 {
+            return attempt();
+        }
+        let address = std::ptr::from_ref(condition).addr();
+        let key = (kind, address, self.subject.command, self.mode);
+        if let Some(result) = self.shared.0.borrow().get(&key) {
+            return Ok(result.clone());
+        }
+        let result = attempt()?;
+        self.shared.0.borrow_mut().insert(key, result.clone());
+        Ok(result)
+    }
+}

@@ -1,0 +1,194 @@
+//! The `command` condition.
+
+use std::ops::Range;
+
+use super::attempt::Attempt;
+use super::result::{MatchResult, Mismatch, Tried, Truth};
+use crate::analyse;
+use crate::engine::bindings::Bindings;
+use crate::engine::matcher::{Field, FieldValue, MatchMode, ValueForm};
+use crate::language::{CommandCondition, Matcher, Short};
+use crate::model::{Command, Zone};
+
+/// `index` is into the call's commands.
+pub fn match_command(attempt: &Attempt, condition: &CommandCondition, index: usize) -> Tried {
+    let command = &attempt.scope.actions().commands[index];
+    if command.inert {
+        return Ok(MatchResult::no(Mismatch::Unrelated));
+    }
+    let name = || Field::command_name(command);
+    let named = attempt.test(condition.name.as_ref(), name, Mismatch::Unrelated)?;
+    if !named.holds() {
+        return Ok(named);
+    }
+    let mut result = match_details(attempt, condition, command, named)?;
+    // Without a name, every command would be a near miss.
+    if condition.name.is_none() && !result.holds() {
+        result.truth = Truth::No(Mismatch::Unrelated);
+    }
+    Ok(result)
+}
+
+/// Every key but `name`, whose result is `named`.
+fn match_details(
+    attempt: &Attempt,
+    condition: &CommandCondition,
+    command: &Command,
+    named: MatchResult,
+) -> Tried {
+    let name_words = named.bindings.name_words.unwrap_or(command.subcommands);
+    let flags = || flags(command, attempt.mode);
+    let arguments = || Field::words(command.words[name_words..].iter());
+    let wrappers = || Field::texts(command.via.iter().map(String::as_str));
+    let text = || Field::texts([command.text.as_str()]);
+    let scripts = || {
+        let scripts = command.scripts.iter();
+        Field::of(
+            scripts.map(|script| FieldValue::new(&script.text, ValueForm::Code(&script.data))),
+        )
+    };
+    let key = Mismatch::Key;
+    named
+        .and(|_| attempt.test(condition.flag.as_ref(), flags, key("command.flag")))?
+        .and(|_| options(attempt, condition, command))?
+        .and(|_| attempt.test(condition.arg.as_ref(), arguments, key("command.arg")))?
+        .and(|_| variables(attempt, condition, command))?
+        .and(|_| attempt.test(condition.via.as_ref(), wrappers, key("command.via")))?
+        .and(|_| attempt.test(condition.text.as_ref(), text, key("command.text")))?
+        .and(|_| attempt.test(condition.script.as_ref(), scripts, key("command.script")))?
+        .and(|_| Ok(zone(attempt, condition, command)))?
+        .and(|_| {
+            pipeline_stage(
+                attempt,
+                &condition.piped_to,
+                &command.piped_to,
+                key("command.piped_to"),
+            )
+        })?
+        .and(|_| {
+            pipeline_stage(
+                attempt,
+                &condition.piped_from,
+                &command.piped_from,
+                key("command.piped_from"),
+            )
+        })?
+        .and(|_| names_all_that_is_unusual(attempt, condition, command))
+}
+
+fn flags(command: &Command, mode: MatchMode) -> Field<'_> {
+    let spellings = command.options.iter().flat_map(|option| &option.spellings);
+    Field {
+        // An unknown word could be any flag, but a guard that needs a flag to be absent must still fire.
+        has_hidden: mode != MatchMode::May && command.words.iter().any(|word| !word.known),
+        ..Field::texts(spellings.map(String::as_str))
+    }
+}
+
+fn options(attempt: &Attempt, condition: &CommandCondition, command: &Command) -> Tried {
+    let values = |name: &str| {
+        let given = command.options.iter().filter(|option| option.is(name));
+        Field::words(given.filter_map(|option| option.value.as_ref()))
+    };
+    all_named(
+        attempt,
+        &condition.option,
+        values,
+        Mismatch::Key("command.option"),
+    )
+}
+
+fn variables(attempt: &Attempt, condition: &CommandCondition, command: &Command) -> Tried {
+    let last_value = |name: &str| {
+        let last = command.env.iter().rfind(|(set, _)| set == name);
+        Field::words(last.into_iter().map(|(_, value)| value))
+    };
+    all_named(
+        attempt,
+        &condition.env,
+        last_value,
+        Mismatch::Key("command.env"),
+    )
+}
+
+/// Each matcher must hold for the field of its name.
+fn all_named<'m, 'f>(
+    attempt: &Attempt,
+    matchers: impl IntoIterator<Item = (&'m String, &'m Matcher)>,
+    field: impl Fn(&str) -> Field<'f>,
+    otherwise: Mismatch,
+) -> Tried {
+    let mut result = MatchResult::yes();
+    for (name, matcher) in matchers {
+        result = result.and(|_| attempt.test(Some(matcher), || field(name), otherwise))?;
+    }
+    Ok(result)
+}
+
+fn zone(attempt: &Attempt, condition: &CommandCondition, command: &Command) -> MatchResult {
+    if condition.zone.is_empty() {
+        return MatchResult::yes();
+    }
+    let facts = &attempt.scope.facts;
+    let zone = match &command.cwd {
+        Some(cwd) => analyse::zone(cwd, &facts.places, &*facts.world),
+        None => Zone::Unknown,
+    };
+    MatchResult::yes_if(
+        condition.zone.contains(&zone),
+        Mismatch::Key("command.zone"),
+    )
+}
+
+/// Some command of the stage before or after this one must match one of the conditions.
+fn pipeline_stage(
+    attempt: &Attempt,
+    conditions: &[Short<CommandCondition>],
+    stage: &Range<usize>,
+    otherwise: Mismatch,
+) -> Tried {
+    if conditions.is_empty() {
+        return Ok(MatchResult::yes());
+    }
+    for condition in conditions {
+        for index in stage.clone() {
+            let result = match_command(attempt, condition, index)?;
+            if result.holds() {
+                // Its `name_words` count the words of the other command.
+                return Ok(MatchResult::yes().binding(Bindings {
+                    captures: result.bindings.captures,
+                    ..Bindings::default()
+                }));
+            }
+        }
+    }
+    Ok(MatchResult::no(otherwise))
+}
+
+/// To an approving rule, `./ls`, `X=1 ls` and `sudo ls` are not `ls`, unless it names the path, variable or wrapper.
+fn names_all_that_is_unusual(
+    attempt: &Attempt,
+    condition: &CommandCondition,
+    command: &Command,
+) -> Tried {
+    if attempt.mode != MatchMode::Approve {
+        return Ok(MatchResult::yes());
+    }
+    let names_path = command.program_path.is_none() || condition.text.is_some();
+    let names_variables = command
+        .env
+        .iter()
+        .all(|(name, _)| condition.env.contains_key(name));
+    let names_wrappers = command.via.is_empty() || condition.via.is_some();
+    let is_known = command.all_words().all(|word| word.known);
+    let mut result = MatchResult::yes_if(
+        names_path && names_variables && names_wrappers && is_known,
+        Mismatch::UnusualCommand,
+    );
+    for wrapper in &command.via {
+        let field = || Field::texts([wrapper.as_str()]);
+        result = result
+            .and(|_| attempt.test(condition.via.as_ref(), field, Mismatch::UnusualCommand))?;
+    }
+    Ok(result)
+}

@@ -1,0 +1,147 @@
+//! The `earlier` condition.
+//!
+//! It adds up three sources: the session's tally, the commands ahead on the same line, and unseen changes to files.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::attempt::{Attempt, SharedKind};
+use super::result::{MatchResult, Mismatch, Tried};
+use super::sighting::{Sighting, sight_ahead};
+use super::unseen::unseen_changes;
+use crate::engine::bindings::{Bindings, EarlierBinding};
+use crate::engine::scope::Scope;
+use crate::engine::session::{Tally, watch_key};
+use crate::language::{Earlier, Within};
+use crate::model::{Failure, HistoryError};
+
+pub fn match_earlier(attempt: &Attempt, earlier: &Earlier) -> Tried {
+    attempt.once_per_command(SharedKind::Earlier, earlier, || {
+        count_matches(attempt, earlier)
+    })
+}
+
+fn count_matches(attempt: &Attempt, earlier: &Earlier) -> Tried {
+    let scope = attempt.scope;
+    let session = &scope.facts.session;
+    let ahead = match attempt.subject.command {
+        Some(command) => sight_ahead(earlier, scope, command)?,
+        None => Sighting::default(),
+    };
+    let key = watch_key(scope.loaded_pack().pack.name, earlier);
+    let mut tally = Tally::default();
+    let mut unseen_files = Vec::new();
+    if !ahead.resets {
+        tally = after_unseen_resets(
+            attempt,
+            earlier,
+            session.state()?.tally(&key, earlier.within),
+        )?;
+        unseen_files = unseen_matches(attempt, earlier, &tally)?;
+    }
+    let count = tally.count + u32::from(ahead.counts) + u32::from(!unseen_files.is_empty());
+    let holds = earlier.optional || count >= earlier.count.unwrap_or(1);
+    if !holds && !ahead.resets && session.state()?.has_gap(&tally, earlier.within) {
+        return Err(HistoryError::PartlyLost.into());
+    }
+
+    let binding = EarlierBinding {
+        count,
+        time: (tally.count > 0).then_some(tally.last_at),
+        files: with_files(
+            stored_files(scope, &key, &tally)?,
+            [unseen_files, ahead.files].concat(),
+        ),
+        calls: stored_calls(scope, &key, &tally)?,
+    };
+    let bindings = Bindings {
+        earlier: Some(binding.into()),
+        ..Bindings::default()
+    };
+    Ok(MatchResult::yes_if(holds, Mismatch::Key("earlier")).binding(bindings))
+}
+
+/// With `since.file`, a change that a script made after the last match empties the tally.
+fn after_unseen_resets(
+    attempt: &Attempt,
+    earlier: &Earlier,
+    tally: Tally,
+) -> Result<Tally, Failure> {
+    if tally.count == 0 {
+        return Ok(tally);
+    }
+    let mut times = Vec::new();
+    for since in earlier.since.iter() {
+        let changes = unseen_changes(attempt, since, tally.last_at)?;
+        times.extend(changes.iter().map(|change| change.time));
+    }
+    Ok(match times.into_iter().reduce(f64::max) {
+        Some(latest) => Tally {
+            reset_at: Some(latest),
+            ..Tally::default()
+        },
+        None => tally,
+    })
+}
+
+/// Git is not asked if the tally is already high enough and no template reads the files.
+fn unseen_matches(
+    attempt: &Attempt,
+    earlier: &Earlier,
+    tally: &Tally,
+) -> Result<Vec<String>, Failure> {
+    let scope = attempt.scope;
+    if tally.count >= earlier.count.unwrap_or(1) && !scope.rule.mentions.earlier_files {
+        return Ok(Vec::new());
+    }
+    let mut after = tally.reset_at.unwrap_or_default();
+    if earlier.within == Within::Turn {
+        let turn = &scope.facts.session.state()?.turn;
+        after = after.max(turn.started.unwrap_or_default());
+    }
+    let changes = unseen_changes(attempt, earlier, after)?;
+    Ok(changes
+        .iter()
+        .map(|change| scope.display(&change.path))
+        .collect())
+}
+
+fn stored_files(scope: &Scope, key: &str, tally: &Tally) -> Result<Arc<Vec<String>>, Failure> {
+    let facts = &scope.facts;
+    match tally.first {
+        Some(offset) if scope.rule.mentions.earlier_files => {
+            facts
+                .session
+                .watched_files(key, offset, &facts.cache.history)
+        }
+        _ => Ok(Arc::default()),
+    }
+}
+
+/// Adds to a sorted list. It is copied only if something is new, since it may hold every file of a long session.
+fn with_files(sorted: Arc<Vec<String>>, more: Vec<String>) -> Arc<Vec<String>> {
+    if more.iter().all(|file| sorted.binary_search(file).is_ok()) {
+        return sorted;
+    }
+    let all: BTreeSet<String> = sorted.iter().cloned().chain(more).collect();
+    Arc::new(all.into_iter().collect())
+}
+
+/// All the counted calls for `earlier.calls`, or just the last for `earlier.last`.
+fn stored_calls(
+    scope: &Scope,
+    key: &str,
+    tally: &Tally,
+) -> Result<Vec<serde_json::Value>, Failure> {
+    let mentions = scope.rule.mentions;
+    let (offset, most) = match (tally.first, tally.last) {
+        (Some(first), _) if mentions.earlier_calls => (first, usize::MAX),
+        (_, Some(last)) if mentions.earlier_last => (last, 1),
+        _ => return Ok(Vec::new()),
+    };
+    let records = scope.facts.session.watched_records(key, offset, most)?;
+    Ok(records
+        .into_iter()
+        .map(|record| record.into_value())
+        .collect())
+}

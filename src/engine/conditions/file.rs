@@ -1,0 +1,143 @@
+//! The `file` condition.
+
+use std::collections::BTreeMap;
+
+use super::attempt::{Attempt, Round};
+use super::result::{MatchResult, Mismatch, Tried, Truth};
+use crate::engine::bindings::Bindings;
+use crate::engine::matcher::{Field, MatchMode};
+use crate::engine::unsaved::{path_field, unsaved_paths};
+use crate::language::FileCondition;
+use crate::model::{Content, DiskError, Failure, FileOperation, Op, Zone};
+
+pub fn match_file(attempt: &Attempt, condition: &FileCondition, file: &FileOperation) -> Tried {
+    if !attributes_fit(condition, file, attempt.mode) {
+        return Ok(MatchResult::no(Mismatch::Unrelated));
+    }
+    let path = || path_field(file, attempt.scope);
+    attempt
+        .test(condition.path.as_ref(), path, Mismatch::Unrelated)?
+        .and(|_| changed_lines(attempt, condition, file))?
+        .and(|_| unsaved(attempt, condition, file))
+}
+
+/// The keys that need no matcher.
+fn attributes_fit(condition: &FileCondition, file: &FileOperation, mode: MatchMode) -> bool {
+    let zone_fits = match &*condition.zone {
+        // A path that the line does not reveal is never exempt, unless the condition names `zone = "unknown"`.
+        [] => file.zone != Zone::Unknown || mode == MatchMode::May,
+        zones => zones.contains(&file.zone),
+    };
+    condition.ops().contains(file.op)
+        && zone_fits
+        && condition.kind.is_none_or(|kind| kind == file.kind)
+        && condition
+            .recursive
+            .is_none_or(|recursive| recursive == file.recursive)
+        && (condition.to.is_empty() || file.to.is_some_and(|to| condition.to.contains(&to)))
+        && condition
+            .empty
+            .is_none_or(|empty| empty == is_emptied(file))
+}
+
+fn is_emptied(file: &FileOperation) -> bool {
+    matches!(&file.content, Content::Whole(text) if text.trim_start().is_empty())
+}
+
+fn unsaved(attempt: &Attempt, condition: &FileCondition, file: &FileOperation) -> Tried {
+    const MISMATCH: Mismatch = Mismatch::Key("file.unsaved");
+    let Some(unsaved) = &condition.unsaved else {
+        return Ok(MatchResult::yes());
+    };
+    if attempt.round < Round::World {
+        return Ok(Truth::Undecided.into());
+    }
+    if !file.zone.is_local() {
+        return Ok(MatchResult::no(MISMATCH));
+    }
+    let paths = unsaved_paths(file, unsaved.except.as_ref(), attempt.scope)?;
+    let is_unsaved = !paths.is_empty();
+    let bindings = Bindings {
+        unsaved: Some(paths.into()),
+        ..Bindings::default()
+    };
+    Ok(MatchResult::yes_if(is_unsaved == unsaved.is, MISMATCH).binding(bindings))
+}
+
+/// `added` and `removed`.
+fn changed_lines(attempt: &Attempt, condition: &FileCondition, file: &FileOperation) -> Tried {
+    const MISMATCH: Mismatch = Mismatch::Key("file.added or file.removed");
+    if condition.added.is_none() && condition.removed.is_none() {
+        return Ok(MatchResult::yes());
+    }
+    let on_disk;
+    let (old, new) = match (&file.content, file.op) {
+        (Content::Part { old, new }, _) => (old.as_str(), new.as_str()),
+        (Content::Whole(new), _) => {
+            on_disk = text_before(attempt, condition, file)?;
+            (on_disk.as_str(), new.as_str())
+        }
+        (Content::Unknown, Op::Delete) if condition.added.is_none() => {
+            on_disk = text_before(attempt, condition, file)?;
+            (on_disk.as_str(), "")
+        }
+        (Content::Unknown, _) => return Ok(MatchResult::no(MISMATCH)),
+    };
+    let added = || Field::texts(lines_only_in(new, old));
+    let removed = || Field::texts(lines_only_in(old, new));
+    attempt
+        .test(condition.added.as_ref(), added, MISMATCH)?
+        .and(|_| attempt.test(condition.removed.as_ref(), removed, MISMATCH))
+}
+
+/// What the file held before the call. It is empty for a new file, a folder or a device.
+fn text_before(
+    attempt: &Attempt,
+    condition: &FileCondition,
+    file: &FileOperation,
+) -> Result<String, Failure> {
+    let facts = &attempt.scope.facts;
+    // After the call the disk holds the new text, and only the host may still know the old.
+    if facts.event.kind.is_after_call() {
+        let original = facts.event.payload["tool_response"]["originalFile"].as_str();
+        return Ok(original.unwrap_or_default().to_owned());
+    }
+    if !file.zone.is_local() {
+        return Ok(String::new());
+    }
+    match facts.world.read(&file.path) {
+        Ok(text) => Ok(text.unwrap_or_default()),
+        Err(Failure::Disk(DiskError::NotRegularFile { .. })) => Ok(String::new()),
+        // Every new line then counts as added, which can only make a rule fire more often.
+        Err(_) if condition.removed.is_none() && attempt.mode == MatchMode::May => {
+            Ok(String::new())
+        }
+        Err(failure) => Err(failure),
+    }
+}
+
+/// A line that merely moved is neither added nor removed.
+fn lines_only_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
+    let mut unpaired = BTreeMap::<&str, usize>::new();
+    for line in other.lines() {
+        *unpaired.entry(line).or_default() += 1;
+    }
+    let mut only = Vec::new();
+    for line in text.lines() {
+        match unpaired.get_mut(line) {
+            Some(left) if *left > 0 => *left -= 1,
+            _ => only.push(line),
+        }
+    }
+    only
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moved_line_is_not_added_but_a_second_copy_is() {
+        assert_eq!(lines_only_in("b\na\na\nc", "a\nb"), ["a", "c"]);
+    }
+}

@@ -1,0 +1,16 @@
+//! Whether a rule's conditions hold for one command or file, and what they bind if so.
+
+mod attempt;
+mod command;
+mod earlier;
+mod file;
+mod result;
+mod selector;
+mod sighting;
+mod subjects;
+mod table;
+mod unseen;
+
+pub use result::{Mismatch, Truth};
+pub use sighting::sight;
+pub use table::{Matches, match_subjects};

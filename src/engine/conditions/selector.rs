@@ -1,0 +1,72 @@
+//! The conditions on a single event, which a rule and its `earlier` have in common: `on`, `tool`, `command`, `file`
+//! and `event`.
+
+use super::attempt::{Attempt, SharedKind};
+use super::command::match_command;
+use super::file::match_file;
+use super::result::{MatchResult, Mismatch, Tried};
+use crate::engine::matcher::Field;
+use crate::language::Selector;
+
+pub fn match_selector(attempt: &Attempt, selector: Selector) -> Tried {
+    let event = &attempt.scope.facts.event;
+    if !selector.on.is_empty() && !selector.on.contains(&event.kind) {
+        return Ok(MatchResult::no(Mismatch::Unrelated));
+    }
+    let tool_names = || Field::texts(event.tool_names());
+    attempt
+        .test(selector.tool, tool_names, Mismatch::Unrelated)?
+        .and(|_| commands(attempt, selector))?
+        .and(|_| files(attempt, selector))?
+        .and(|_| event_fields(attempt, selector))
+}
+
+fn commands(attempt: &Attempt, selector: Selector) -> Tried {
+    let Some(first) = selector.command.first() else {
+        return Ok(MatchResult::yes());
+    };
+    let Some(index) = attempt.subject.command else {
+        return Ok(MatchResult::no(Mismatch::Unrelated));
+    };
+    attempt.once_per_command(SharedKind::Command, first, || {
+        let mut result = MatchResult::any(selector.command, |condition| {
+            match_command(attempt, condition, index)
+        })?;
+        result.bindings.has_command = result.holds();
+        Ok(result)
+    })
+}
+
+fn files(attempt: &Attempt, selector: Selector) -> Tried {
+    if selector.file.is_empty() {
+        return Ok(MatchResult::yes());
+    }
+    let Some(file) = attempt.scope.file(attempt.subject) else {
+        return Ok(MatchResult::no(Mismatch::Unrelated));
+    };
+    MatchResult::any(selector.file, |condition| {
+        match_file(attempt, condition, file)
+    })
+}
+
+fn event_fields(attempt: &Attempt, selector: Selector) -> Tried {
+    if selector.event.0.is_empty() {
+        return Ok(MatchResult::yes());
+    }
+    let names_a_call =
+        selector.tool.is_some() || !selector.command.is_empty() || !selector.file.is_empty();
+    let mismatch = if names_a_call {
+        Mismatch::Key("event")
+    } else {
+        Mismatch::Unrelated
+    };
+    attempt.once_per_command(SharedKind::EventFields, selector.event, || {
+        let payload = &attempt.scope.facts.event.payload;
+        let mut result = MatchResult::yes();
+        for (path, matcher) in &selector.event.0 {
+            let field = || Field::at_path(payload, path);
+            result = result.and(|_| attempt.test(Some(matcher), field, mismatch))?;
+        }
+        Ok(result)
+    })
+}

@@ -1,0 +1,176 @@
+//! A whole table of conditions, with the tables under its `any` and `unless`.
+
+use super::attempt::{Attempt, Round, SharedResults};
+use super::earlier::match_earlier;
+use super::result::{MatchResult, Mismatch, Tried, Truth};
+use super::selector::match_selector;
+use super::subjects::subjects;
+use crate::engine::bindings::{Bindings, Subject, SubjectMatch};
+use crate::engine::matcher::MatchMode;
+use crate::engine::scope::Scope;
+use crate::engine::values::{LateValues, Renderer};
+use crate::language::{Check, Conditions};
+use crate::model::{EventName, Failure, Seconds};
+use crate::template::{self, Exposure};
+
+const CHECK_TIMEOUT: Seconds = 30.0;
+
+pub struct Matches {
+    pub subjects: Vec<SubjectMatch>,
+    /// The nearest that any other subject came. It is `Undecided` only in a world that runs no checks.
+    pub nearest_miss: Truth,
+}
+
+/// Tries a rule's conditions on each command and file of the event.
+pub fn match_subjects(
+    conditions: &Conditions,
+    scope: &Scope,
+    mode: MatchMode,
+) -> Result<Matches, Failure> {
+    let tables = conditions.tables();
+    let wants_commands = tables.iter().any(|table| !table.command.is_empty());
+    let ops = tables.iter().map(|table| table.selector().ops()).collect();
+    let shared = SharedResults::default();
+    let mut matches = Matches {
+        subjects: Vec::new(),
+        nearest_miss: Truth::No(Mismatch::Unrelated),
+    };
+    for subject in subjects(wants_commands, ops, scope) {
+        let MatchResult { truth, bindings } =
+            match_in_rounds(conditions, scope, subject, mode, &shared)?;
+        if truth == Truth::Yes {
+            matches.subjects.push(SubjectMatch { subject, bindings });
+        } else if truth.is_as_near_as(matches.nearest_miss) {
+            matches.nearest_miss = truth;
+        }
+    }
+    Ok(matches)
+}
+
+fn match_in_rounds(
+    conditions: &Conditions,
+    scope: &Scope,
+    subject: Subject,
+    mode: MatchMode,
+    shared: &SharedResults,
+) -> Tried {
+    let mut result = MatchResult::from(Truth::Undecided);
+    for round in [Round::Event, Round::World, Round::Checks] {
+        let attempt = Attempt {
+            scope,
+            subject,
+            mode,
+            round,
+            shared,
+        };
+        result = match_table(&attempt, conditions, &Bindings::default())?;
+        if result.truth != Truth::Undecided {
+            break;
+        }
+    }
+    Ok(result)
+}
+
+/// `outer` is what the enclosing tables have bound, which this table's `if` and `check` see too.
+fn match_table(attempt: &Attempt, table: &Conditions, outer: &Bindings) -> Tried {
+    let visible = |own: &Bindings| {
+        let mut all = outer.clone();
+        all.add(own.clone());
+        all
+    };
+    let mut result = match_selector(attempt, table.selector())?;
+    if matches!(result.truth, Truth::No(_)) {
+        return Ok(result);
+    }
+    if !table.any.is_empty() {
+        result = result.and(|own| any_table(attempt, &table.any, &visible(own)))?;
+    }
+    if table.expression.is_some() || !table.earlier.is_empty() {
+        result = result.and(|own| earlier_and_expression(attempt, table, visible(own)))?;
+    }
+    if !table.unless.is_empty() {
+        result = result.and(|own| unless(attempt, &table.unless, &visible(own)))?;
+    }
+    if let Some(check) = &table.check {
+        result = result.and(|own| run_check(attempt, check, &visible(own)))?;
+    }
+    Ok(result)
+}
+
+fn any_table(attempt: &Attempt, tables: &[Conditions], outer: &Bindings) -> Tried {
+    MatchResult::any(tables, |table| match_table(attempt, table, outer))
+}
+
+fn earlier_and_expression(attempt: &Attempt, table: &Conditions, mut visible: Bindings) -> Tried {
+    if attempt.round < Round::World {
+        return Ok(Truth::Undecided.into());
+    }
+    let earlier = || MatchResult::any(&table.earlier, |earlier| match_earlier(attempt, earlier));
+    let Some(expression) = &table.expression else {
+        return earlier();
+    };
+    let evaluate = |bindings: &Bindings| {
+        let value = renderer(attempt, bindings).expression(expression, Exposure::Raw)?;
+        Ok(MatchResult::yes_if(value.is_true(), Mismatch::Key("if")))
+    };
+    // `earlier` may start git, so `if` goes first unless it needs that result.
+    if !table.earlier.is_empty()
+        && template::expression_reads(expression, EventName::Earlier.name())
+    {
+        earlier()?.and(|bound| {
+            visible.add(bound.clone());
+            evaluate(&visible)
+        })
+    } else {
+        evaluate(&visible)?.and(|_| earlier())
+    }
+}
+
+fn unless(attempt: &Attempt, tables: &[Conditions], visible: &Bindings) -> Tried {
+    let negated = Attempt {
+        mode: attempt.mode.negated(),
+        ..*attempt
+    };
+    let excuse = any_table(&negated, tables, visible)?;
+    let truth = match excuse.truth {
+        Truth::Yes => Truth::No(Mismatch::Excused),
+        Truth::Undecided => Truth::Undecided,
+        Truth::No(_) => Truth::Yes,
+    };
+    // A message may say how the excuse fell short, where the rule has no `check` or `earlier` of its own.
+    let mut bindings = excuse.bindings.into_evidence();
+    bindings.add(visible.clone().into_evidence());
+    Ok(MatchResult { truth, bindings })
+}
+
+fn run_check(attempt: &Attempt, check: &Check, visible: &Bindings) -> Tried {
+    if attempt.round < Round::Checks {
+        return Ok(Truth::Undecided.into());
+    }
+    let renderer = renderer(attempt, visible);
+    let argv = renderer.words(&check.argv)?;
+    let timeout = renderer.duration(&check.timeout)?.unwrap_or(CHECK_TIMEOUT);
+    let facts = &attempt.scope.facts;
+    let input = format!("{}\n", facts.event.payload);
+    let Some(result) = facts
+        .world
+        .check(&argv, attempt.scope.base(), &input, timeout)?
+    else {
+        return Ok(Truth::Undecided.into());
+    };
+    let holds = result.ok == check.ok;
+    let bindings = Bindings {
+        check: Some(result.into()),
+        ..Bindings::default()
+    };
+    Ok(MatchResult::yes_if(holds, Mismatch::Key("check")).binding(bindings))
+}
+
+fn renderer<'a>(attempt: &Attempt<'a>, bindings: &'a Bindings) -> Renderer<'a> {
+    Renderer {
+        scope: attempt.scope,
+        subject: attempt.subject,
+        bindings,
+        late: LateValues::default(),
+    }
+}

@@ -1,0 +1,256 @@
+//! Step 4: from the rules' outputs to one reply, the effects to perform, and the limits that this spends.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::approval;
+use super::effect::Effect;
+use super::facts::Facts;
+use super::outcome::{Hit, Outcome};
+use super::remarks::Remarks;
+use super::render::{RuleOutput, Ticket, distinct_messages, render_effects};
+use super::session::Change;
+use crate::language::Level;
+use crate::model::{Answer, Decision, EffectError, Reply, append};
+use crate::policy::Rank;
+
+const ASK_BY_PROXY: &str = "This needs the user's consent, and this agent cannot prompt for it. Ask the user, who can run it.";
+/// Context is not cut down to less than this.
+const MIN_CONTEXT: usize = 200;
+
+/// `input` is the tool's input, if rules rewrote it.
+pub fn decide(
+    facts: &Facts,
+    mut outputs: Vec<RuleOutput>,
+    input: Option<Value>,
+    mut remarks: Remarks,
+) -> Outcome {
+    let mut strictest = Decision::Allow;
+    if !remarks.doubts.is_empty() {
+        strictest = Decision::Ask;
+    }
+    for output in &outputs {
+        strictest = strictest.max(output.objection);
+    }
+    let mut reply = if strictest.objects() {
+        objecting_reply(facts, strictest, &outputs, &remarks.doubts)
+    } else {
+        approving_reply(facts, &mut outputs, &mut remarks)
+    };
+    if reply.decision != Decision::Block {
+        reply.input = input;
+    }
+
+    let mut outcome = Outcome {
+        reply,
+        ..Outcome::default()
+    };
+    let mut tickets: Vec<Ticket> = Vec::new();
+    for mut output in outputs {
+        if deliver(facts, &mut output, strictest, &mut outcome, &mut remarks) {
+            tickets.append(&mut output.tickets);
+        }
+        tickets.append(&mut output.stop_tickets);
+    }
+    let mut spent = BTreeSet::new();
+    tickets.retain(|ticket| spent.insert(ticket.name.clone()));
+    outcome
+        .changes
+        .extend(tickets.into_iter().map(Ticket::spend));
+    outcome.effects.sort_by_key(|effect| effect.action.order());
+    outcome.hits.extend(remarks.doubts);
+    outcome.misses = remarks.misses;
+    outcome.faults = remarks.faults;
+    if facts.explain {
+        outcome.actions = Some(facts.actions(Rank::BuiltIn).clone());
+    }
+    outcome
+}
+
+/// The reasons come strictest first, and our own doubts last.
+fn objecting_reply(
+    facts: &Facts,
+    decision: Decision,
+    outputs: &[RuleOutput],
+    doubts: &[Hit],
+) -> Reply {
+    let mut objecting: Vec<_> = outputs
+        .iter()
+        .filter(|output| output.objection.objects())
+        .collect();
+    objecting.sort_by_key(|output| Reverse(output.objection));
+    let mut reply = Reply {
+        decision,
+        ..Reply::default()
+    };
+    for output in objecting {
+        add_reason(&mut reply, &output.matched.id, &output.reason);
+    }
+    for doubt in doubts {
+        add_reason(&mut reply, &doubt.rule, &doubt.message);
+    }
+    if decision == Decision::Ask && !facts.carries(Answer::Ask) {
+        reply.decision = Decision::Block;
+        append(&mut reply.reason, "\n", ASK_BY_PROXY);
+    }
+    reply
+}
+
+/// An approval if the approving rules cover the whole call, and otherwise no opinion.
+fn approving_reply(facts: &Facts, outputs: &mut [RuleOutput], remarks: &mut Remarks) -> Reply {
+    let mut reply = Reply::default();
+    let approving = outputs.iter().filter(|output| approves(output));
+    let approvals: Vec<_> = approving.map(|output| &output.matched).collect();
+    if !approval::covers_call(&approvals) || !facts.carries(Answer::Approve) {
+        for approval in approvals {
+            let why = "it matched, but no rule approves the rest of the call";
+            remarks.miss(facts, &approval.id, why);
+        }
+        return reply;
+    }
+    reply.decision = Decision::Approve;
+    for output in outputs.iter_mut().filter(|output| approves(output)) {
+        let text = output.matched.rule.effects.approve.as_ref();
+        output.reason = distinct_messages(&output.matched, text, remarks).join("\n");
+        add_reason(&mut reply, &output.matched.id, &output.reason);
+    }
+    reply
+}
+
+fn approves(output: &RuleOutput) -> bool {
+    let matched = &output.matched;
+    matched.rule.effects.approve.is_some() && matched.level.is_none() && matched.is_trusted()
+}
+
+fn add_reason(reply: &mut Reply, rule: &str, reason: &str) {
+    append(&mut reply.reason, "\n", &format!("[{rule}] {reason}"));
+}
+
+/// Adds one rule's output to the outcome. Returns whether any of it reaches the host, the history or the disk.
+fn deliver(
+    facts: &Facts,
+    output: &mut RuleOutput,
+    strictest: Decision,
+    outcome: &mut Outcome,
+    remarks: &mut Remarks,
+) -> bool {
+    let matched = &output.matched;
+    if matched.level == Some(Level::Shadow) {
+        outcome.hits.push(hit(output));
+        return true;
+    }
+    let objects = output.objection.objects();
+    let is_blocked = outcome.reply.decision == Decision::Block;
+    let effects = &matched.rule.effects;
+    let mut is_delivered = (objects && output.objection == strictest)
+        || (outcome.reply.decision == Decision::Approve && approves(output))
+        || (!effects.exempt.is_empty() && matched.is_trusted())
+        || (!effects.rewrite.is_empty() && outcome.reply.input.is_some());
+
+    // A refused call gets no other rule's reminder, unless the call has already run.
+    let takes_context = !is_blocked || objects || facts.event.kind.is_after_call();
+    if !output.context.is_empty() && takes_context && facts.carries(Answer::Context) {
+        is_delivered |= add_context(facts, output, &mut outcome.reply.context, remarks);
+    }
+    if !output.notice.is_empty() && facts.carries(Answer::Notify) {
+        append(&mut outcome.reply.notice, "\n", &output.notice);
+        is_delivered = true;
+    }
+    if let Some(status) = output.status.take() {
+        outcome.changes.push(Change::Status(status));
+        is_delivered = true;
+    }
+    for action in render_effects(matched, is_blocked, remarks) {
+        let rule = matched.id.clone();
+        outcome.effects.push(Effect { rule, action });
+        is_delivered = true;
+    }
+
+    if is_delivered || objects {
+        outcome.hits.push(hit(output));
+    } else if !output.context.is_empty() {
+        let why = if takes_context {
+            "it matched, but this reply has no room for context"
+        } else {
+            "it matched, but the call is blocked"
+        };
+        remarks.miss(facts, &matched.id, why);
+    }
+    is_delivered
+}
+
+fn hit(output: &RuleOutput) -> Hit {
+    let texts = [&output.reason, &output.context, &output.notice];
+    let message = texts.into_iter().find(|text| !text.is_empty());
+    let level = if output.objection == Decision::Block {
+        Some(Level::Block)
+    } else {
+        output.matched.level
+    };
+    Hit {
+        rule: output.matched.id.clone(),
+        level,
+        message: message.cloned().unwrap_or_default(),
+    }
+}
+
+/// Returns whether any was added. What does not fit is cut; but a rule with a limit waits for an event with room.
+fn add_context(
+    facts: &Facts,
+    output: &RuleOutput,
+    context: &mut String,
+    remarks: &mut Remarks,
+) -> bool {
+    const GAP: &str = "\n\n";
+    let limit = facts.event.host.context_cap();
+    let mut room = limit;
+    if !context.is_empty() {
+        room = limit.saturating_sub(host_length(context) + GAP.len());
+    }
+    let length = host_length(&output.context);
+    if length <= room {
+        append(context, GAP, &output.context);
+        return true;
+    }
+    if !output.tickets.is_empty() && length <= limit {
+        return false;
+    }
+    remarks.fault(&output.matched.id, EffectError::ContextCut { limit });
+    if room < MIN_CONTEXT {
+        return false;
+    }
+    append(context, GAP, &cut_to(&output.context, room));
+    true
+}
+
+/// Hosts count in UTF-16 units, as JavaScript does.
+fn host_length(text: &str) -> usize {
+    text.encode_utf16().count()
+}
+
+/// The start of the text and `…`, in at most `room` units.
+fn cut_to(text: &str, room: usize) -> String {
+    let mut cut = String::new();
+    let mut used = 0;
+    for letter in text.chars() {
+        used += letter.len_utf16();
+        if used >= room {
+            break;
+        }
+        cut.push(letter);
+    }
+    cut + "…"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_text_fits_with_its_ellipsis_and_splits_no_character() {
+        assert_eq!(cut_to("abcdef", 4), "abc…");
+        assert_eq!(cut_to("a😀😀", 5), "a😀…");
+    }
+}

@@ -1,0 +1,55 @@
+//! The steps of an evaluation, in their order.
+
+use std::sync::Arc;
+
+use super::cache::EvaluationCache;
+use super::facts::Facts;
+use super::matching::{match_alone, match_rules};
+use super::outcome::Outcome;
+use super::remarks::Remarks;
+use super::request::Request;
+use super::{decide, fail_closed, render, rewrite, select, watch};
+use crate::policy::Candidate;
+
+pub fn evaluate(request: &Request) -> Outcome {
+    evaluate_with_cache(request, &Arc::default())
+}
+
+/// Gives the same outcome as [`evaluate`], and is faster over the many events of one session.
+pub fn evaluate_with_cache(request: &Request, cache: &Arc<EvaluationCache>) -> Outcome {
+    let mut facts = Facts::new(request.clone(), cache.clone());
+    let mut remarks = Remarks::default();
+    let mut matches = match_rules(&facts, &select::candidates(&facts), |_| true, &mut remarks);
+
+    let input = rewrite::rewritten_input(&facts, &matches, &mut remarks);
+    if let Some(input) = &input {
+        // The original call will never run, so the other rules judge the rewritten one instead.
+        let mut event = (*request.event).clone();
+        event.payload["tool_input"] = input.clone();
+        facts = facts.for_event(event.into());
+        matches.retain(|matched| !matched.rule.effects.rewrite.is_empty());
+        remarks.keep_only_faults();
+        matches.extend(match_rules(
+            &facts,
+            &select::candidates(&facts),
+            |rule| rule.effects.rewrite.is_empty(),
+            &mut remarks,
+        ));
+    }
+    fail_closed::add_doubts(&facts, &mut remarks);
+
+    let outputs = render::outputs(&facts, matches, &mut remarks);
+    let mut outcome = decide::decide(&facts, outputs, input, remarks);
+    watch::record(&facts, &mut outcome);
+    outcome
+}
+
+/// What one rule makes of an event as it is written: with no other rule, and whatever its level.
+pub fn evaluate_alone(request: &Request, candidate: &Candidate) -> Outcome {
+    let facts = Facts::new(request.clone(), Arc::default());
+    let mut remarks = Remarks::default();
+    let matches = Vec::from_iter(match_alone(&facts, candidate, &mut remarks));
+    let input = rewrite::rewritten_input(&facts, &matches, &mut remarks);
+    let outputs = render::outputs(&facts, matches, &mut remarks);
+    decide::decide(&facts, outputs, input, remarks)
+}

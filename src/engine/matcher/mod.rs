@@ -1,0 +1,13 @@
+//! Trying one matcher, such as a glob or `{ regex = … }`, on the values of one field.
+
+mod evaluate;
+mod field;
+mod mode;
+mod name;
+mod path;
+mod patterns;
+
+pub use evaluate::{MatcherContext, RuleResources};
+pub use field::{Field, FieldValue, ValueForm, command_name_text};
+pub use mode::MatchMode;
+pub use patterns::PatternList;

@@ -1,0 +1,145 @@
+//! A glob on a command's name, such as `git push` or `gcloud ** delete`.
+
+use super::field::command_name_text;
+use super::mode::MatchMode;
+use crate::model::{Command, Word};
+use crate::pattern::{alternatives_for, could_start, glob_matches};
+
+/// How many of the command's words the pattern takes, if it matches.
+pub fn name_matches(
+    pattern: &str,
+    command: &Command,
+    mode: MatchMode,
+    ignore_case: bool,
+) -> Option<usize> {
+    let program = &command.program.text;
+    let program_in_any_case = ignore_case || command.ignores_case;
+    if !program_in_any_case && !could_start(pattern.trim_start(), program, Some(b' ')) {
+        return None;
+    }
+    let matches = |pattern: &str| {
+        let mut globs = pattern.split_whitespace();
+        if !glob_matches(globs.next()?, program, program_in_any_case) {
+            return None;
+        }
+        words_taken(globs, &command.words, mode, ignore_case)
+    };
+    // `{push,stash drop}` must be spelt out before the pattern is split into words. `{push,pull}` need not be.
+    if has_space_in_braces(pattern) {
+        let line = command_name_text(command, command.words.len());
+        let alternatives = alternatives_for(pattern, &line, program_in_any_case);
+        alternatives.iter().find_map(|pattern| matches(pattern))
+    } else {
+        matches(pattern)
+    }
+}
+
+fn has_space_in_braces(pattern: &str) -> bool {
+    let mut depth = 0;
+    for byte in pattern.bytes() {
+        match byte {
+            b'{' => depth += 1,
+            b'}' => depth -= 1,
+            b' ' if depth > 0 => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
+/// The fewest words that the globs match, one after another. The time is linear in the words, so there is no limit.
+fn words_taken<'g>(
+    globs: impl Iterator<Item = &'g str>,
+    words: &[Word],
+    mode: MatchMode,
+    ignore_case: bool,
+) -> Option<usize> {
+    // Each place at which the next glob could start, in order.
+    let mut starts = vec![0];
+    for glob in globs {
+        if glob == "**" {
+            starts = (*starts.first()?..=words.len()).collect();
+            continue;
+        }
+        let mut ends = Vec::new();
+        let mut untried = 0;
+        for start in starts {
+            if start < untried {
+                continue;
+            }
+            for (index, word) in words.iter().enumerate().skip(start) {
+                untried = index + 1;
+                let fits = match word.value() {
+                    Some(text) => glob_matches(glob, text, ignore_case),
+                    None => glob == "*" && mode == MatchMode::May,
+                };
+                if fits {
+                    ends.push(index + 1);
+                }
+                // In `tool --profile work delete`, `work` may be the value of the undeclared option.
+                if !word.may_be_option_value || mode == MatchMode::Approve {
+                    break;
+                }
+            }
+        }
+        starts = ends;
+    }
+    starts.first().copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `$x` is an unknown word, and `?x` follows an undeclared option.
+    fn taken(pattern: &str, line: &str, mode: MatchMode) -> Option<usize> {
+        let mut words = line.split(' ').map(|text| Word {
+            may_be_option_value: text.starts_with('?'),
+            known: !text.starts_with('$'),
+            ..Word::known(text.trim_start_matches('?'))
+        });
+        let command = Command {
+            program: words.next().unwrap(),
+            words: words.collect(),
+            ..Command::default()
+        };
+        name_matches(pattern, &command, mode, false)
+    }
+
+    #[test]
+    fn a_name_takes_the_fewest_words_that_match() {
+        assert_eq!(taken("git", "git push origin", MatchMode::May), Some(0));
+        assert_eq!(
+            taken("git {pull,stash drop}", "git stash drop 1", MatchMode::May),
+            Some(2)
+        );
+        assert_eq!(
+            taken("cloud ** rm", "cloud a rm b rm", MatchMode::May),
+            Some(2)
+        );
+        assert_eq!(taken("git push", "git log push", MatchMode::May), None);
+    }
+
+    #[test]
+    fn a_word_is_found_after_any_number_of_others() {
+        let line = format!("cloud {}delete", "x ".repeat(5000));
+        assert_eq!(
+            taken("cloud ** ** x delete", &line, MatchMode::May),
+            Some(5001)
+        );
+    }
+
+    #[test]
+    fn doubt_counts_as_a_match_only_where_that_is_cautious() {
+        assert_eq!(taken("tool *", "tool $x", MatchMode::May), Some(1));
+        assert_eq!(taken("tool *", "tool $x", MatchMode::Must), None);
+        assert_eq!(
+            taken("tool drop", "tool ?work drop", MatchMode::Must),
+            Some(2)
+        );
+        assert_eq!(
+            taken("tool drop", "tool ?work drop", MatchMode::Approve),
+            None
+        );
+    }
+}

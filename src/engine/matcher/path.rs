@@ -1,0 +1,78 @@
+//! A glob on the path of a file operation.
+
+use super::mode::MatchMode;
+use crate::model::{FileKind, FileOperation, Op, Places, World, Zone, path};
+use crate::pattern::{PathGlob, alternatives_for, expand_braces};
+
+/// One file, ready to be tried against any number of globs.
+pub struct PathTest<'a> {
+    pub file: &'a FileOperation,
+    /// Where relative patterns start.
+    pub base: &'a str,
+    pub places: &'a Places,
+    pub world: &'a dyn World,
+    pub mode: MatchMode,
+    pub ignore_case: bool,
+}
+
+impl PathTest<'_> {
+    pub fn matches(&self, pattern: &str) -> bool {
+        let file = self.file;
+        let has_one_name =
+            file.real_path.is_none() && file.project_path.is_none() && !self.is_in_remote_home();
+        // Such a pattern has no fixed folder that could lie under the file.
+        let is_unanchored =
+            !pattern.contains('/') || (pattern.starts_with("/**/") && !path::is_root(&file.path));
+        let alternatives = if has_one_name && (is_unanchored || !self.takes_contents()) {
+            alternatives_for(pattern, &file.path, self.ignore_case)
+        } else {
+            expand_braces(pattern)
+        };
+        alternatives
+            .iter()
+            .any(|pattern| self.matches_glob(PathGlob::new(pattern, self.base, self.places)))
+    }
+
+    fn matches_glob(&self, mut glob: PathGlob) -> bool {
+        let Some(real) = &self.file.real_path else {
+            return self.fits_as_named(&glob);
+        };
+        // A link's own name can make a rule fire, but only the file that it leads to can be exempt.
+        if self.mode == MatchMode::May && self.fits_as_named(&glob) {
+            return true;
+        }
+        if self.fits(&glob, real) {
+            return true;
+        }
+        glob.folder = glob.folder.map(|folder| path::real(self.world, &folder));
+        self.fits(&glob, real)
+    }
+
+    fn fits_as_named(&self, glob: &PathGlob) -> bool {
+        let file = self.file;
+        self.fits(glob, &file.path)
+            || file
+                .project_path
+                .as_ref()
+                .is_some_and(|path| self.fits(glob, path))
+            || (self.is_in_remote_home() && self.fits(glob, &self.places.resolve("/", &file.path)))
+    }
+
+    fn fits(&self, glob: &PathGlob, path: &str) -> bool {
+        let is_folder = self.file.kind == FileKind::Dir;
+        glob.matches(path, is_folder, self.ignore_case)
+            || (self.takes_contents() && glob.lies_under(path, self.ignore_case))
+    }
+
+    /// A rule on `db/*.sql` also fires on `rm -r db`. An exemption for `db/*.sql` does not cover `rm -r db`.
+    fn takes_contents(&self) -> bool {
+        self.file.kind == FileKind::Dir
+            && matches!(self.file.op, Op::Delete | Op::Move)
+            && self.mode == MatchMode::May
+    }
+
+    /// A pattern under `~` also applies to `~` on another machine.
+    fn is_in_remote_home(&self) -> bool {
+        self.file.zone == Zone::Remote && self.file.path.starts_with('~')
+    }
+}

@@ -1,0 +1,22 @@
+//! Reading a yes-or-no key, such as `read_only`, from the `[program]` tables of a command.
+
+use crate::model::{Command, Program, Programs};
+
+/// The table with the most words decides: `git stash list` before `git stash`, and that before `git`.
+pub fn command_is(
+    command: &Command,
+    programs: &impl Programs,
+    key: impl Fn(&Program) -> Option<bool>,
+) -> bool {
+    let mut answer = programs
+        .get(&command.program.text)
+        .and_then(|table| key(&table));
+    if command.subcommands > 0 {
+        let mut name = command.program.text.clone();
+        for word in &command.words[..command.subcommands] {
+            name.extend([" ", &word.text]);
+            answer = programs.get(&name).and_then(|table| key(&table)).or(answer);
+        }
+    }
+    answer == Some(true)
+}

@@ -1,0 +1,200 @@
+//! What each matching rule has to say, once its limit and its level are applied.
+
+use std::collections::BTreeSet;
+
+use super::limit::{Ticket, apply_limit, stop_tickets};
+use crate::engine::facts::Facts;
+use crate::engine::matching::RuleMatch;
+use crate::engine::remarks::Remarks;
+use crate::language::{Level, Text};
+use crate::model::{Answer, Decision, EffectError, EventKind};
+
+/// How many different things one guard says about one call; the rest are counted.
+const MAX_REASONS_PER_RULE: usize = 4;
+
+/// A matching rule that is within its limit, with its texts. An empty text is absent.
+pub struct RuleOutput {
+    pub matched: RuleMatch,
+    /// `Allow`, `Ask` or `Block`.
+    pub objection: Decision,
+    /// The text of `block`, `ask` or `approve`.
+    pub reason: String,
+    pub context: String,
+    pub notice: String,
+    /// An empty one clears the status.
+    pub status: Option<String>,
+    /// Spent if any part of the output is delivered.
+    pub tickets: Vec<Ticket>,
+    /// Spent because it keeps the agent from stopping.
+    pub stop_tickets: Vec<Ticket>,
+}
+
+pub fn outputs(facts: &Facts, matches: Vec<RuleMatch>, remarks: &mut Remarks) -> Vec<RuleOutput> {
+    let mut outputs = Vec::new();
+    for mut matched in matches {
+        let tickets = apply_limit(facts, &mut matched, remarks);
+        if matched.subjects.is_empty() {
+            remarks.miss(facts, &matched.id, "it matched, but its `limit` is spent");
+            continue;
+        }
+        let mut output = render_messages(facts, matched, tickets, remarks);
+        if facts.event.kind.is_stop() {
+            limit_at_stop(facts, &mut output, remarks);
+        }
+        outputs.push(output);
+    }
+    outputs
+}
+
+fn render_messages(
+    facts: &Facts,
+    matched: RuleMatch,
+    tickets: Vec<Ticket>,
+    remarks: &mut Remarks,
+) -> RuleOutput {
+    let effects = &matched.rule.effects;
+    let reason = match effects.objection() {
+        Some(text) => objection_text(distinct_messages(&matched, Some(text), remarks)),
+        None => String::new(),
+    };
+    let mut context = distinct_messages(&matched, effects.context.as_ref(), remarks).join("\n");
+    if matched.level == Some(Level::Warn) {
+        context = format!("[{}] {reason}\n{context}", matched.id)
+            .trim_end()
+            .to_owned();
+    }
+    let objection = objection(facts, &matched, remarks);
+    let mut notice = String::new();
+    let mut status = None;
+    if matched.level != Some(Level::Shadow) {
+        notice = distinct_messages(&matched, effects.notify.as_ref(), remarks).join("\n");
+        if let Some(text) = &effects.status {
+            status = Some(
+                distinct_messages(&matched, Some(text), remarks)
+                    .pop()
+                    .unwrap_or_default(),
+            );
+        }
+    }
+    RuleOutput {
+        matched,
+        objection,
+        reason,
+        context,
+        notice,
+        status,
+        tickets,
+        stop_tickets: Vec::new(),
+    }
+}
+
+/// The text for each subject, without repeats or empty ones.
+pub fn distinct_messages(
+    matched: &RuleMatch,
+    text: Option<&Text>,
+    remarks: &mut Remarks,
+) -> Vec<String> {
+    let Some(text) = text else {
+        return Vec::new();
+    };
+    let mut messages = Vec::new();
+    let mut seen = BTreeSet::new();
+    for renderer in matched.renderers() {
+        match renderer.message(text) {
+            Ok(message) if message.is_empty() || seen.contains(&message) => {}
+            Ok(message) => {
+                seen.insert(message.clone());
+                messages.push(message);
+            }
+            Err(failure) => {
+                remarks.fault(&matched.id, failure);
+                break;
+            }
+        }
+        if text.literal().is_some() {
+            break;
+        }
+    }
+    messages
+}
+
+fn objection_text(mut reasons: Vec<String>) -> String {
+    // A guard whose message fails or comes out empty still objects.
+    if reasons.is_empty() {
+        return "This rule objects.".to_owned();
+    }
+    if reasons.len() > MAX_REASONS_PER_RULE {
+        let more = reasons.len() - MAX_REASONS_PER_RULE;
+        reasons.truncate(MAX_REASONS_PER_RULE);
+        reasons.push(format!("The same goes for {more} more."));
+    }
+    reasons.join("\n")
+}
+
+/// What the rule's level comes to on this event and host.
+fn objection(facts: &Facts, matched: &RuleMatch, remarks: &mut Remarks) -> Decision {
+    let event = &facts.event;
+    let can_ask = facts.carries(Answer::Ask) || event.kind.is_before_call();
+    let objection = match matched.level {
+        Some(Level::Ask) if can_ask => Decision::Ask,
+        Some(Level::Ask | Level::Block) => Decision::Block,
+        _ => return Decision::Allow,
+    };
+    if !facts.carries(Answer::Block) {
+        let error = EffectError::CannotBlock {
+            host: event.host.title(),
+            event: event.kind.name(),
+        };
+        remarks.fault(&matched.id, error);
+        return Decision::Allow;
+    }
+    objection
+}
+
+/// On Stop, added context also makes the agent continue, so it becomes a block and counts against the block limit.
+fn limit_at_stop(facts: &Facts, output: &mut RuleOutput, remarks: &mut Remarks) {
+    let context = std::mem::take(&mut output.context);
+    let level = output.matched.level;
+    if level == Some(Level::Shadow) || (!output.objection.objects() && context.is_empty()) {
+        return;
+    }
+    // A warning's context only repeats its reason.
+    if level != Some(Level::Warn) {
+        output.reason = format!("{}\n{context}", output.reason).trim().to_owned();
+    }
+    // The host stops an unnamed subagent of its own after compaction.
+    let event = &facts.event;
+    let is_internal = event.kind == EventKind::SubagentStop && event.payload["agent_type"] == "";
+    let id = &output.matched.id;
+    if !is_internal
+        && facts.carries(Answer::Block)
+        && let Some(tickets) = stop_tickets(facts, id, !output.tickets.is_empty())
+    {
+        output.objection = Decision::Block;
+        output.stop_tickets = tickets;
+        return;
+    }
+    remarks.miss(
+        facts,
+        id,
+        "it matched, but has already kept the agent working in this turn",
+    );
+    output.objection = Decision::Allow;
+    output.reason.clear();
+    output.matched.level = None;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guard_always_gives_a_reason_and_counts_those_past_the_fourth() {
+        assert_eq!(objection_text(Vec::new()), "This rule objects.");
+        let reasons = (1..=6).map(|number| number.to_string()).collect();
+        assert_eq!(
+            objection_text(reasons),
+            "1\n2\n3\n4\nThe same goes for 2 more."
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! Step 3: turning the matching rules into text and effects.
+
+mod effects;
+mod late;
+mod limit;
+mod messages;
+
+pub use effects::render_effects;
+pub use late::LateRenderer;
+pub use limit::Ticket;
+pub use messages::{RuleOutput, distinct_messages, outputs};

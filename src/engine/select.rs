@@ -1,0 +1,32 @@
+//! Step 1: finding the rules that could match, without decoding the others.
+
+use super::facts::Facts;
+use crate::language::{Haystack, Key};
+use crate::policy::Candidate;
+
+/// To explain an event, every rule on it is selected, so that a near miss shows.
+pub fn candidates(facts: &Facts) -> Vec<Candidate<'_>> {
+    let policy = &facts.policy;
+    let event = &*facts.event;
+    let is_on_event = |rule: &Candidate| rule.row.events.contains(event.kind);
+    if facts.explain {
+        return policy.rules().filter(is_on_event).collect();
+    }
+    // Where no pack has a rule on this event, the call is not even analysed.
+    let mut packs = policy.packs.iter();
+    if !packs.any(|pack| pack.on && pack.pack.events.contains(event.kind)) {
+        return Vec::new();
+    }
+    let views = facts.views();
+    let keys = Key::all_of(event, views.iter().copied());
+    let haystack = Haystack::new(event, &views);
+    policy
+        .rules_under(event.kind, &keys)
+        .filter(is_on_event)
+        .filter(|rule| {
+            rule.row
+                .needles
+                .is_none_or(|needles| haystack.holds(&needles))
+        })
+        .collect()
+}

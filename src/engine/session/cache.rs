@@ -1,0 +1,86 @@
+//! What has been read of a session's append-only files, so that a later event reads only the lines that are new.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use serde::Deserialize;
+
+use super::spans::Spans;
+use super::storage::{MARKS, RECORDS, parse_lines};
+use crate::engine::memo::lock;
+use crate::model::{Failure, Store};
+
+#[derive(Default)]
+pub struct HistoryCache {
+    spans: Mutex<ReadSoFar<Spans>>,
+    /// By the key of the watch, with the offset of the first record that counts.
+    files: Mutex<BTreeMap<String, (u64, ReadSoFar<Vec<String>>)>>,
+}
+
+/// A summary of a file's lines up to an offset.
+#[derive(Default)]
+struct ReadSoFar<Summary> {
+    end: u64,
+    summary: Arc<Summary>,
+}
+
+impl<Summary> ReadSoFar<Summary> {
+    fn read_on(&mut self, store: &dyn Store, name: &str) -> Result<Vec<u8>, Failure> {
+        let bytes = store.read_from(name, self.end)?.unwrap_or_default();
+        self.end += bytes.len() as u64;
+        Ok(bytes)
+    }
+}
+
+/// The part of a record that lists files.
+#[derive(Deserialize)]
+struct RecordFiles {
+    watches: BTreeMap<String, Vec<String>>,
+}
+
+impl HistoryCache {
+    pub fn spans(&self, store: &dyn Store) -> Result<Arc<Spans>, Failure> {
+        let mut read = lock(&self.spans);
+        for mark in parse_lines(&read.read_on(store, MARKS)?) {
+            Arc::make_mut(&mut read.summary).add(mark);
+        }
+        Ok(read.summary.clone())
+    }
+
+    /// The files that a watch matched in the records from `offset` on, sorted.
+    pub fn files(
+        &self,
+        store: &dyn Store,
+        key: &str,
+        offset: u64,
+    ) -> Result<Arc<Vec<String>>, Failure> {
+        let unread = || {
+            let summary = Arc::default();
+            (
+                offset,
+                ReadSoFar {
+                    end: offset,
+                    summary,
+                },
+            )
+        };
+        let mut by_watch = lock(&self.files);
+        let entry = by_watch.entry(key.to_owned()).or_insert_with(unread);
+        if entry.0 != offset {
+            *entry = unread();
+        }
+        let read = &mut entry.1;
+        let mut new: Vec<String> = parse_lines(&read.read_on(store, RECORDS)?)
+            .filter_map(|mut record: RecordFiles| record.watches.remove(key))
+            .flatten()
+            .filter(|file| read.summary.binary_search(file).is_err())
+            .collect();
+        new.sort_unstable();
+        new.dedup();
+        let files = Arc::make_mut(&mut read.summary);
+        for file in new {
+            files.insert(files.partition_point(|other| *other < file), file);
+        }
+        Ok(read.summary.clone())
+    }
+}

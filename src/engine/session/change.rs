@@ -1,0 +1,94 @@
+//! Adding one event to its session's history.
+//!
+//! Evaluation reads a snapshot and holds no lock, so a slow check delays no other hook. [`commit`] then applies the
+//! changes under the lock, and refuses if another hook has meanwhile spent a limit that this one needs.
+
+use super::record::Record;
+use super::spans::Mark;
+use super::state::{SessionState, SessionStep, Watch};
+use super::storage::{MARKS, RECORDS, STATE, Usage, line};
+use crate::model::{Failure, Seconds, Store};
+
+pub enum Change {
+    Step(SessionStep),
+    Status(String),
+    Mark(Mark),
+    /// What the event means to `earlier` conditions, with a record of it if some rule will read one.
+    Event {
+        time: Seconds,
+        watches: Vec<Watch>,
+        record: Option<Record>,
+    },
+    /// One use of a limit, which must still stand at `seen`.
+    Spend {
+        name: String,
+        seen: Usage,
+        next: Usage,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Committed {
+    Yes,
+    /// Nothing was changed: evaluate again.
+    Raced,
+}
+
+pub fn commit(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
+    let mut committed = Committed::Yes;
+    match changes {
+        [] => {}
+        // Most calls only leave a mark, and one append needs no lock.
+        [Change::Mark(mark)] => {
+            store.append(MARKS, &line(mark))?;
+        }
+        _ => store.exclusively(&mut || {
+            committed = apply(store, changes)?;
+            Ok(())
+        })?,
+    }
+    Ok(committed)
+}
+
+fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
+    for change in changes {
+        if let Change::Spend { name, seen, .. } = change
+            && Usage::parse(store.read_from(name, 0)?) != *seen
+        {
+            return Ok(Committed::Raced);
+        }
+    }
+    // A limit, such as on telling of a fault, must be kept even when the summary is what cannot be read.
+    if let [Change::Spend { name, next, .. }] = changes {
+        store.write(name, &line(next))?;
+        return Ok(Committed::Yes);
+    }
+    let before = store.read_from(STATE, 0)?;
+    let mut state = SessionState::parse(before.as_deref());
+    for change in changes {
+        match change {
+            Change::Step(step) => state.advance(step),
+            Change::Status(status) => state.status.clone_from(status),
+            Change::Mark(mark) => {
+                store.append(MARKS, &line(mark))?;
+            }
+            Change::Spend { name, next, .. } => store.write(name, &line(next))?,
+            Change::Event {
+                time,
+                watches,
+                record,
+            } => {
+                let mut offset = None;
+                if let Some(record) = record {
+                    offset = Some(store.append(RECORDS, &line(record))?);
+                }
+                state.observe(*time, watches, offset);
+            }
+        }
+    }
+    let after = line(&state);
+    if after.trim_ascii() != before.unwrap_or_default().trim_ascii() {
+        store.write(STATE, &after)?;
+    }
+    Ok(Committed::Yes)
+}

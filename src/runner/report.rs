@@ -1,0 +1,98 @@
+//! Logging what was decided, and telling the user and the model of each fault once a session.
+
+use crate::engine::{Hit, Outcome, Request, Session};
+use crate::language::Level;
+use crate::model::{Answer, Decision, Event, EventKind, Fault, Reply, append};
+use crate::redact::{Masker, escape_controls};
+use crate::system::decisions::{self, Kind, Row};
+use crate::system::folders::Folders;
+
+const FAULT_LENGTH: usize = 600;
+
+pub fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
+    let event = &*request.event;
+    let masker = request.masker();
+    let row = |kind, rule: &str, message: &str| {
+        Row::new(folders, &masker, Some(event), kind, rule, message)
+    };
+    let hits = outcome.hits.iter();
+    let mut rows: Vec<_> = hits
+        .filter_map(|hit| Some(row(logged_as(hit)?, &hit.rule, &hit.message)))
+        .collect();
+    if let Some(store) = request.store.as_deref() {
+        if outcome.reply.decision == Decision::Ask {
+            // If this cannot be noted, `stats` merely counts the ask as refused.
+            drop(decisions::await_approval(store, event, &mut rows));
+        } else if event.kind.is_after_call() {
+            rows.splice(0..0, decisions::take_approvals(store, event));
+        }
+    }
+    let session = Session::open(request.store.clone());
+    outcome.faults.dedup();
+    for fault in &outcome.faults {
+        if session
+            .is_first(&format!("logged {}", history_key(fault)))
+            .unwrap_or(true)
+        {
+            rows.push(row(Kind::Fault, &fault.source, &fault.message));
+        }
+    }
+    if let Err(failure) = decisions::append(folders, &rows) {
+        outcome.faults.push(Fault::of("hookrules/log", failure));
+    }
+    // With no history to say what has been told, faults go only where they interrupt nothing.
+    let interrupts_nothing = outcome.reply != Reply::default()
+        || event.kind == EventKind::SessionStart
+        || (event.kind == EventKind::UserPromptSubmit && request.store.is_some());
+    for fault in &outcome.faults {
+        let is_untold = |whom: &str| {
+            let key = format!("told {whom} {}", history_key(fault));
+            session.is_first(&key).unwrap_or(interrupts_nothing)
+        };
+        tell(
+            event,
+            &fault_text(fault, &masker),
+            &mut outcome.reply,
+            is_untold,
+        );
+    }
+}
+
+/// `None` for a rule that is no guard.
+fn logged_as(hit: &Hit) -> Option<Kind> {
+    match hit.level? {
+        Level::Block => Some(Kind::Block),
+        Level::Ask => Some(Kind::Ask),
+        Level::Warn => Some(Kind::Warn),
+        Level::Shadow => Some(Kind::Shadow),
+        Level::Off => None,
+    }
+}
+
+/// Names a fault in the session's history. Stored sessions hold hashes of this text, so its form must stay.
+fn history_key(fault: &Fault) -> String {
+    let Fault {
+        source, message, ..
+    } = fault;
+    format!("Fault {{ source: {source:?}, message: {message:?} }}")
+}
+
+fn fault_text(fault: &Fault, masker: &Masker) -> String {
+    let text = format!("⚠ hookrules: {}: {}", fault.source, fault.message);
+    escape_controls(&masker.mask_and_cut(&text, FAULT_LENGTH, "…"), &[]).into_owned()
+}
+
+fn tell(event: &Event, text: &str, reply: &mut Reply, is_untold: impl Fn(&str) -> bool) {
+    let carries = |answer| event.host.carries(event.kind, answer);
+    if carries(Answer::Notify) && is_untold("user") {
+        append(&mut reply.notice, "\n", text);
+    }
+    // On a stop, context would keep the agent working; beside a refused prompt, the model never sees it.
+    let reaches_model = carries(Answer::Context)
+        && !event.kind.is_stop()
+        && (event.kind.has_call() || !reply.decision.objects())
+        && reply.context.encode_utf16().count() + text.len() < event.host.context_cap();
+    if reaches_model && is_untold("model") {
+        append(&mut reply.context, "\n", text);
+    }
+}

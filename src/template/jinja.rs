@@ -1,0 +1,73 @@
+//! minijinja, set up for rules.
+
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{AutoEscape, Environment, Error, UndefinedBehavior, Value};
+
+use super::access::Access;
+use super::functions;
+use super::value::{error, print};
+use crate::model::{Failure, TemplateError};
+use crate::redact::mask_and_cut;
+
+/// Stops a runaway loop. A loop over 5,000 lines uses about 90,000.
+const FUEL: u64 = 20_000_000;
+
+/// Setting this up costs a fifth of a process, so the simplest templates do without it.
+static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    environment.set_syntax(
+        SyntaxConfig::builder()
+            .keep_trailing_newline(true)
+            .build()
+            .unwrap_or_default(),
+    );
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    // The strict modes would also fail on `event.agent_type == 'pm'`.
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    environment.set_fuel(Some(FUEL));
+    environment.set_formatter(|output, state, value| {
+        let access = Access::of(state);
+        let filter = access.as_ref().map(|access| &access.filter);
+        Ok(output.write_str(&print(value, filter).map_err(error)?)?)
+    });
+    functions::add_to(&mut environment);
+    environment
+});
+
+/// For asking which filters, tests and functions exist.
+pub fn environment() -> &'static Environment<'static> {
+    &ENVIRONMENT
+}
+
+pub fn render(text: &str, context: &Value) -> Result<String, Failure> {
+    let rendered = ENVIRONMENT.render_str(text, context);
+    rendered.map_err(|error| failure(&error, text))
+}
+
+pub fn evaluate(expression: &str, context: &Value) -> Result<Value, Failure> {
+    let value = ENVIRONMENT
+        .compile_expression(expression)
+        .and_then(|compiled| compiled.eval(context));
+    value.map_err(|error| failure(&error, expression))
+}
+
+/// Takes out a failure of our own that minijinja passed on, and adds the line of the template.
+fn failure(error: &Error, source: &str) -> Failure {
+    let ours = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<Failure>());
+    let cause = ours.cloned().unwrap_or_else(|| {
+        let why = error
+            .detail()
+            .map_or_else(|| error.kind().to_string(), str::to_owned);
+        TemplateError::Library { why }.into()
+    });
+    let line = source
+        .lines()
+        .nth(error.line().unwrap_or(1).saturating_sub(1))
+        .unwrap_or(source);
+    Failure::InTemplate {
+        cause: cause.into(),
+        line: mask_and_cut(line.trim(), 100, "…"),
+    }
+}

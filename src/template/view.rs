@@ -1,0 +1,145 @@
+//! Data from an event as templates see it. Only the parts that a template reads are copied and masked.
+
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::value::{Enumerator, Object, ObjectRepr, Serde};
+use serde_json::Value as Json;
+
+use super::exposure::{Exposure, TextFilter};
+use crate::model::Event;
+
+/// One place in a JSON document.
+#[derive(Clone)]
+pub struct JsonView {
+    root: JsonRoot,
+    path: Vec<String>,
+    filter: TextFilter,
+}
+
+#[derive(Clone)]
+enum JsonRoot {
+    Event(Arc<Event>),
+    Other(Arc<Json>),
+}
+
+impl JsonView {
+    pub fn event(event: Arc<Event>, filter: &TextFilter) -> Value {
+        Self {
+            root: JsonRoot::Event(event),
+            path: Vec::new(),
+            filter: filter.clone(),
+        }
+        .into_value()
+    }
+
+    pub fn of(json: Json, filter: &TextFilter) -> Value {
+        if let Json::String(text) = &json {
+            return filter.entering("", text).into();
+        }
+        Self {
+            root: JsonRoot::Other(Arc::new(json)),
+            path: Vec::new(),
+            filter: filter.clone(),
+        }
+        .into_value()
+    }
+
+    fn json(&self) -> &Json {
+        let root = match &self.root {
+            JsonRoot::Event(event) => &event.payload,
+            JsonRoot::Other(json) => json,
+        };
+        self.path.iter().fold(root, |json, step| match json {
+            Json::Array(_) => &json[step.parse().unwrap_or(usize::MAX)],
+            _ => &json[step],
+        })
+    }
+
+    fn child(&self, step: String) -> Value {
+        let mut child = self.clone();
+        child.path.push(step);
+        child.into_value()
+    }
+
+    fn into_value(self) -> Value {
+        match self.json() {
+            Json::Null => Value::UNDEFINED,
+            Json::Object(_) => Value::from_object(self),
+            Json::Array(items) => (0..items.len())
+                .map(|index| self.child(index.to_string()))
+                .collect::<Vec<_>>()
+                .into(),
+            Json::String(folder) if self.is_working_folder() => folder.into(),
+            Json::String(text) => self
+                .filter
+                .entering(self.path.last().map_or("", String::as_str), text)
+                .into(),
+            scalar => Serde(scalar).into(),
+        }
+    }
+
+    /// A path may begin with `event.cwd`.
+    fn is_working_folder(&self) -> bool {
+        matches!(self.root, JsonRoot::Event(_))
+            && self.path == ["cwd"]
+            && matches!(
+                self.filter.exposure,
+                Exposure::PathPart | Exposure::Wildcard
+            )
+    }
+}
+
+impl fmt::Debug for JsonView {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "JsonView({:?})", self.path)
+    }
+}
+
+impl Object for JsonView {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let key = key.as_str().filter(|key| self.json().get(key).is_some())?;
+        Some(self.child(key.to_owned()))
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(
+            self.json()
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, _)| key.into())
+                .collect(),
+        )
+    }
+}
+
+/// A list that may be long, such as all the files that a session has changed.
+#[derive(Debug)]
+pub struct TextList {
+    texts: Arc<Vec<String>>,
+    filter: TextFilter,
+}
+
+impl TextList {
+    pub fn value(texts: Arc<Vec<String>>, filter: &TextFilter) -> Value {
+        let filter = filter.clone();
+        Value::from_object(Self { texts, filter })
+    }
+}
+
+impl Object for TextList {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Seq
+    }
+
+    fn get_value(self: &Arc<Self>, index: &Value) -> Option<Value> {
+        let text = self.texts.get(index.as_usize()?)?;
+        Some(self.filter.entering("", text).into())
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Seq(self.texts.len())
+    }
+}
