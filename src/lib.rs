@@ -4,6 +4,7 @@
 //! a module is public only for the tests and the benchmark.
 
 pub mod analyse;
+mod calls;
 pub mod cli;
 mod doctor;
 pub mod engine;
@@ -14,9 +15,11 @@ pub mod lint;
 pub mod model;
 pub mod pattern;
 pub mod policy;
+mod push;
 mod redact;
 mod replay;
 mod runner;
+pub mod sql;
 mod stats;
 pub mod system;
 mod template;

@@ -10,6 +10,7 @@ use super::cache::{EvaluationCache, SettingsMemo};
 use super::git_status::GitStatus;
 use super::memo::NameMemo;
 use super::request::Request;
+use super::scripts::ScriptContents;
 use super::session::Session;
 use crate::analyse;
 use crate::model::{Actions, Answer, Event, Failure, Seconds};
@@ -30,6 +31,8 @@ pub struct Facts {
     pub volatile_reads: AtomicUsize,
     /// Values such as `command.args`, which are the same for each file of a command. The name is the field's.
     pub command_values: NameMemo<CommandValueKey, Value>,
+    /// By the view of the call and the index of the command.
+    script_contents: NameMemo<(usize, usize), Arc<ScriptContents>>,
     git_roots: NameMemo<(), Option<String>>,
     git_statuses: NameMemo<(), Result<Arc<GitStatus>, Failure>>,
     /// Every layer knows the same programs and tools, which is usual, so one analysis serves all.
@@ -70,6 +73,7 @@ impl Facts {
             settings_work: AtomicUsize::new(0),
             volatile_reads: AtomicUsize::new(0),
             command_values: NameMemo::default(),
+            script_contents: NameMemo::default(),
             git_roots: NameMemo::default(),
             git_statuses: NameMemo::default(),
             actions: Default::default(),
@@ -123,6 +127,13 @@ impl Facts {
             &[Rank::BuiltIn, Rank::User, Rank::Managed]
         };
         ranks.iter().map(|rank| &**self.actions(*rank)).collect()
+    }
+
+    pub fn script_contents(&self, authority: Rank, command: usize) -> Arc<ScriptContents> {
+        let scripts = &self.actions(authority).commands[command].scripts;
+        let key = (self.programs(authority).index(), command);
+        self.script_contents
+            .get_or_compute(key, "", || ScriptContents::read(scripts).into())
     }
 
     pub fn git_root(&self, path: &str) -> Option<String> {

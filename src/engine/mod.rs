@@ -32,6 +32,7 @@ mod render;
 mod request;
 mod rewrite;
 mod scope;
+mod scripts;
 mod select;
 mod session;
 mod settings;

@@ -18,9 +18,10 @@ use super::unsaved::unsaved_paths;
 use crate::language::{Text, parse_duration};
 use crate::model::{
     CheckField, Command, CommandField, EarlierField, EventKind, EventName, Failure, FileField,
-    FileOperation, GitField, GitState, Seconds, SessionField, TurnField, ValueName, VerdictField,
-    Word, path,
+    FileOperation, GitEntry, GitField, GitOnLine, GitState, Head, PushField, Seconds, SessionField,
+    TemplateError, TurnField, ValueName, VerdictField, Word, path,
 };
+use crate::push::{is_git_push, push_targets};
 use crate::template::{self, ACCESS, Exposure, JsonView, TextFilter, TextList, or_error};
 
 /// The values that are known only while effects are performed.
@@ -162,6 +163,7 @@ impl Object for RuleValues {
             EventName::Check => self.bindings.check.is_some(),
             EventName::Earlier => self.bindings.earlier.is_some(),
             EventName::Verdict => self.late.verdict.is_some(),
+            EventName::Push => self.scope.command(self.subject).is_some_and(is_git_push),
             EventName::Session | EventName::Turn | EventName::Git => true,
         };
         if !is_present {
@@ -185,6 +187,7 @@ impl Object for FieldGroup {
             EventName::Session => values.session(SessionField::from_name(key)?),
             EventName::Turn => values.turn(TurnField::from_name(key)?),
             EventName::Git => values.git(GitField::from_name(key)?),
+            EventName::Push => Ok(values.push(PushField::from_name(key)?)),
             EventName::Now | EventName::Host | EventName::Event | EventName::Match => Ok(None),
         };
         lookup.transpose().map(or_error)
@@ -349,39 +352,73 @@ impl RuleValues {
     /// Outside a repository every field is missing.
     fn git(&self, field: GitField) -> Lookup {
         let facts = &self.scope.facts;
-        let root = || facts.git_root(self.folder_acted_on()?);
-        let paths = |wanted: fn(GitState) -> bool| -> Lookup {
-            let Some(root) = root() else {
-                return Ok(None);
-            };
-            let status = facts.git_status(&root)?;
-            let entries = status.entries.iter().filter(|entry| wanted(entry.state));
+        let root = self.folder_acted_on().and_then(|it| facts.git_root(it));
+        let paths = |root: &str, wanted: &dyn Fn(&GitEntry) -> bool| -> Lookup {
+            let status = facts.git_status(root)?;
+            let entries = status.entries.iter().filter(|entry| wanted(entry));
             Ok(Some(
                 self.view(Json::from_iter(entries.map(|entry| &*entry.path))),
             ))
         };
-        match field {
-            GitField::Root => Ok(root().map(Value::from)),
-            GitField::Branch => match root() {
-                Some(root) => Ok(facts
-                    .world
-                    .git_branch(&root)?
-                    .map(|branch| self.view(branch))),
-                None => Ok(None),
-            },
-            GitField::Staged => {
-                paths(|state| matches!(state, GitState::Tracked { staged: true, .. }))
-            }
-            GitField::Changed => {
-                paths(|state| matches!(state, GitState::Tracked { .. } | GitState::Conflicted))
-            }
-            GitField::Untracked => paths(|state| state == GitState::Untracked),
-            GitField::Files => Ok(self
+        match (field, root.as_deref()) {
+            (GitField::Files, _) => Ok(self
                 .late
                 .committed_files
                 .as_ref()
                 .map(|files| self.list(files))),
+            (_, None) => Ok(None),
+            (GitField::Root, Some(root)) => Ok(Some(root.into())),
+            (GitField::Branch, Some(root)) => Ok(self.branch(root)?.map(|name| self.view(name))),
+            (GitField::Branches, Some(root)) => {
+                Ok(Some(self.view(facts.world.git_branches(root)?)))
+            }
+            (GitField::Staged, Some(root)) => {
+                let added = self.git_on_line(root).map_or(&[][..], |line| &line.staged);
+                paths(root, &|entry| will_be_staged(entry, root, added))
+            }
+            (GitField::Changed, Some(root)) => paths(root, &|entry| {
+                matches!(entry.state, GitState::Tracked { .. } | GitState::Conflicted)
+            }),
+            (GitField::Untracked, Some(root)) => {
+                paths(root, &|entry| entry.state == GitState::Untracked)
+            }
         }
+    }
+
+    fn branch(&self, root: &str) -> Result<Option<String>, Failure> {
+        match self.git_on_line(root).map(|line| &line.head) {
+            None | Some(Head::Unchanged) => self.scope.facts.world.git_branch(root),
+            Some(Head::Branch(name)) => Ok(Some(name.clone())),
+            Some(Head::Detached) => Ok(None),
+            // A missing value would make `git.branch == 'main'` false, and so let a guard pass.
+            Some(Head::Unknown) => Err(TemplateError::UnknownBranch.into()),
+        }
+    }
+
+    /// What the line has done to this checkout by the time of the command. `None` if the command runs in another.
+    fn git_on_line(&self, root: &str) -> Option<&GitOnLine> {
+        let command = self.scope.command(self.subject)?;
+        if self.scope.facts.git_root(command.cwd.as_ref()?)? != root {
+            return None;
+        }
+        Some(&command.git)
+    }
+
+    fn push(&self, field: PushField) -> Option<Value> {
+        let index = self.subject.command?;
+        let commands = &self.scope.actions().commands;
+        let targets = push_targets(
+            &commands[index],
+            &commands[..index],
+            &*self.scope.facts.world,
+        );
+        Some(match field {
+            PushField::Branches => self.view(targets.branches),
+            PushField::Forced => self.view(targets.forced),
+            PushField::Unleased => self.view(targets.unleased),
+            PushField::Unknown => targets.is_unknown.into(),
+            PushField::Mirror => targets.is_mirror.into(),
+        })
     }
 
     /// The file, or else the folder in which the command runs, or else the agent's. `None` if the line hides it.
@@ -394,6 +431,18 @@ impl RuleValues {
         match self.scope.command(self.subject) {
             Some(command) => command.cwd.as_deref(),
             None => Some(&self.scope.facts.places.cwd),
+        }
+    }
+}
+
+/// `added` are the absolute paths that `git add` was given earlier on the line.
+fn will_be_staged(entry: &GitEntry, root: &str, added: &[String]) -> bool {
+    match entry.state {
+        GitState::Tracked { staged: true, .. } => true,
+        GitState::Ignored => false,
+        GitState::Tracked { .. } | GitState::Conflicted | GitState::Untracked => {
+            let file = path::join(root, &entry.path);
+            added.iter().any(|given| path::is_within(&file, given))
         }
     }
 }

@@ -105,6 +105,10 @@ pub struct CommandCondition {
     pub arg: Option<Matcher>,
     /// Its SQL or other code. A match starts outside strings and comments.
     pub script: Option<Matcher>,
+    /// An SQL statement that it runs. To exempt or approve the command, every statement must match.
+    pub sql: Many<Short<SqlCondition>>,
+    /// A call in its inline code, by the end of its chain: `objects.all().delete()`.
+    pub call: Option<Matcher>,
     /// A variable that the line sets for it.
     pub env: BTreeMap<String, Matcher>,
     /// The whole command as written.
@@ -123,6 +127,30 @@ impl Shorthand for CommandCondition {
     fn from_text(name: &str) -> Result<Self, ValueError> {
         Ok(Self {
             name: Some(Matcher::glob(name)?),
+            ..Self::default()
+        })
+    }
+}
+
+/// One SQL statement. A string is short for `{ statement = … }`.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SqlCondition {
+    /// Its first words, each a glob, in any case; `**` is any number of words.
+    pub statement: Option<Matcher>,
+    /// It has a `WHERE` that is not always true.
+    #[serde(rename = "where")]
+    pub has_where: Option<bool>,
+    /// It is in a transaction that the same script rolls back.
+    pub rolled_back: Option<bool>,
+    /// Inline code hands it to a database call, such as `execute` or `query`.
+    pub in_code: Option<bool>,
+}
+
+impl Shorthand for SqlCondition {
+    fn from_text(statement: &str) -> Result<Self, ValueError> {
+        Ok(Self {
+            statement: Some(Matcher::glob(statement)?),
             ..Self::default()
         })
     }

@@ -181,8 +181,13 @@ fn file_keys(file: &FileCondition) -> Vec<Key> {
 }
 
 fn command_keys(command: &CommandCondition) -> Vec<Key> {
+    let needs_value = |matcher: &Option<Matcher>| match matcher {
+        Some(Matcher::Table(table)) => table.tests_values(),
+        Some(matcher) => matcher.globs().is_some(),
+        None => false,
+    };
     let needs_script =
-        matches!(&command.script, Some(Matcher::Table(table)) if table.tests_values());
+        !command.sql.is_empty() || needs_value(&command.script) || needs_value(&command.call);
     let otherwise = if needs_script {
         DetailKey::Script
     } else {

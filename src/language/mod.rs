@@ -9,6 +9,7 @@ mod condition;
 mod deserializer;
 mod effect;
 mod gate;
+mod identity;
 mod matcher;
 mod mentions;
 mod needle;
@@ -26,12 +27,13 @@ mod value_error;
 
 pub use compiled::{Pack, Row, compile, tools_by_name};
 pub use condition::{
-    Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector, Unsaved,
-    Within,
+    Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector,
+    SqlCondition, Unsaved, Within,
 };
 pub use deserializer::variant_help;
 pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
 pub use gate::{Key, MAX_NAME_WORDS, named_programs};
+pub use identity::EarlierIdentity;
 pub use matcher::{MATCHER_KEYS, Matcher, MatcherTable};
 pub use needle::Haystack;
 pub use privilege::{Part, parts};

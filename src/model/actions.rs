@@ -123,6 +123,10 @@ pub enum Head {
 }
 
 impl Command {
+    pub fn has_option(&self, spelling: &str) -> bool {
+        self.options.iter().any(|option| option.is(spelling))
+    }
+
     /// Its program, operands and the values of its options.
     pub fn all_words(&self) -> impl Iterator<Item = &Word> {
         let values = self

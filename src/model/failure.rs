@@ -115,6 +115,8 @@ pub enum TemplateError {
         "`{path}` is ignored or outside the project, so looking at it waits for `hookrules trust`"
     )]
     PathNeedsTrust { path: String },
+    #[error("the line switches to a branch that it does not name, so `git.branch` is not known")]
+    UnknownBranch,
     #[error("the disk cannot be seen from here")]
     NoDiskAccess,
     #[error("`glob` gave up after {limit} files")]

@@ -38,7 +38,7 @@ pub use program::{
 };
 pub use reply::{Decision, Fault, Reply, append};
 pub use template_names::{
-    CheckField, CommandField, EarlierField, EventName, FileField, FixedName, GitField,
+    CheckField, CommandField, EarlierField, EventName, FileField, FixedName, GitField, PushField,
     SessionField, TemplateFunction, TurnField, ValueName, VerdictField,
 };
 pub use tool::{Catalog, FieldRole, Tool, ToolSwitches};

@@ -60,6 +60,7 @@ impl ValueName {
             Self::OfEvent(EventName::Session) => Some(SessionField::NAMES),
             Self::OfEvent(EventName::Turn) => Some(TurnField::NAMES),
             Self::OfEvent(EventName::Git) => Some(GitField::NAMES),
+            Self::OfEvent(EventName::Push) => Some(PushField::NAMES),
         }
     }
 }
@@ -89,6 +90,7 @@ names! {
         Session = "session",
         Turn = "turn",
         Git = "git",
+        Push = "push",
     }
 }
 
@@ -170,10 +172,21 @@ names! {
     GitField {
         Root = "root",
         Branch = "branch",
+        Branches = "branches",
         Staged = "staged",
         Changed = "changed",
         Untracked = "untracked",
         Files = "files",
+    }
+}
+
+names! {
+    PushField {
+        Branches = "branches",
+        Forced = "forced",
+        Unleased = "unleased",
+        Unknown = "unknown",
+        Mirror = "mirror",
     }
 }
 

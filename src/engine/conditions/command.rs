@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::attempt::Attempt;
 use super::result::{MatchResult, Mismatch, Tried, Truth};
+use super::scripts::{match_call, match_sql};
 use crate::analyse;
 use crate::engine::bindings::Bindings;
 use crate::engine::matcher::{Field, FieldValue, MatchMode, ValueForm};
@@ -21,7 +22,7 @@ pub fn match_command(attempt: &Attempt, condition: &CommandCondition, index: usi
     if !named.holds() {
         return Ok(named);
     }
-    let mut result = match_details(attempt, condition, command, named)?;
+    let mut result = match_details(attempt, condition, index, named)?;
     // Without a name, every command would be a near miss.
     if condition.name.is_none() && !result.holds() {
         result.truth = Truth::No(Mismatch::Unrelated);
@@ -33,9 +34,10 @@ pub fn match_command(attempt: &Attempt, condition: &CommandCondition, index: usi
 fn match_details(
     attempt: &Attempt,
     condition: &CommandCondition,
-    command: &Command,
+    index: usize,
     named: MatchResult,
 ) -> Tried {
+    let command = &attempt.scope.actions().commands[index];
     let name_words = named.bindings.name_words.unwrap_or(command.subcommands);
     let flags = || flags(command, attempt.mode);
     let arguments = || Field::words(command.words[name_words..].iter());
@@ -56,6 +58,8 @@ fn match_details(
         .and(|_| attempt.test(condition.via.as_ref(), wrappers, key("command.via")))?
         .and(|_| attempt.test(condition.text.as_ref(), text, key("command.text")))?
         .and(|_| attempt.test(condition.script.as_ref(), scripts, key("command.script")))?
+        .and(|_| match_sql(attempt, &condition.sql, index))?
+        .and(|_| match_call(attempt, condition.call.as_ref(), index))?
         .and(|_| Ok(zone(attempt, condition, command)))?
         .and(|_| {
             pipeline_stage(

@@ -5,6 +5,7 @@ mod command;
 mod earlier;
 mod file;
 mod result;
+mod scripts;
 mod selector;
 mod sighting;
 mod subjects;

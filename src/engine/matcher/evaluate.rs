@@ -9,10 +9,12 @@ use super::mode::MatchMode;
 use super::name::name_matches;
 use super::path::PathTest;
 use super::patterns::PatternList;
+use crate::calls::has_call;
 use crate::engine::bindings::Bindings;
 use crate::language::{Matcher, MatcherTable, Text};
 use crate::model::{Failure, Places, World};
 use crate::pattern::{Regex, RegexMatch, glob_matches};
+use crate::sql::statement_matches;
 
 /// What a match bound, or `None` if there is no match.
 type Tested = Result<Option<Bindings>, Failure>;
@@ -158,6 +160,13 @@ impl MatcherContext<'_> {
         match value.form {
             ValueForm::Text => on_text(&value.text),
             ValueForm::Code(_) => on_text(value.text.trim()),
+            ValueForm::Calls(code, _) => {
+                self.any_string(glob, |glob| matched_if(has_call(code, glob, ignore_case)))
+            }
+            ValueForm::Statement(statement) => self.any_string(glob, |glob| {
+                let unknown_fits = self.mode == MatchMode::May;
+                matched_if(statement_matches(glob, statement, unknown_fits))
+            }),
             ValueForm::Path(file) => {
                 let test = PathTest {
                     file,
@@ -189,7 +198,7 @@ fn contains(value: &FieldValue, needle: &str, ignore_case: bool) -> bool {
     match value.form {
         _ if !ignore_case => occurs_outside_data(&value.text, needle),
         // Folding only ASCII keeps the offsets of the strings and comments right.
-        ValueForm::Code(_) => occurs_outside_data(
+        ValueForm::Code(_) | ValueForm::Calls(..) => occurs_outside_data(
             &value.text.to_ascii_lowercase(),
             &needle.to_ascii_lowercase(),
         ),

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::calls::InlineCode;
 use crate::model::{Command, FileOperation, Word};
+use crate::sql::SqlStatement;
 
 #[derive(Default)]
 pub struct Field<'a> {
@@ -27,6 +29,10 @@ pub enum ValueForm<'a> {
     Text,
     /// Code, with the ranges of its strings and comments. No match may start inside one of those.
     Code(&'a [Range<usize>]),
+    /// The same, but a glob is tried on its calls.
+    Calls(&'a InlineCode, &'a [Range<usize>]),
+    /// An SQL statement. A glob is tried on its first words.
+    Statement(&'a SqlStatement),
     /// A command's name. A glob is tried on its program and words.
     Name(&'a Command),
     /// A file's path. A glob is tried on each of the file's names.
@@ -45,7 +51,7 @@ impl<'a> FieldValue<'a> {
 
     /// The string or comment in which this offset lies.
     pub fn data_around(&self, offset: usize) -> Option<&'a Range<usize>> {
-        let ValueForm::Code(data) = self.form else {
+        let (ValueForm::Code(data) | ValueForm::Calls(_, data)) = self.form else {
             return None;
         };
         let next = data.get(data.partition_point(|range| range.end <= offset));

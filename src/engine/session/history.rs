@@ -10,7 +10,7 @@ use super::record::Record;
 use super::spans::Spans;
 use super::state::{SessionState, SessionStep};
 use super::storage::{RECORDS, STATE, Usage, parse_lines};
-use crate::language::Earlier;
+use crate::language::{Earlier, EarlierIdentity};
 use crate::model::{Event, Failure, HistoryError, Seconds, Store};
 
 pub struct Session {
@@ -23,7 +23,7 @@ pub struct Session {
 
 /// Names one `earlier` condition by what it asks, so that rewording a message keeps its history.
 pub fn watch_key(pack: &str, earlier: &Earlier) -> String {
-    short_hash(&postcard::to_stdvec(&(pack, earlier)).unwrap_or_default())
+    short_hash(&postcard::to_stdvec(&(pack, EarlierIdentity(earlier))).unwrap_or_default())
 }
 
 fn short_hash(bytes: &[u8]) -> String {

@@ -60,6 +60,7 @@ impl RuleBindings {
                 self.command,
                 "add a `command` condition, or use `event.tool_input.command`",
             ),
+            ["push", ..] => needs(self.command, "add `command = \"git push\"`"),
             ["file", ..] => needs(
                 self.file,
                 "add a `file` condition; `file = \"*\"` holds for any change",

@@ -6,13 +6,14 @@ use super::matcher::check_matcher;
 use super::reach::Reach;
 use super::subject::MatchTarget;
 use crate::analyse;
-use crate::language::{CommandCondition, Matcher};
+use crate::language::{CommandCondition, Matcher, SqlCondition};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::Shape;
 use crate::lint::node::TomlNode;
 use crate::model::{Command, Event, Places, Programs};
 use crate::pattern::is_literal;
 use crate::policy::Rank;
+use crate::sql::never_has_where;
 use crate::system::memory::MemoryWorld;
 
 const MAX_SWAPS: usize = 40;
@@ -29,9 +30,13 @@ pub fn check_command(
         ("flag", &command.flag, MatchTarget::Flag),
         ("arg", &command.arg, MatchTarget::Arg),
         ("script", &command.script, MatchTarget::Field(Shape::Prose)),
+        ("call", &command.call, MatchTarget::Call),
         ("text", &command.text, MatchTarget::Field(Shape::Prose)),
     ] {
         check_matcher(checker, matcher.as_ref(), node.get(key), &subject);
+    }
+    for (sql, node) in node.get("sql").beside(&command.sql) {
+        check_sql(checker, sql, node);
     }
     for (name, matcher) in &command.option {
         let node = node.get("option").get(name);
@@ -65,6 +70,28 @@ pub fn check_command(
     checker
         .findings
         .note(node.get("arg").span(), repeated_subcommand(command));
+}
+
+fn check_sql(checker: &mut Checker, sql: &SqlCondition, node: TomlNode) {
+    let statement = sql.statement.as_ref();
+    check_matcher(
+        checker,
+        statement,
+        node.get("statement"),
+        &MatchTarget::Statement,
+    );
+    let patterns = statement.and_then(Matcher::fixed_globs).unwrap_or_default();
+    if sql.has_where == Some(true)
+        && !patterns.is_empty()
+        && patterns.iter().all(|it| never_has_where(it))
+    {
+        checker.findings.add(
+            Code::NeverHolds,
+            node.get("where").span(),
+            "such a statement has no `WHERE`",
+            "leave out `where`",
+        );
+    }
 }
 
 /// Compares names with the `[program]` tables.

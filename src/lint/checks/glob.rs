@@ -1,11 +1,13 @@
 //! Globs that are well formed, but cannot match what their author meant.
 
 use super::subject::MatchTarget;
+use crate::calls::check_call_pattern;
 use crate::language::{did_you_mean, suggest};
 use crate::lint::diagnostic::{Code, Mistake};
 use crate::lint::fields::Shape;
 use crate::lint::tools::KnownTools;
 use crate::pattern::{expand_braces, glob_matches, literal_prefix};
+use crate::sql::{SqlPatternError, check_statement_pattern};
 
 const SHELL_OPERATORS: &[&str] = &["|", "&", ";", ">", "<", "$(", "`"];
 const REGEX_SIGNS: &[&str] = &[r"\b", r"\s", r"\d", r"\w", r"\.", "(?", ".+", " .*", ".*?"];
@@ -30,6 +32,8 @@ pub fn mistake(
             MatchTarget::Flag => flag(glob),
             MatchTarget::Arg => arg(glob),
             MatchTarget::Path => path(glob),
+            MatchTarget::Statement => statement(glob),
+            MatchTarget::Call => call(glob),
             MatchTarget::Field(_) => None,
         })
     })
@@ -53,7 +57,9 @@ pub fn other_syntax(glob: &str, subject: &MatchTarget, tools: &KnownTools) -> Op
         );
     }
     let call = glob.strip_suffix(')').and_then(|call| call.split_once('('));
-    if let Some((tool, inner)) = call.filter(|(tool, _)| tools.names().any(|known| known == *tool))
+    if let Some((tool, inner)) = call
+        && *subject != MatchTarget::Call
+        && tools.names().any(|known| known == tool)
     {
         let help = match tool {
             "Bash" | "PowerShell" => format!(
@@ -111,6 +117,27 @@ pub fn other_syntax(glob: &str, subject: &MatchTarget, tools: &KnownTools) -> Op
         }
         _ => None,
     }
+}
+
+fn statement(glob: &str) -> Option<Mistake> {
+    let why = check_statement_pattern(glob).err()?;
+    let help = match why {
+        SqlPatternError::Empty => "write its first words, such as `drop table`, or `*` for any",
+        SqlPatternError::Punctuation(_) => {
+            "write the words alone; use a list for several statements, and `where` to ask about a condition"
+        }
+        SqlPatternError::ExistenceTest => {
+            "leave it out: `drop table a` also matches `DROP TABLE IF EXISTS a`"
+        }
+    };
+    let message = format!("`{glob}` matches no statement: {why}");
+    Some(Code::NeverHolds.because(message, help))
+}
+
+fn call(glob: &str) -> Option<Mistake> {
+    let why = check_call_pattern(glob).err()?;
+    let help = "write names with dots between them, as in `objects.all().delete()`; `*.drop()` has any receiver";
+    Some(Code::NeverHolds.because(format!("`{glob}` matches no call: {why}"), help))
 }
 
 fn insist(value: &str) -> String {

@@ -10,6 +10,10 @@ pub enum MatchTarget {
     Flag,
     Arg,
     Path,
+    /// Of SQL.
+    Statement,
+    /// In inline code.
+    Call,
     /// One that a change adds or removes.
     Line,
 }

@@ -81,11 +81,12 @@ fn user_files(home: Option<&str>, env: &dyn Fn(&str) -> Option<String>) -> Vec<S
         None => {}
     }
     let in_home = |name: &str| home.map(|home| path::join(home, name));
-    let in_config_folder = match env("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()) {
-        Some(folder) => Some(path::join(&path::from_native(&folder), "git/config")),
-        None => in_home(".config/git/config"),
+    let config_home = match env("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Some(path::from_native(&folder)),
+        None => in_home(".config"),
     };
-    Vec::from_iter(in_config_folder.into_iter().chain(in_home(".gitconfig")))
+    let in_config_home = config_home.map(|folder| format!("{folder}/git/config"));
+    Vec::from_iter(in_config_home.into_iter().chain(in_home(".gitconfig")))
 }
 
 /// Gathers the settings that bear on pushes. A method gives `None` where only git can tell.

@@ -1,0 +1,122 @@
+//! Patterns on calls, such as `objects.all().delete()`: a glob for each name of a chain, and one for its arguments.
+
+use super::chains::{ChainLink, InlineCode};
+use super::tokens::is_name_character;
+use crate::pattern::{expand_braces, glob_matches};
+
+/// Why a pattern can match no call.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum CallPatternError {
+    #[error("a name is missing")]
+    MissingName,
+    #[error("no name holds `{0}`")]
+    NotInAName(char),
+    #[error("its parentheses are not closed, or something other than a dot follows them")]
+    Parentheses,
+}
+
+struct LinkPattern {
+    name: String,
+    /// `None` accepts any arguments.
+    arguments: Option<String>,
+}
+
+/// Whether some call in the code ends a chain that the pattern describes. The chain may start before the pattern does.
+pub fn has_call(code: &InlineCode, pattern: &str, ignore_case: bool) -> bool {
+    expand_braces(pattern).iter().any(|pattern| {
+        let Ok(parts) = parse(pattern) else {
+            return false;
+        };
+        code.links
+            .iter()
+            .any(|link| link.is_called && ends_chain(code, link, &parts, ignore_case))
+    })
+}
+
+pub fn check_call_pattern(pattern: &str) -> Result<(), CallPatternError> {
+    expand_braces(pattern)
+        .iter()
+        .try_for_each(|pattern| parse(pattern).map(drop))
+}
+
+fn ends_chain(code: &InlineCode, last: &ChainLink, parts: &[LinkPattern], any_case: bool) -> bool {
+    let mut links = std::iter::successors(Some(last), |link| Some(&code.links[link.receiver?]));
+    parts.iter().rev().all(|part| {
+        let Some(link) = links.next() else {
+            return false;
+        };
+        let fits_arguments =
+            |glob: &String| glob_matches(glob, code.arguments_text(link), any_case);
+        glob_matches(&part.name, &link.name, any_case)
+            && part.arguments.as_ref().is_none_or(fits_arguments)
+    })
+}
+
+fn parse(pattern: &str) -> Result<Vec<LinkPattern>, CallPatternError> {
+    let mut parts = Vec::new();
+    let mut rest = pattern.trim();
+    loop {
+        let separators = [".", "::", "->"];
+        let name_end = separators
+            .iter()
+            .chain(&["("])
+            .filter_map(|end| rest.find(end));
+        let (name, after_name) = rest.split_at(name_end.min().unwrap_or(rest.len()));
+        check_name(name)?;
+        rest = after_name;
+        let mut arguments = None;
+        if let Some(opened) = rest.strip_prefix('(') {
+            let (compact, after) = compact_arguments(opened)?;
+            arguments = Some(compact);
+            rest = after;
+        }
+        parts.push(LinkPattern {
+            name: name.to_owned(),
+            arguments,
+        });
+        if rest.is_empty() {
+            return Ok(parts);
+        }
+        let next = separators.iter().find_map(|dot| rest.strip_prefix(dot));
+        rest = next.ok_or(CallPatternError::Parentheses)?;
+    }
+}
+
+fn check_name(name: &str) -> Result<(), CallPatternError> {
+    if name.is_empty() {
+        return Err(CallPatternError::MissingName);
+    }
+    let is_allowed = |next: char| {
+        is_name_character(next)
+            || "*?[]".contains(next)
+            || (name.contains('[') && "!-".contains(next))
+    };
+    match name.chars().find(|next| !is_allowed(*next)) {
+        Some(stray) => Err(CallPatternError::NotInAName(stray)),
+        None => Ok(()),
+    }
+}
+
+/// The arguments up to the closing parenthesis, spelt as [`InlineCode`] spells them, and what follows it.
+fn compact_arguments(opened: &str) -> Result<(String, &str), CallPatternError> {
+    let mut compact = String::new();
+    let mut depth = 0;
+    let mut in_string = false;
+    for (at, next) in opened.char_indices() {
+        match next {
+            '"' | '\'' => {
+                in_string = !in_string;
+                compact.push('"');
+                continue;
+            }
+            _ if in_string => {}
+            ')' if depth == 0 => return Ok((compact, &opened[at + 1..])),
+            ')' => depth -= 1,
+            '(' => depth += 1,
+            space if space.is_whitespace() => continue,
+            _ => {}
+        }
+        compact.push(next);
+    }
+    Err(CallPatternError::Parentheses)
+}

@@ -1,0 +1,133 @@
+//! Splits inline code into names, strings and punctuation.
+
+use std::ops::Range;
+
+use crate::model::{Role, Script};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CodeToken {
+    /// A name, keyword or number.
+    Name(String),
+    /// The content of a string or a heredoc.
+    Text(String),
+    /// `.`, `?.`, `::` or `->`.
+    Dot,
+    Newline,
+    Mark(char),
+}
+
+/// The analysis has already found the strings and comments, so they are not looked for again.
+pub fn code_tokens(script: &Script) -> Vec<CodeToken> {
+    let code = script.text.as_str();
+    let has_heredocs = matches!(script.language, Role::Ruby | Role::Perl | Role::Php);
+    let mut data = script.data.iter().peekable();
+    let mut heredoc_body: Option<Range<usize>> = None;
+    let mut tokens = Vec::new();
+    let mut at = 0;
+    while at < code.len() {
+        if let Some(body) = heredoc_body.take_if(|body| body.start <= at) {
+            at = at.max(body.end);
+            continue;
+        }
+        if has_heredocs && let Some(heredoc) = heredoc_at(code, at) {
+            tokens.push(CodeToken::Text(heredoc.text.to_owned()));
+            heredoc_body = Some(heredoc.body);
+            at = heredoc.opener_end;
+            continue;
+        }
+        while data.next_if(|range| range.start < at).is_some() {}
+        if let Some(range) = data.next_if(|range| range.start == at && !range.is_empty()) {
+            tokens.extend(string_content(&code[range.clone()]).map(CodeToken::Text));
+            at = range.end;
+            continue;
+        }
+        let (token, length) = plain_token(&code[at..]);
+        tokens.extend(token);
+        at += length;
+    }
+    tokens
+}
+
+pub fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+/// The token at the start of `code`, which is none for white space, and its length.
+fn plain_token(code: &str) -> (Option<CodeToken>, usize) {
+    let name_length = code.find(|next| !is_name_character(next));
+    let name = &code[..name_length.unwrap_or(code.len())];
+    if !name.is_empty() {
+        return (Some(CodeToken::Name(name.to_owned())), name.len());
+    }
+    if let Some(dot) = [".", "?.", "&.", "::", "->"]
+        .iter()
+        .find(|dot| code.starts_with(**dot))
+    {
+        return (Some(CodeToken::Dot), dot.len());
+    }
+    match code.chars().next().unwrap_or(' ') {
+        '\n' => (Some(CodeToken::Newline), 1),
+        space if space.is_whitespace() => (None, space.len_utf8()),
+        mark => (Some(CodeToken::Mark(mark)), mark.len_utf8()),
+    }
+}
+
+/// What is between the quotes of `f"…"`, `'''…'''` or `%q(…)`. `None` for a comment or a regular expression.
+fn string_content(written: &str) -> Option<String> {
+    if written.starts_with(['#', '/']) {
+        return None;
+    }
+    let quoted = written.trim_start_matches(|next: char| next.is_ascii_alphabetic() || next == '%');
+    let is_triple = quoted.starts_with("'''") || quoted.starts_with(r#"""""#);
+    let quotes = if is_triple { 3 } else { 1 };
+    let opened = quoted.get(quotes..)?;
+    let inner = opened.get(..opened.len().saturating_sub(quotes));
+    let mut content = String::new();
+    let mut characters = inner.unwrap_or(opened).chars();
+    while let Some(next) = characters.next() {
+        if next != '\\' {
+            content.push(next);
+            continue;
+        }
+        match characters.next() {
+            Some('n' | 'r') => content.push('\n'),
+            Some('t') => content.push('\t'),
+            escaped => content.extend(escaped),
+        }
+    }
+    Some(content)
+}
+
+struct CodeHeredoc<'c> {
+    text: &'c str,
+    /// Where `<<~SQL` ends. The rest of its line is code.
+    opener_end: usize,
+    /// The text and the closing tag.
+    body: Range<usize>,
+}
+
+/// Ruby's `<<~SQL`, Perl's `<<'SQL'` or PHP's `<<<SQL`. The tag must be in capitals, since `list <<item` appends.
+fn heredoc_at(code: &str, at: usize) -> Option<CodeHeredoc<'_>> {
+    let opened = code[at..].strip_prefix("<<")?;
+    let opened = opened.trim_start_matches(['<', '~', '-', '\'', '"']);
+    if !opened.starts_with(|first: char| first.is_ascii_uppercase()) {
+        return None;
+    }
+    let (tag, after_tag) = opened.split_at(opened.find(|next| !is_name_character(next))?);
+    let opener_end = code.len() - after_tag.trim_start_matches(['\'', '"']).len();
+    let start = opener_end + code[opener_end..].find('\n')? + 1;
+    let mut end = start;
+    for line in code[start..].split_inclusive('\n') {
+        if let Some(rest) = line.trim_start().strip_prefix(tag)
+            && !rest.starts_with(is_name_character)
+        {
+            return Some(CodeHeredoc {
+                text: &code[start..end],
+                opener_end,
+                body: start..end + line.len() - rest.len(),
+            });
+        }
+        end += line.len();
+    }
+    None
+}

@@ -1,0 +1,70 @@
+//! The bytes that name an `earlier` condition in a session's stored history.
+//!
+//! They are its compiled form as 0.1.0 wrote it. Keys that were added since are written only where they are used, so a
+//! session keeps its tallies through an upgrade.
+
+use serde::ser::{Serialize, SerializeTuple, Serializer};
+
+use super::condition::{CommandCondition, Earlier};
+use super::shapes::Short;
+
+pub struct EarlierIdentity<'a>(pub &'a Earlier);
+
+struct CommandIdentity<'a>(&'a CommandCondition);
+
+fn each_command(commands: &[Short<CommandCondition>]) -> Vec<CommandIdentity<'_>> {
+    commands.iter().map(|it| CommandIdentity(it)).collect()
+}
+
+impl Serialize for EarlierIdentity<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        // Every field is named, so that a new one cannot be forgotten.
+        let Earlier {
+            on,
+            tool,
+            event,
+            command,
+            file,
+            ok,
+            rule,
+            within,
+            since,
+            count,
+            optional,
+        } = self.0;
+        let command = each_command(command);
+        let since: Vec<_> = since.iter().map(EarlierIdentity).collect();
+        let fields = (
+            on, tool, event, command, file, ok, rule, within, since, count, optional,
+        );
+        fields.serialize(out)
+    }
+}
+
+impl Serialize for CommandIdentity<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let CommandCondition {
+            name,
+            flag,
+            option,
+            arg,
+            script,
+            sql,
+            call,
+            env,
+            text,
+            via,
+            zone,
+            piped_to,
+            piped_from,
+        } = self.0;
+        let has_newer_keys = !sql.is_empty() || call.is_some();
+        let mut fields = out.serialize_tuple(2 + usize::from(has_newer_keys))?;
+        fields.serialize_element(&(name, flag, option, arg, script, env, text, via, zone))?;
+        fields.serialize_element(&(each_command(piped_to), each_command(piped_from)))?;
+        if has_newer_keys {
+            fields.serialize_element(&("sql", sql, "call", call))?;
+        }
+        fields.end()
+    }
+}

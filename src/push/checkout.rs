@@ -1,0 +1,63 @@
+//! The repository that a push starts from, as it will be when the push runs.
+
+use crate::model::{Command, Head, World};
+
+/// These choose another repository than that of the folder.
+const REPOSITORY_OPTIONS: [&str; 3] = ["--git-dir", "--bare", "--namespace"];
+const REPOSITORY_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
+
+pub struct PushingCheckout<'a> {
+    world: &'a dyn World,
+    head: &'a Head,
+    /// Its root, or the command's folder if that is in no checkout yet. `None` if the line does not reveal it.
+    pub folder: Option<String>,
+    exists: bool,
+}
+
+impl<'a> PushingCheckout<'a> {
+    pub fn of(command: &'a Command, world: &'a dyn World) -> Self {
+        let sets = |variable: &&str| command.env.iter().any(|(name, _)| name == variable);
+        let is_elsewhere = REPOSITORY_VARIABLES.iter().any(sets)
+            || REPOSITORY_OPTIONS.iter().any(|it| command.has_option(it));
+        let cwd = if is_elsewhere { &None } else { &command.cwd };
+        let root = cwd.as_ref().and_then(|cwd| world.git_root(cwd));
+        Self {
+            world,
+            head: &command.git.head,
+            exists: root.is_some(),
+            folder: root.or_else(|| cwd.clone()),
+        }
+    }
+
+    fn root(&self) -> Option<&str> {
+        if self.exists {
+            self.folder.as_deref()
+        } else {
+            None
+        }
+    }
+
+    /// `None` if it is not known, or if there is none.
+    pub fn current_branch(&self) -> Option<String> {
+        match self.head {
+            Head::Branch(name) => Some(name.clone()),
+            Head::Detached | Head::Unknown => None,
+            Head::Unchanged => {
+                let root = self.root()?;
+                // HEAD is detached during a rebase, but is back on its branch in `git rebase --continue && git push`.
+                let branch = self.world.git_branch(root).ok()?;
+                branch.or_else(|| self.world.git_rebased_branch(root))
+            }
+        }
+    }
+
+    /// The local branches, with one that the line creates. `None` if they are not known.
+    pub fn branches(&self) -> Option<Vec<String>> {
+        let mut branches = self.world.git_branches(self.root()?).ok()?;
+        match self.head {
+            Head::Branch(name) if !branches.contains(name) => branches.push(name.clone()),
+            _ => {}
+        }
+        Some(branches)
+    }
+}
