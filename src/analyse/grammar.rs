@@ -14,6 +14,8 @@ pub struct Grammar {
     /// The name of the last table, which differs from `name` for `python3.13`.
     pub key: String,
     tables: Vec<Arc<Program>>,
+    /// A subcommand with no table has come, as in `git pull`. The `-v` after it is not git's own `--version`.
+    pub is_past_subcommand: bool,
 }
 
 /// A declared option.
@@ -56,6 +58,7 @@ impl Grammar {
             typed: None,
             key,
             tables: Vec::new(),
+            is_past_subcommand: false,
         };
         if let Some((_, table)) = found {
             grammar.add(table, programs);
@@ -65,6 +68,16 @@ impl Grammar {
 
     pub fn is_declared(&self) -> bool {
         !self.tables.is_empty()
+    }
+
+    /// Whether it is a script that no table describes. Many of those ignore their options, `--help` too.
+    pub fn is_unknown_script(&self) -> bool {
+        let extension = self.name.rsplit_once('.').map(|(_, extension)| extension);
+        !self.is_declared()
+            && matches!(
+                extension,
+                Some("sh" | "bash" | "zsh" | "py" | "js" | "mjs" | "ts" | "rb" | "pl")
+            )
     }
 
     /// Moves on to the subcommand `word`, if there is one.
@@ -113,7 +126,8 @@ impl Grammar {
     fn options(&self) -> impl Iterator<Item = (&String, &OptionRole)> {
         let tables = self.tables.iter().rev().enumerate();
         let in_force = tables.filter(|(above, table)| {
-            *above == 0 || !table.syntax.contains(&Syntax::LeadingOptions)
+            let is_own = *above == 0 && !self.is_past_subcommand;
+            is_own || !table.syntax.contains(&Syntax::LeadingOptions)
         });
         in_force.flat_map(|(_, table)| &table.options)
     }

@@ -94,6 +94,7 @@ impl<'w> Reading<'w> {
                 return true;
             }
             self.first_operand.get_or_insert(self.next - 1);
+            self.grammar.is_past_subcommand |= word.known && undeclared.is_none();
         }
         let roles = if count < LAST_DECISIVE_OPERAND {
             self.grammar.meaning(&self.options).operands
@@ -251,7 +252,8 @@ impl<'w> Reading<'w> {
             }
             spellings.push(other);
         }
-        if spellings.iter().any(|spelling| spelling == "--help") {
+        let asks_for_help = spellings.iter().any(|spelling| spelling == "--help");
+        if asks_for_help && !self.grammar.is_unknown_script() {
             self.values
                 .push((self.options.len(), Role::Inert, Word::default()));
             return self.options.push(CommandOption {

@@ -218,18 +218,21 @@ impl Analysis<'_> {
     }
 }
 
-/// The file in `@file`, `name=@file;type=x` or `revision:file`.
+/// The file in `@file`, `name@file`, `name=@file;type=x`, `file:///path` or `revision:file`.
 fn embedded_file(role: Role, text: &str) -> Option<&str> {
     if role == Role::RevisionRead {
         return text.rsplit_once(':').map(|(_, file)| file);
     }
-    let value = text
-        .split_once('=')
-        .filter(|_| !text.starts_with('@'))
-        .map_or(text, |(_, value)| value);
-    value
-        .strip_prefix('@')
-        .or_else(|| value.strip_prefix('<').filter(|_| value != text))?
-        .split(';')
-        .next()
+    if let Some(location) = text.strip_prefix("file:") {
+        let location = location.strip_prefix("//").unwrap_or(location);
+        return Some(location.strip_prefix("localhost").unwrap_or(location));
+    }
+    let (name, rest) = text.split_at(text.find(['@', '='])?);
+    let file = match rest.strip_prefix('=') {
+        Some(value) => value.strip_prefix(['@', '<'])?,
+        // `https://user@host` and `From: me@host` name no file.
+        None if name.contains([':', '/', ' ']) => return None,
+        None => &rest[1..],
+    };
+    file.split(';').next()
 }

@@ -22,6 +22,7 @@ mod log;
 mod oracle;
 mod packaging;
 mod packs;
+mod program_help;
 mod replay;
 mod sandbox;
 mod shortcuts;
