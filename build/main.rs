@@ -51,6 +51,7 @@ fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
     let mut packs = Vec::new();
     let mut texts = String::new();
     let mut shell_tools = Vec::new();
+    let mut secret_options = Vec::new();
     for file in glob::glob("rules/*.toml")? {
         let file = file?;
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -63,12 +64,15 @@ fn compile_packs(out: &Path) -> Result<(), Box<dyn Error>> {
                 problem.summary(&text).replace('\n', " ")
             );
         }
-        packs.push(language::compile(&name, &source)?);
+        let compiled = language::compile(&name, &source)?;
+        secret_options.extend(language::Pack::open(&compiled)?.secret_options());
+        packs.push(compiled);
         shell_tools.extend(shell_tools_in(&source));
         writeln!(texts, "({name:?}, {text:?}),")?;
     }
     fs::write(out.join("packs.bin"), postcard::to_stdvec(&packs)?)?;
     fs::write(out.join("shell_tools.rs"), format!("&{shell_tools:?}"))?;
+    write_secret_options(out, &secret_options)?;
     Ok(fs::write(out.join("pack_texts.rs"), format!("&[{texts}]"))?)
 }
 
@@ -84,6 +88,15 @@ fn shell_tools_in(source: &language::Source) -> Vec<(String, String)> {
         }
     }
     found
+}
+
+/// Masking looks for these in every text, so they are constants and not read from the packs.
+fn write_secret_options(out: &Path, options: &[(String, String)]) -> std::io::Result<()> {
+    let mut programs: Vec<_> = options.iter().map(|(program, _)| program).collect();
+    programs.sort();
+    programs.dedup();
+    fs::write(out.join("secret_options.rs"), format!("&{options:?}"))?;
+    fs::write(out.join("secret_programs.rs"), format!("&{programs:?}"))
 }
 
 /// Tells a cache that another build wrote from one of ours.

@@ -14,7 +14,7 @@ use super::status::SUCCESS;
 use crate::engine::{self, Action, Outcome, Request};
 use crate::host::{self, Hint};
 use crate::model::{Actions, Command, Decision, FileOperation, Store, Word};
-use crate::redact::{mask_and_cut, mask_json};
+use crate::redact::{Masker, mask_json};
 use crate::system::folders::Folders;
 use crate::system::layers;
 use crate::system::memory::MemoryStore;
@@ -93,7 +93,12 @@ pub fn run(args: &ExplainArgs) -> anyhow::Result<u8> {
     };
     let mut outcome = engine::evaluate(&request);
     outcome.faults.extend(request.policy.faults());
-    let report = describe(&outcome);
+    let masker = request.masker();
+    let mut report = describe(&outcome, &masker);
+    for line in report.sections.iter_mut().flat_map(|(_, lines)| lines) {
+        line.name = masker.mask(&line.name).into_owned();
+        line.detail = masker.mask(&line.detail).into_owned();
+    }
     if args.json {
         print_json(&mask_json(&serde_json::to_value(&report)?, usize::MAX))?;
     } else {
@@ -135,13 +140,13 @@ fn line(
     }
 }
 
-fn describe(outcome: &Outcome) -> Explanation {
+fn describe(outcome: &Outcome, masker: &Masker) -> Explanation {
     let none = Actions::default();
     let actions = outcome.actions.as_deref().unwrap_or(&none);
     let unreadable = actions
         .unreadable
         .iter()
-        .map(|it| line("", mask_and_cut(&it.text, 80, "…"), &it.why));
+        .map(|it| line("", masker.mask_and_cut(&it.text, 80, "…"), &it.why));
     let effects = outcome.effects.iter().map(|effect| match &effect.action {
         Action::Write(write) => line("write", &effect.rule, &write.target.path),
         Action::Git(git) => line(

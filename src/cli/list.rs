@@ -160,12 +160,16 @@ fn pack_view(request: &Request, index: usize, wanted: Option<&str>) -> anyhow::R
         .filter(|rule| rule.pack_index() == index && is_wanted(rule))
         .map(rule_view);
     let rules: Vec<RuleView> = rules.collect::<anyhow::Result<_>>()?;
+    let masker = request.masker();
     let settings = loaded.pack.settings().into_iter().map(|(name, setting)| {
         let value = engine::setting_value(request, index, name);
-        let error = value.as_ref().err().map(ToString::to_string);
+        let error = value
+            .as_ref()
+            .err()
+            .map(|error| masker.mask(&error.to_string()).into_owned());
         SettingView {
             name,
-            value: value.ok().flatten().unwrap_or_default(),
+            value: masker.mask_json(&value.ok().flatten().unwrap_or_default(), usize::MAX),
             error,
             doc: setting.doc,
         }

@@ -37,7 +37,7 @@ pub fn add_doubts(facts: &Facts, remarks: &mut Remarks) {
 
 fn broken_file_message(facts: &Facts) -> Option<String> {
     let broken = facts.policy.broken_guard()?;
-    if only_reads_or_mends_rules(facts) {
+    if only_reads_or_mends_rules(facts, broken.authority()) {
         return None;
     }
     let file = broken.file().unwrap_or_default();
@@ -48,9 +48,11 @@ fn broken_file_message(facts: &Facts) -> Option<String> {
 }
 
 /// Reading, and editing rule files, is what it takes to find and mend a broken one.
-fn only_reads_or_mends_rules(facts: &Facts) -> bool {
-    let actions = facts.actions(Rank::Managed);
-    let catalog = facts.programs(Rank::Managed);
+///
+/// `authority` is the broken file's, so that no lower layer can declare a program harmless.
+fn only_reads_or_mends_rules(facts: &Facts, authority: Rank) -> bool {
+    let actions = facts.actions(authority);
+    let catalog = facts.programs(authority);
     if actions.commands.is_empty() && actions.files.is_empty() {
         return catalog
             .tool_of(&facts.event)

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::model::{Event, EventKind, Places, Store, World};
 use crate::policy::Policy;
-use crate::redact::Masker;
+use crate::redact::{Masker, SecretSources};
 
 #[derive(Clone)]
 pub struct Request {
@@ -34,9 +34,13 @@ impl Request {
         }
     }
 
-    /// A masker that also knows the secrets in this world's environment.
+    /// A masker that also knows the secrets in this world's environment, and this policy's programs.
     pub fn masker(&self) -> Masker {
         let world = self.world.clone();
-        Masker::lazy(move || world.variables())
+        let policy = self.policy.clone();
+        Masker::lazy(move || SecretSources {
+            variables: world.variables(),
+            options: policy.added_secret_options(),
+        })
     }
 }

@@ -296,6 +296,24 @@ impl<'a> Pack<'a> {
         self.find(self.program_index, name)
     }
 
+    /// Each item of each `secret_options`, after the words that announce it in a text.
+    ///
+    /// For a subcommand those leave out the program, so `docker login` also covers `docker -H host login`.
+    pub fn secret_options(&self) -> Vec<(String, String)> {
+        let entries = self.program_index.as_chunks().0.iter();
+        let programs =
+            entries.filter_map(|entry| self.body::<(&str, Program)>(span_in(entry)).ok());
+        let mut found = Vec::new();
+        for (name, program) in programs {
+            let words = name
+                .split_once(' ')
+                .map_or(name, |(_, subcommand)| subcommand);
+            let usages = program.secret_options.into_iter();
+            found.extend(usages.map(|usage| (words.to_owned(), usage)));
+        }
+        found
+    }
+
     /// What its `[tool]` tables say of this name: those that match it by a glob, and then the one that names it.
     pub fn tool_tables(&self, name: &str) -> impl Iterator<Item = Tool<'a>> {
         let by_glob = sequence::<(&str, BodyOffset)>(self.tool_globs)

@@ -263,6 +263,18 @@ impl Policy {
         ProgramView::new(self, authority)
     }
 
+    /// The `secret_options` that trusted rule files add to the built-in ones.
+    pub fn added_secret_options(&self) -> Vec<(String, String)> {
+        let added = self
+            .packs
+            .iter()
+            .filter(|file| file.on && file.origin.rank != Rank::BuiltIn);
+        let trusted = added.filter(|file| file.origin.trust.covers_hash(file.pack.programs_part));
+        trusted
+            .flat_map(|file| file.pack.secret_options())
+            .collect()
+    }
+
     /// False only if every built-in rule that is on by default surely works as it does with no rule files at all.
     pub fn may_weaken_default_rules(&self) -> bool {
         let is_default_pack = |name: &str| {

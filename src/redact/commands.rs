@@ -3,11 +3,10 @@
 use super::cue::{Cue, Secrets, bounded, is_word_byte, skip, skip_blanks};
 use super::values::{self, JUDGED, is_number, is_placeholder};
 
-#[rustfmt::skip]
-pub const PROGRAMS: &[&str] = &[
-    "curl", "http", "https", "mysql", "mariadb", "mongo", "sshpass", "login", "redis-cli", "sqlcmd", "secret set",
-    "htpasswd", "ldap", "sudo -S", "zip", "unzip",
-];
+/// The words that announce each program with `secret_options` in the built-in packs.
+pub const PROGRAMS: &[&str] = include!(concat!(env!("OUT_DIR"), "/secret_programs.rs"));
+/// Those words again, with each item of the program's `secret_options`.
+const BUILT_IN_OPTIONS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/secret_options.rs"));
 
 /// What shows that a command reads a secret from its input.
 const READERS: [&str; 7] = [
@@ -20,95 +19,132 @@ const READERS: [&str; 7] = [
     "--passphrase-fd",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-enum Takes {
-    Value,
-    /// With no blank after the option.
-    Attached,
-    /// `user:password`.
-    Pair,
-    /// The secret is the command's last word.
-    Last,
+/// One item of `secret_options`, which is written like a line of `--help`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct SecretOption<'a> {
+    option: &'a str,
+    takes: Takes<'a>,
 }
 
-fn options(program: &str) -> &'static [(&'static str, Takes)] {
-    match program {
-        "curl" => &[
-            ("--user", Takes::Pair),
-            ("--proxy-user", Takes::Pair),
-            ("-u", Takes::Pair),
-            ("-su", Takes::Pair),
-        ],
-        "http" | "https" => &[("--auth", Takes::Pair), ("-a", Takes::Pair)],
-        "mysql" | "mariadb" => &[("-p", Takes::Attached)],
-        "mongo" | "sshpass" | "login" => &[("-p", Takes::Value), ("<<<", Takes::Value)],
-        "redis-cli" => &[("-a", Takes::Value)],
-        "sqlcmd" | "zip" | "unzip" => &[("-P", Takes::Value)],
-        "secret set" => &[
-            ("--body", Takes::Value),
-            ("-b", Takes::Value),
-            ("<<<", Takes::Value),
-        ],
-        "htpasswd" => &[
-            ("-b", Takes::Last),
-            ("-cb", Takes::Last),
-            ("-nb", Takes::Last),
-            ("-Bb", Takes::Last),
-        ],
-        "ldap" => &[("-w", Takes::Value)],
-        _ => &[("<<<", Takes::Value)],
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Takes<'a> {
+    /// `-p`, or `-p SECRET`.
+    Value,
+    /// `-p SECRET COMMAND`: any later `-p` belongs to the command that the program runs.
+    ValueThenCommand,
+    /// `-pSECRET`, with no blank after the option.
+    Attached,
+    /// `-u USER:SECRET`.
+    Pair,
+    /// `-b ... SECRET`: the secret is the command's last word.
+    LastWord,
+    /// `-S ... <<<`: with this option, another one takes a secret.
+    Later(&'a str),
+}
+
+impl<'a> SecretOption<'a> {
+    fn parse(usage: &'a str) -> Self {
+        let (option, takes) = match usage.split_once(' ') {
+            Some((option, "USER:SECRET")) => (option, Takes::Pair),
+            Some((option, "SECRET COMMAND")) => (option, Takes::ValueThenCommand),
+            Some((option, "... SECRET")) => (option, Takes::LastWord),
+            Some((option, rest)) => (
+                option,
+                rest.strip_prefix("... ").map_or(Takes::Value, Takes::Later),
+            ),
+            None => match usage.strip_suffix("SECRET") {
+                Some(option) => (option, Takes::Attached),
+                None => (usage, Takes::Value),
+            },
+        };
+        Self { option, takes }
     }
 }
 
 fn is_program(cue: Cue) -> bool {
-    let is_family = matches!(cue.word, "mysql" | "mariadb" | "mongo" | "ldap");
     cue.has_exact_case()
         && cue.starts_word()
-        && (is_family || matches!(cue.text[cue.end()..], [b' ' | b'\t' | b'.', ..]))
+        && matches!(cue.text[cue.end()..], [b' ' | b'\t' | b'.', ..])
+}
+
+pub fn find_built_in(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
+    find_arguments(cue, BUILT_IN_OPTIONS, secrets)
+}
+
+/// The same search, for the programs that rule files add.
+pub fn find_added(text: &str, options: &[(String, String)], secrets: &mut Secrets) {
+    let options: Vec<(&str, &str)> = options
+        .iter()
+        .map(|(program, usage)| (&**program, &**usage))
+        .collect();
+    for (word, _) in &options {
+        let mut read = 0;
+        for (at, _) in text.match_indices(word) {
+            let text = text.as_bytes();
+            if at >= read {
+                read = find_arguments(Cue { text, at, word }, &options, secrets).unwrap_or(at);
+            }
+        }
+    }
 }
 
 /// Reads to the end of the command. One program may run another, so each that is named adds its options.
-pub fn find_arguments(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
+fn find_arguments(cue: Cue, table: &[(&str, &str)], secrets: &mut Secrets) -> Option<usize> {
     if !is_program(cue) {
         return None;
     }
-    let (text, mut at) = (cue.text, cue.at);
-    let (mut programs, mut wants_last, mut last) = (Vec::new(), false, None);
-    while !ends_command(&text[at..], programs.contains(&"curl")) {
-        let named = PROGRAMS
-            .iter()
-            .map(|word| Cue { text, at, word })
-            .find(|cue| is_program(*cue));
-        programs.extend(
-            named
-                .map(|cue| cue.word)
-                .filter(|word| !programs.contains(word)),
-        );
-        let is_argument = at > 0 && !is_word_byte(text[at - 1]);
-        let mut known = programs
-            .iter()
-            .flat_map(|program| options(program))
-            .filter(|_| is_argument);
-        let mut end = skip(text, at + 1, |byte| {
-            is_word_byte(text[at]) && is_word_byte(byte)
-        });
-        match known.find(|(option, _)| text[at..].starts_with(option.as_bytes())) {
-            Some((_, Takes::Last)) => wants_last = true,
-            Some((option, takes)) => {
-                end = end.max(find_value(text, at + option.len(), *takes, secrets).unwrap_or(end));
-                // Any later `-p` belongs to the command that it runs.
-                programs.retain(|program| *program != "sshpass");
+    let text = cue.text;
+    let mut at = cue.at;
+    let mut active: Vec<SecretOption> = Vec::new();
+    let mut wants_last_word = false;
+    let mut last_word = None;
+    // A program that takes `user:password` also takes headers, which may hold a `;`.
+    while !ends_command(&text[at..], active.iter().any(|it| it.takes == Takes::Pair)) {
+        for (word, usage) in table {
+            if word.as_bytes().first() == Some(&text[at]) && is_program(Cue { text, at, word }) {
+                activate(usage, &mut active);
             }
-            None if wants_last && text[at - 1] == b' ' => match values::read(text, at) {
-                Some(value) => (end, last) = (value.range.end, Some(value.range)),
-                None => break,
-            },
+        }
+        let mut end = at + 1;
+        if is_word_byte(text[at]) {
+            end = skip(text, at, is_word_byte);
+        }
+        let starts_argument = at > 0 && !is_word_byte(text[at - 1]);
+        let is_given =
+            |it: &&SecretOption| starts_argument && text[at..].starts_with(it.option.as_bytes());
+        match active.iter().find(is_given).copied() {
+            Some(SecretOption {
+                takes: Takes::LastWord,
+                ..
+            }) => wants_last_word = true,
+            Some(SecretOption {
+                takes: Takes::Later(usage),
+                ..
+            }) => activate(usage, &mut active),
+            Some(SecretOption { option, takes }) => {
+                end = end.max(find_value(text, at + option.len(), takes, secrets).unwrap_or(end));
+                active.retain(|it| it.takes != Takes::ValueThenCommand);
+            }
+            None if wants_last_word && text[at - 1] == b' ' => {
+                let Some(value) = values::read(text, at) else {
+                    break;
+                };
+                end = value.range.end;
+                last_word = Some(value.range);
+            }
             None => {}
         }
         at = skip_blanks(text, end);
     }
-    secrets.extend(last.filter(|last| !is_placeholder(&text[last.clone()])));
+    secrets.extend(last_word.filter(|word| !is_placeholder(&text[word.clone()])));
     Some(at)
+}
+
+fn activate<'a>(usage: &'a str, active: &mut Vec<SecretOption<'a>>) {
+    let option = SecretOption::parse(usage);
+    if !option.option.is_empty() && !active.contains(&option) {
+        active.push(option);
+    }
 }
 
 /// Quotes are not followed, so a lone `&` may be in a URL, and `;` in a header.
@@ -131,15 +167,19 @@ fn find_value(text: &[u8], at: usize, takes: Takes, secrets: &mut Secrets) -> Op
             .end
             .min(skip(&text[..secret.end], secret.start, |byte| byte != b':') + 1);
     }
-    let (shown, end) = (&text[secret.clone()], secret.end);
+    let shown = &text[secret.clone()];
+    let end = secret.end;
     let is_ports = shown.contains(&b':') && shown.split(|byte| *byte == b':').all(is_number);
-    secrets.extend((!is_ports && !is_placeholder(shown)).then_some(secret));
+    if !is_ports && !is_placeholder(shown) {
+        secrets.push(secret);
+    }
     Some(end)
 }
 
 /// `echo SECRET | reader`.
 pub fn find_piped(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
-    let (text, mut at) = (cue.text, skip_blanks(cue.text, cue.end()));
+    let text = cue.text;
+    let mut at = skip_blanks(text, cue.end());
     let is_quote = |byte: u8| b"\\\"'".contains(&byte);
     let after = |value: &values::ValueSpan| {
         skip_blanks(
@@ -161,6 +201,11 @@ pub fn find_piped(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let is_read = READERS
         .iter()
         .any(|sign| memchr::memmem::find(reader, sign.as_bytes()).is_some());
-    secrets.extend((is_read && !is_placeholder(&text[value.range.clone()])).then_some(value.range));
-    is_read.then_some(pipe)
+    if !is_read {
+        return None;
+    }
+    if !is_placeholder(&text[value.range.clone()]) {
+        secrets.push(value.range);
+    }
+    Some(pipe)
 }

@@ -9,7 +9,7 @@ pub type Secrets = Vec<Range<usize>>;
 pub struct Cue<'a> {
     pub text: &'a [u8],
     pub at: usize,
-    pub word: &'static str,
+    pub word: &'a str,
 }
 
 impl<'a> Cue<'a> {

@@ -7,31 +7,40 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::values::{self, MASK, MIN_SECRET};
-use super::{names, scan};
+use super::{commands, names, scan};
 
 /// Text after a cut point that is still searched, so that a secret lying across it is seen whole.
 const CUT_MARGIN: usize = 4096;
 
-type LazyValues = LazyLock<Vec<String>, Box<dyn FnOnce() -> Vec<String> + Send>>;
+/// What a masker knows beyond the built-in shapes, names and programs.
+#[derive(Default)]
+pub struct SecretSources {
+    /// Names and values. Those that hold secrets are masked wherever they appear.
+    pub variables: Vec<(String, String)>,
+    /// A program's words, and one item of its `secret_options`.
+    pub options: Vec<(String, String)>,
+}
 
-/// The default one knows no variables, so its results depend on the text alone.
+type LazySources = LazyLock<SecretSources, Box<dyn FnOnce() -> SecretSources + Send>>;
+
+/// The default one has no sources, so its results depend on the text alone.
 #[derive(Default)]
 pub struct Masker {
-    /// The values of the variables that hold secrets, which are masked wherever they appear.
-    known_values: Option<LazyValues>,
+    sources: Option<LazySources>,
 }
 
 impl Masker {
-    /// `variables` is called when the first text is masked, which most events never get to.
-    pub fn lazy(variables: impl FnOnce() -> Vec<(String, String)> + Send + 'static) -> Self {
-        let secrets = || {
-            let secret = variables()
-                .into_iter()
-                .filter(|(name, value)| is_secret_variable(name, value));
-            secret.map(|(_, value)| value).collect()
+    /// `load` is called when the first text is masked, which most events never get to.
+    pub fn lazy(load: impl FnOnce() -> SecretSources + Send + 'static) -> Self {
+        let keep_secrets = || {
+            let mut sources = load();
+            sources
+                .variables
+                .retain(|(name, value)| is_secret_variable(name, value));
+            sources
         };
         Self {
-            known_values: Some(LazyLock::new(Box::new(secrets))),
+            sources: Some(LazyLock::new(Box::new(keep_secrets))),
         }
     }
 
@@ -40,11 +49,14 @@ impl Masker {
             return text.into();
         }
         let mut secrets = scan::secrets(text.as_bytes());
-        for value in self.known_values.iter().flat_map(|values| values.iter()) {
-            secrets.extend(
-                text.match_indices(value)
-                    .map(|(at, _)| at..at + value.len()),
-            );
+        if let Some(sources) = &self.sources {
+            for (_, value) in &sources.variables {
+                secrets.extend(
+                    text.match_indices(value)
+                        .map(|(at, _)| at..at + value.len()),
+                );
+            }
+            commands::find_added(text, &sources.options, &mut secrets);
         }
         if secrets.is_empty() {
             return text.into();
@@ -116,17 +128,17 @@ impl fmt::Debug for Masker {
     }
 }
 
-/// [`Masker::mask`] with no variables.
+/// [`Masker::mask`] with no sources.
 pub fn mask(text: &str) -> Cow<'_, str> {
     Masker::default().mask(text)
 }
 
-/// [`Masker::mask_and_cut`] with no variables.
+/// [`Masker::mask_and_cut`] with no sources.
 pub fn mask_and_cut(text: &str, length: usize, end: &str) -> String {
     Masker::default().mask_and_cut(text, length, end)
 }
 
-/// [`Masker::mask_json`] with no variables.
+/// [`Masker::mask_json`] with no sources.
 pub fn mask_json(value: &Value, length: usize) -> Value {
     Masker::default().mask_json(value, length)
 }

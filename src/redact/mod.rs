@@ -17,4 +17,4 @@ mod urls;
 mod values;
 
 pub use controls::escape_controls;
-pub use masker::{Masker, mask, mask_and_cut, mask_json};
+pub use masker::{Masker, SecretSources, mask, mask_and_cut, mask_json};

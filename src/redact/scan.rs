@@ -15,7 +15,7 @@ const FINDERS: [(&[&str], Finder); 8] = [
     (formats::KEY_HEADERS, formats::find_private_key),
     (&["://"], urls::find_credentials),
     (urls::WEBHOOKS, urls::find_webhook),
-    (commands::PROGRAMS, commands::find_arguments),
+    (commands::PROGRAMS, commands::find_built_in),
     (&["echo ", "printf "], commands::find_piped),
 ];
 

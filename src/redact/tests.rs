@@ -97,6 +97,10 @@ const CARRIERS: &[&str] = &[
     "openssl enc -pass pass:§",
     "keytool -storepass §",
     "http -a u:§ x",
+    "mysqldump -h db -p§ app",
+    "podman -r login -p § x",
+    "ldapsearch -x -w §",
+    "sudo -S ls <<< §",
 ];
 
 const KEPT: &[&str] = &[
@@ -127,6 +131,7 @@ const KEPT: &[&str] = &[
     "docker run --name mysql -p3306:3306 mysql",
     "sshpass -p $PW ssh -p 2222 host",
     "echo hello | sudo -s",
+    "sudo tee notes <<< greetings",
     "ssh://git@host:22/a/b",
 ];
 
@@ -173,10 +178,11 @@ fn a_variables_value_is_masked_anywhere_unless_it_is_an_ordinary_word() {
         ("API_TOKEN", "tr0ub4dor"),
         ("EDITOR", "helix-2024"),
     ];
-    let masker = Masker::lazy(move || {
-        variables
+    let masker = Masker::lazy(move || SecretSources {
+        variables: variables
             .map(|(name, value)| (name.into(), value.into()))
-            .into()
+            .into(),
+        options: Vec::new(),
     });
     let text = "dropdb postgres; echo tr0ub4dor helix-2024";
     assert_eq!(

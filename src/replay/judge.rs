@@ -7,7 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Options;
+use super::options::Options;
 use super::report::{Report, RuleReport, Sample, is_reported};
 use super::session::Session;
 use super::transcript::{EVENTS, Step};

@@ -7,6 +7,7 @@ mod context;
 mod find;
 mod judge;
 mod line;
+mod options;
 mod report;
 mod session;
 mod transcript;
@@ -16,29 +17,16 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 pub use find::Transcripts;
+pub use options::Options;
 pub use report::{Report, RuleReport, Samples};
 
-use crate::model::Seconds;
+use crate::system::environment;
 use judge::Worker;
 
 /// What the hook has, on the main thread of its process.
 const STACK_BYTES: usize = 8 << 20;
 /// Each worker loads rules and compiles regexes for itself.
 const MAX_WORKERS: usize = 8;
-
-#[derive(Default)]
-pub struct Options {
-    /// The folders of `--rules`.
-    pub rules: Vec<String>,
-    /// The folder that takes their place, or else the project's own, in the rules to compare with.
-    pub against: Option<String>,
-    /// Earlier events are history, and are not counted.
-    pub since: Option<Seconds>,
-    /// Packs, full ids or globs. If there are any, only those rules are reported.
-    pub only: Vec<String>,
-    /// How many to keep for each rule or difference.
-    pub samples: usize,
-}
 
 /// `advance` is called once for each of the transcripts.
 pub fn run(transcripts: &Transcripts, options: &Options, advance: impl Fn() + Sync) -> Report {
@@ -72,6 +60,7 @@ pub fn run(transcripts: &Transcripts, options: &Options, advance: impl Fn() + Sy
                 options.samples,
             );
         }
+        report.mask(&environment::masker());
         report
     })
 }

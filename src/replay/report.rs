@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::Options;
+use super::options::Options;
 use crate::engine::Hit;
 use crate::language::Level;
 use crate::model::{Event, Seconds};
 use crate::policy::key_matches;
-use crate::redact::mask_and_cut;
+use crate::redact::Masker;
 use crate::system::decisions::{TEXT_LENGTH, subject_of};
 
 /// A fault's message may quote the event, so there can be any number of different ones.
@@ -68,8 +68,7 @@ pub struct Sample {
     pub session: String,
     pub event: &'static str,
     pub tool: String,
-    /// Not masked yet, since few samples are ever shown.
-    #[serde(serialize_with = "masked")]
+    /// Masked only in the finished report, since few samples are kept that long.
     subject: String,
     pub message: String,
     pub rests_on_today: bool,
@@ -78,10 +77,6 @@ pub struct Sample {
 /// The latest ones that differ in their subjects, the latest first.
 #[derive(Default, Serialize)]
 pub struct Samples(pub Vec<Sample>);
-
-fn masked<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&mask_and_cut(text, TEXT_LENGTH, "…"))
-}
 
 pub(super) fn is_reported(options: &Options, id: &str) -> bool {
     options.only.is_empty() || options.only.iter().any(|key| key_matches(key, "", id))
@@ -96,25 +91,21 @@ impl Sample {
         rests_on_today: bool,
     ) -> Self {
         let text = |field| event.text(field).unwrap_or_default().to_owned();
-        let (session, tool, subject) = (
-            text("session_id"),
-            text("tool_name"),
-            subject_of(event).to_owned(),
-        );
+
         Self {
             time,
             project: project.into(),
-            session,
+            session: text("session_id"),
             event: event.kind.name(),
-            tool,
-            subject,
+            tool: text("tool_name"),
+            subject: subject_of(event).to_owned(),
             message,
             rests_on_today,
         }
     }
 
     pub fn subject(&self) -> String {
-        mask_and_cut(&self.subject, TEXT_LENGTH, "…")
+        self.subject.clone()
     }
 }
 
@@ -178,9 +169,25 @@ impl Report {
 
     pub(super) fn add_fault(&mut self, source: &str, message: &str) {
         let messages = self.faults.entry(source.to_owned()).or_default();
-        messages.insert(mask_and_cut(message, TEXT_LENGTH, "…"));
+        messages.insert(message.to_owned());
         if messages.len() > MAX_FAULTS_PER_SOURCE {
             messages.pop_last();
+        }
+    }
+
+    /// Masks and cuts the texts that came from events. Rules' messages are masked already.
+    pub(super) fn mask(&mut self, masker: &Masker) {
+        let masked = |text: &String| masker.mask_and_cut(text, TEXT_LENGTH, "…");
+        let of_rules = self.rules.values_mut().map(|rule| &mut rule.samples);
+        let of_differences = self.differences.iter_mut().map(|it| &mut it.samples);
+        for sample in of_rules
+            .chain(of_differences)
+            .flat_map(|samples| &mut samples.0)
+        {
+            sample.subject = masked(&sample.subject);
+        }
+        for messages in self.faults.values_mut() {
+            *messages = messages.iter().map(masked).collect();
         }
     }
 

@@ -1,6 +1,6 @@
 //! This process's environment, for masking the secrets in it.
 
-use crate::redact::Masker;
+use crate::redact::{Masker, SecretSources};
 
 /// The variables whose names and values are Unicode.
 pub fn variables() -> Vec<(String, String)> {
@@ -11,5 +11,8 @@ pub fn variables() -> Vec<(String, String)> {
 
 /// For text that belongs to no evaluation, such as a program's output. An evaluation has the masker of its world.
 pub fn masker() -> Masker {
-    Masker::lazy(variables)
+    Masker::lazy(|| SecretSources {
+        variables: variables(),
+        options: Vec::new(),
+    })
 }

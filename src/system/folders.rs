@@ -12,6 +12,10 @@ pub struct Folders {
     pub places: Places,
     /// Claude Code's folder for the user's settings.
     pub config: Option<String>,
+    /// The user's own layer of rules.
+    user_rules: Option<String>,
+    /// The rules under a `CLAUDE_CONFIG_DIR` that points into the project, which count as the project's.
+    pub redirected_rules: Option<String>,
     state: Option<String>,
     pub cache: Option<String>,
 }
@@ -38,19 +42,24 @@ impl Folders {
         let project = project.map_or_else(|| cwd.clone(), path::from_native);
         let home = home();
         let under_home = |folder| home.as_ref().map(|home| path::join(home, folder));
-        // A project's settings can set our environment, and must not supply their own trust or cache that way.
+        // A project's settings can set our environment, and must not supply their own trust, cache or user rules that way.
         let holds_home = home
             .as_ref()
             .is_some_and(|home| path::is_within(home, &project));
-        let chosen =
-            |name| variable(name).filter(|folder| holds_home || !path::is_within(folder, &project));
+        let is_in_project = |folder: &String| !holds_home && path::is_within(folder, &project);
+        let chosen = |name| variable(name).filter(|folder| !is_in_project(folder));
         let own = |name, usual| {
             chosen(name)
                 .or_else(|| under_home(usual))
                 .map(|folder| path::join(&folder, "hookrules"))
         };
+        let config = variable("CLAUDE_CONFIG_DIR").or_else(|| under_home(".claude"));
+        let mut user_rules = config.as_ref().map(|config| path::join(config, "rules"));
+        let redirected_rules = user_rules.take_if(|rules| is_in_project(rules));
         Self {
-            config: variable("CLAUDE_CONFIG_DIR").or_else(|| under_home(".claude")),
+            config,
+            user_rules: user_rules.or_else(|| under_home(".claude/rules")),
+            redirected_rules,
             state: own("XDG_STATE_HOME", ".local/state"),
             cache: own("XDG_CACHE_HOME", ".cache"),
             places: Places {
@@ -85,9 +94,7 @@ impl Folders {
     }
 
     pub fn user_rules(&self) -> Option<String> {
-        self.config
-            .as_ref()
-            .map(|config| path::join(config, "rules"))
+        self.user_rules.clone()
     }
 }
 

@@ -66,13 +66,26 @@ pub fn rule_folders(folders: &Folders, extra: &[String]) -> Vec<(Rank, String)> 
     found
 }
 
-/// Each one from the launch folder up to its git root, nearest first; without git, only the nearest.
+/// The folders of rule files that the project supplies, which need trust.
 pub fn project_folders(folders: &Folders) -> Vec<String> {
-    let (exists, mut found) = (|path: &str| fs::metadata(path).is_ok(), Vec::new());
+    let mut found = enclosing_folders(folders);
+    if let Some(redirected) = &folders.redirected_rules
+        && !found.contains(redirected)
+        && exists(redirected)
+    {
+        found.push(redirected.clone());
+    }
+    found
+}
+
+/// Each one from the launch folder up to its git root, nearest first; without git, only the nearest.
+fn enclosing_folders(folders: &Folders) -> Vec<String> {
+    let mut found = Vec::new();
     for folder in path::ancestors(&folders.places.project) {
+        let rules = path::join(folder, PROJECT_RULES);
         // What lies in the home folder is the user's.
-        if folders.places.home.as_deref() != Some(folder) {
-            found.extend(Some(path::join(folder, PROJECT_RULES)).filter(|rules| exists(rules)));
+        if folders.places.home.as_deref() != Some(folder) && exists(&rules) {
+            found.push(rules);
         }
         if git::is_checkout(folder) {
             return found;
@@ -80,4 +93,8 @@ pub fn project_folders(folders: &Folders) -> Vec<String> {
     }
     found.truncate(1);
     found
+}
+
+fn exists(path: &str) -> bool {
+    fs::metadata(path).is_ok()
 }

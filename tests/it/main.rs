@@ -8,6 +8,7 @@ mod commands;
 mod conditions;
 mod cookbook;
 mod doctor;
+mod engine;
 mod faults;
 mod generated;
 mod git;
