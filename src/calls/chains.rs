@@ -92,7 +92,11 @@ fn links(tokens: &[CodeToken], closers: &HashMap<usize, usize>, language: Role) 
                 });
             }
         }
-        let next = at + 1;
+        let next = match &tokens[at + 1..] {
+            // Ruby's and Elixir's `query!(…)`.
+            [CodeToken::Mark('!'), CodeToken::Mark('('), ..] => at + 2,
+            _ => at + 1,
+        };
         let arguments = match tokens.get(next) {
             Some(CodeToken::Mark('(')) => Some(next + 1..closers[&next]),
             // Ruby's `execute "…"`, or JavaScript's tagged template.
@@ -127,7 +131,7 @@ fn dot_after(tokens: &[CodeToken], closers: &HashMap<usize, usize>, start: usize
         match tokens.get(at)? {
             CodeToken::Dot => return Some(at),
             CodeToken::Mark('(' | '[') => at = closers[&at] + 1,
-            // Ruby's `destroy_all!` and TypeScript's `db!.orders`.
+            // A mark such as that of TypeScript's `db!.orders` does not end the chain.
             CodeToken::Newline | CodeToken::Mark('!' | '\\') => at += 1,
             _ => return None,
         }

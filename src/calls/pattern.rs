@@ -46,10 +46,17 @@ fn ends_chain(code: &InlineCode, last: &ChainLink, parts: &[LinkPattern], any_ca
             return false;
         };
         let fits_arguments =
-            |glob: &String| glob_matches(glob, code.arguments_text(link), any_case);
+            |glob: &String| arguments_match(glob, code.arguments_text(link), any_case);
         glob_matches(&part.name, &link.name, any_case)
             && part.arguments.as_ref().is_none_or(fits_arguments)
     })
+}
+
+/// Arguments can be as long as the script, so their start is compared before all of them are read.
+fn arguments_match(glob: &str, arguments: &str, ignore_case: bool) -> bool {
+    let fixed_start = glob.split(['*', '?', '[']).next().unwrap_or_default();
+    (ignore_case || arguments.starts_with(fixed_start))
+        && glob_matches(glob, arguments, ignore_case)
 }
 
 fn parse(pattern: &str) -> Result<Vec<LinkPattern>, CallPatternError> {

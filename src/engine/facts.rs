@@ -15,6 +15,7 @@ use super::session::Session;
 use crate::analyse;
 use crate::model::{Actions, Answer, Event, Failure, Seconds};
 use crate::policy::{ProgramView, Rank};
+use crate::push::{PushTargets, push_targets};
 use crate::redact::Masker;
 use crate::template::{Exposure, TextFilter};
 
@@ -31,7 +32,8 @@ pub struct Facts {
     pub volatile_reads: AtomicUsize,
     /// Values such as `command.args`, which are the same for each file of a command. The name is the field's.
     pub command_values: NameMemo<CommandValueKey, Value>,
-    /// By the view of the call and the index of the command.
+    /// These two are by the view of the call and the index of the command.
+    push_targets: NameMemo<(usize, usize), Arc<PushTargets>>,
     script_contents: NameMemo<(usize, usize), Arc<ScriptContents>>,
     git_roots: NameMemo<(), Option<String>>,
     git_statuses: NameMemo<(), Result<Arc<GitStatus>, Failure>>,
@@ -73,6 +75,7 @@ impl Facts {
             settings_work: AtomicUsize::new(0),
             volatile_reads: AtomicUsize::new(0),
             command_values: NameMemo::default(),
+            push_targets: NameMemo::default(),
             script_contents: NameMemo::default(),
             git_roots: NameMemo::default(),
             git_statuses: NameMemo::default(),
@@ -134,6 +137,15 @@ impl Facts {
         let key = (self.programs(authority).index(), command);
         self.script_contents
             .get_or_compute(key, "", || ScriptContents::read(scripts).into())
+    }
+
+    /// `command` is the index of a `git push`.
+    pub fn push_targets(&self, authority: Rank, command: usize) -> Arc<PushTargets> {
+        let commands = &self.actions(authority).commands;
+        let key = (self.programs(authority).index(), command);
+        self.push_targets.get_or_compute(key, "", || {
+            push_targets(&commands[command], &commands[..command], &*self.world).into()
+        })
     }
 
     pub fn git_root(&self, path: &str) -> Option<String> {

@@ -4,7 +4,6 @@ use crate::calls::InlineCode;
 use crate::model::{Role, Script};
 use crate::sql::{SqlStatement, statements_in_code, statements_in_sql};
 
-#[derive(Default)]
 pub struct ScriptContents {
     pub statements: Vec<SqlStatement>,
     /// Each script that is not SQL, with its index among the command's scripts.
@@ -13,17 +12,17 @@ pub struct ScriptContents {
 
 impl ScriptContents {
     pub fn read(scripts: &[Script]) -> Self {
-        let mut contents = Self::default();
+        let mut sql = Vec::new();
+        let mut code = Vec::new();
         for (index, script) in scripts.iter().enumerate() {
             if script.language == Role::Sql {
-                let statements = statements_in_sql(script, scripts);
-                contents.statements.extend(statements);
+                sql.push(script.text.as_str());
             } else {
-                let code = InlineCode::new(script);
-                contents.statements.extend(statements_in_code(&code));
-                contents.code.push((index, code));
+                code.push((index, InlineCode::new(script)));
             }
         }
-        contents
+        let mut statements = statements_in_sql(&sql);
+        statements.extend(code.iter().flat_map(|(_, code)| statements_in_code(code)));
+        Self { statements, code }
     }
 }

@@ -21,7 +21,7 @@ use crate::model::{
     FileOperation, GitEntry, GitField, GitOnLine, GitState, Head, PushField, Seconds, SessionField,
     TemplateError, TurnField, ValueName, VerdictField, Word, path,
 };
-use crate::push::{is_git_push, push_targets};
+use crate::push::is_git_push;
 use crate::template::{self, ACCESS, Exposure, JsonView, TextFilter, TextList, or_error};
 
 /// The values that are known only while effects are performed.
@@ -405,17 +405,14 @@ impl RuleValues {
     }
 
     fn push(&self, field: PushField) -> Option<Value> {
-        let index = self.subject.command?;
-        let commands = &self.scope.actions().commands;
-        let targets = push_targets(
-            &commands[index],
-            &commands[..index],
-            &*self.scope.facts.world,
-        );
+        let scope = &self.scope;
+        let targets = scope
+            .facts
+            .push_targets(scope.rule.view, self.subject.command?);
         Some(match field {
-            PushField::Branches => self.view(targets.branches),
-            PushField::Forced => self.view(targets.forced),
-            PushField::Unleased => self.view(targets.unleased),
+            PushField::Branches => self.view(targets.branches.clone()),
+            PushField::Forced => self.view(targets.forced.clone()),
+            PushField::Unleased => self.view(targets.unleased.clone()),
             PushField::Unknown => targets.is_unknown.into(),
             PushField::Mirror => targets.is_mirror.into(),
         })

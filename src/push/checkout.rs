@@ -1,6 +1,6 @@
 //! The repository that a push starts from, as it will be when the push runs.
 
-use crate::model::{Command, Head, World};
+use crate::model::{Command, Head, Word, World};
 
 /// These choose another repository than that of the folder.
 const REPOSITORY_OPTIONS: [&str; 3] = ["--git-dir", "--bare", "--namespace"];
@@ -51,6 +51,31 @@ impl<'a> PushingCheckout<'a> {
         }
     }
 
+    /// Puts the branch's name in place of `$(git branch --show-current)`, the usual way for a line to name it.
+    pub fn with_own_branch_filled_in(
+        &self,
+        operands: &[Word],
+        push: &Command,
+        earlier: &[Command],
+    ) -> Vec<Word> {
+        let mut operands = operands.to_vec();
+        let Some(query) = earlier.last() else {
+            return operands;
+        };
+        if query.cwd == push.cwd
+            && prints_current_branch(query)
+            && let Some(branch) = self.current_branch()
+        {
+            for word in operands.iter_mut().filter(|word| !word.known) {
+                let text = word.text.replace(&format!("$({})", query.text), &branch);
+                if text != word.text && !text.contains(['$', '`', '%', '{']) {
+                    *word = Word::known(text);
+                }
+            }
+        }
+        operands
+    }
+
     /// The local branches, with one that the line creates. `None` if they are not known.
     pub fn branches(&self) -> Option<Vec<String>> {
         let mut branches = self.world.git_branches(self.root()?).ok()?;
@@ -59,5 +84,15 @@ impl<'a> PushingCheckout<'a> {
             _ => {}
         }
         Some(branches)
+    }
+}
+
+fn prints_current_branch(command: &Command) -> bool {
+    let words = std::iter::once(&command.program).chain(&command.words);
+    match words.map(|word| word.text.as_str()).collect::<Vec<_>>()[..] {
+        ["git", "branch"] => command.has_option("--show-current"),
+        ["git", "rev-parse", "HEAD"] => command.has_option("--abbrev-ref"),
+        ["git", "symbolic-ref", "HEAD"] => true,
+        _ => false,
     }
 }

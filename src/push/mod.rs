@@ -8,4 +8,4 @@ mod refspec;
 mod settings;
 mod targets;
 
-pub use targets::{is_git_push, push_targets};
+pub use targets::{PushTargets, is_git_push, push_targets};

@@ -28,6 +28,7 @@ pub fn is_git_push(command: &Command) -> bool {
 pub fn push_targets(command: &Command, earlier: &[Command], world: &dyn World) -> PushTargets {
     let operands = command.words.get(1..).unwrap_or_default();
     let checkout = PushingCheckout::of(command, world);
+    let operands = checkout.with_own_branch_filled_in(operands, command, earlier);
     let settings = PushSettings::new(command, earlier, checkout.folder.as_deref(), world);
     let repo_option = command.options.iter().rfind(|option| option.is("--repo"));
     let named_remote = operands.first().or_else(|| repo_option?.value.as_ref());
@@ -42,7 +43,7 @@ pub fn push_targets(command: &Command, earlier: &[Command], world: &dyn World) -
         remote,
         targets: PushTargets::default(),
     };
-    push.add_all(operands);
+    push.add_all(&operands);
     push.targets
 }
 

@@ -1,5 +1,7 @@
 //! Splits SQL into tokens, with the commands of psql, mysql, sqlite3, sqlcmd and SQL*Plus that may stand between them.
 
+use std::collections::HashMap;
+
 use super::token::SqlToken;
 
 /// After these, `#name` is a temporary table of SQL Server and not a comment of MySQL.
@@ -48,6 +50,8 @@ struct SqlLexer<'s> {
     delimiter: Option<&'s str>,
     /// The openers of strings and comments that were found to have no end. None is searched for twice.
     unclosed: Vec<&'s str>,
+    /// How often each tag such as `$body$` occurs, so that one which stands alone costs no search for its end.
+    dollar_tags: HashMap<&'s str, usize>,
     /// It is reading the arguments of a client's command.
     in_client_command: bool,
 }
@@ -61,6 +65,7 @@ impl<'s> SqlLexer<'s> {
             starts_line: true,
             delimiter: None,
             unclosed: Vec::new(),
+            dollar_tags: count_dollar_tags(sql),
             in_client_command: false,
         };
         lexer.read_all();
@@ -321,10 +326,8 @@ impl<'s> SqlLexer<'s> {
 
     /// PostgreSQL's `$$…$$` and `$body$…$body$`. Without an end, such text is a shell's variables.
     fn dollar_quoted(&mut self) -> Option<String> {
-        let after_tag = self.rest[1..].trim_start_matches(is_word_character);
-        let opened = after_tag.strip_prefix('$')?;
-        let tag = &self.rest[..self.rest.len() - opened.len()];
-        let (content, after) = opened.split_once(tag)?;
+        let tag = dollar_tag(self.rest).filter(|tag| self.dollar_tags.get(tag) > Some(&1))?;
+        let (content, after) = self.rest[tag.len()..].split_once(tag)?;
         self.rest = after;
         Some(content.to_owned())
     }
@@ -377,6 +380,26 @@ impl<'s> SqlLexer<'s> {
             _ => None,
         }
     }
+}
+
+/// The `$$` or `$body$` that `text` starts with.
+fn dollar_tag(text: &str) -> Option<&str> {
+    let name = text.strip_prefix('$')?;
+    let after = name
+        .trim_start_matches(is_word_character)
+        .strip_prefix('$')?;
+    Some(&text[..text.len() - after.len()])
+}
+
+fn count_dollar_tags(sql: &str) -> HashMap<&str, usize> {
+    let mut counts = HashMap::new();
+    for tag in sql
+        .match_indices('$')
+        .filter_map(|(at, _)| dollar_tag(&sql[at..]))
+    {
+        *counts.entry(tag).or_default() += 1;
+    }
+    counts
 }
 
 fn is_word_character(character: char) -> bool {

@@ -1,12 +1,14 @@
 //! From a script to its statements.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use super::dynamic::{runs_built_strings, strings_that_run};
 use super::lex::readings;
 use super::split::split_statements;
 use super::statement::{SqlStatement, statements_of};
 use super::token::{SqlToken, keyword_at};
 use crate::calls::{InlineCode, strings_handed_to};
-use crate::model::Script;
 use crate::pattern::glob_matches;
 
 /// SQL in a string in SQL in a string… Text that is nested deeper than this counts as any statement.
@@ -42,16 +44,22 @@ const FIRST_WORDS: &[&str] = &[
     "set", "show", "start", "truncate", "update", "use", "vacuum", "with",
 ];
 
-/// The statements of a script that is SQL. `all` are the scripts of its command, which may call what it defines.
-pub fn statements_in_sql(script: &Script, all: &[Script]) -> Vec<SqlStatement> {
-    let is_used = |routine: &str| {
-        let is_boundary = |next: char| !next.is_alphanumeric() && next != '_';
-        let words = all.iter().flat_map(|script| script.text.split(is_boundary));
-        let mut mentions = words.filter(|word| word.eq_ignore_ascii_case(routine));
-        // A name with other characters is not found this way, so it may well be used.
-        routine.contains(is_boundary) || !routine.is_ascii() || mentions.nth(1).is_some()
-    };
-    read(&script.text, 0, &is_used)
+/// The statements of one command's SQL scripts. They go together, since one may call what another defines.
+pub fn statements_in_sql(scripts: &[&str]) -> Vec<SqlStatement> {
+    let is_boundary = |next: char| !next.is_alphanumeric() && next != '_';
+    let mentions = LazyCell::new(|| {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for word in scripts.iter().flat_map(|sql| sql.split(is_boundary)) {
+            *counts.entry(word.to_lowercase()).or_default() += 1;
+        }
+        counts
+    });
+    // Its definition is one mention. A name that is not one plain word has none, and so counts as used.
+    let is_used = |routine: &str| mentions.get(routine) != Some(&1);
+    scripts
+        .iter()
+        .flat_map(|sql| read(sql, 0, &is_used))
+        .collect()
 }
 
 /// The statements that inline code hands to a database call, as in `cursor.execute("…")`.

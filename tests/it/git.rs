@@ -172,6 +172,18 @@ fn a_forced_push_to_an_unknown_branch_asks() {
         &[
             ("allow", "git push --force-with-lease"),
             ("allow", "git push origin \"$BRANCH\""),
+            (
+                "allow",
+                "git push -f origin \"$(git branch --show-current)\"",
+            ),
+            (
+                "allow",
+                "git push -f origin HEAD:$(git rev-parse --abbrev-ref HEAD)",
+            ),
+            (
+                "ask",
+                "git push -f origin $(git -C .. branch --show-current)",
+            ),
             ("allow", "git push -f origin \"$COMMIT:topic/b\""),
             ("allow", "ssh build git push -f origin HEAD:topic/b"),
             ("ask", "git push --force-with-lease origin \"$BRANCH\""),

@@ -1,6 +1,5 @@
 //! The SQL reader, and the `sql` and `call` keys of a command condition.
 
-use hookrules::model::{Role, Script};
 use hookrules::sql::{SqlStatement, statement_matches, statements_in_sql};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -8,12 +7,7 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 
 fn read(sql: &str) -> Vec<SqlStatement> {
-    let scripts = [Script {
-        language: Role::Sql,
-        text: sql.to_owned(),
-        data: Vec::new(),
-    }];
-    statements_in_sql(&scripts[0], &scripts)
+    statements_in_sql(&[sql])
 }
 
 /// Each row is `INPUT ⇒ EXPECTED`, and `⏎` is a line break.
