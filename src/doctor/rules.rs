@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::findings::{DoctorFindings, Severity, some_of};
 use crate::engine;
 use crate::language::{Level, Rule};
-use crate::model::{Answer, EventKind, EventSet, Host};
+use crate::model::{Answer, EventKind, EventSet, Failure, Host, RuleError};
 use crate::policy::{Candidate, Policy};
 use crate::system::folders::Folders;
 use crate::system::process;
@@ -41,7 +41,10 @@ pub fn check_files(policy: &Policy, findings: &mut DoctorFindings) {
     );
     for fault in policy.faults() {
         let message = format!("{}: {}", fault.source, fault.message);
-        if fault.message.contains("`hookrules trust`") {
+        if matches!(
+            fault.cause,
+            Some(Failure::Rule(RuleError::AwaitsTrust { .. }))
+        ) {
             findings.add(
                 Severity::Error,
                 "untrusted-rules",

@@ -13,7 +13,7 @@ use super::request::Request;
 use super::scripts::ScriptContents;
 use super::session::Session;
 use crate::analyse;
-use crate::model::{Actions, Answer, Event, Failure, Seconds};
+use crate::model::{Actions, Answer, Catalog, Event, Failure, Seconds};
 use crate::policy::{ProgramView, Rank};
 use crate::push::{PushTargets, push_targets};
 use crate::redact::Masker;
@@ -107,6 +107,17 @@ impl Facts {
                 Arc::default()
             }
         })
+    }
+
+    /// Whether the finished call succeeded. `None` if that is not known, or its work goes on in the background.
+    pub fn call_succeeded(&self, authority: Rank) -> Option<bool> {
+        if self.event.succeeded == Some(true)
+            && let Some(tool) = self.programs(authority).tool_of(&self.event)
+            && tool.runs_in_background()
+        {
+            return None;
+        }
+        self.event.succeeded
     }
 
     /// Takes an analysis that was made earlier, when the disk may have been different.

@@ -33,13 +33,14 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
     if turn_needs_it || sightings.needs_payload {
         record = Some(Record::with_payload(
             &facts.event,
+            facts.call_succeeded(Rank::User),
             facts.now,
             sightings.files,
             facts.masker(),
         ));
     } else if sightings.needs_files {
         record = Some(Record::without_payload(
-            &facts.event,
+            facts.call_succeeded(Rank::User),
             facts.now,
             sightings.files,
         ));

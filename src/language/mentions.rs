@@ -1,6 +1,5 @@
 //! Which values, functions and settings a rule's templates may use. Trust depends on this, so it errs towards yes.
 
-use crate::model::TemplateFunction;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
@@ -9,6 +8,7 @@ use super::rule::Mentions;
 use super::source::{Setting, SourceEntry};
 use super::text::is_template;
 use super::uses::{TemplateUse, UseKind, expression_uses, template_uses};
+use crate::model::TemplateFunction;
 
 /// The names of the functions that may look at the disk.
 fn disk_functions() -> impl Iterator<Item = &'static str> {

@@ -16,9 +16,9 @@ use super::problem::{Problem, ProblemKind};
 use super::recover;
 use super::rule::{Mentions, Rule};
 use super::shapes::Json;
-use super::source::{Breakage, Setting, Source, SourceEntry};
+use super::source::{Breakage, Level, Setting, Source, SourceEntry};
 use super::tool::tool_names_in;
-use crate::pattern::check_glob;
+use crate::pattern::{check_glob, check_glob_size};
 
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_SYNTAX_ERRORS: usize = 50;
@@ -98,7 +98,7 @@ impl SourceReader {
             "program" => self.programs(value),
             "tool" => self.tools(value),
             "pack" => self.source.config.packs = by_name(self.entries(value, Self::value)),
-            "level" => self.source.config.levels = by_name(self.entries(value, Self::value)),
+            "level" => self.levels(value),
             "test" => {}
             unknown => {
                 self.may_hide_guard |=
@@ -177,6 +177,22 @@ impl SourceReader {
                 return self.problem(ProblemKind::InvalidValue, program.span, message);
             }
             self.source.programs.push(program);
+        }
+    }
+
+    fn levels(&mut self, table: TomlValue) {
+        for level in self.entries(table, Self::value) {
+            match check_glob_size(&level.name) {
+                Ok(()) => drop(self.source.config.levels.insert(level.name, level.value)),
+                Err(why) => {
+                    self.may_hide_guard |= level.value >= Level::Ask;
+                    self.problem(
+                        ProblemKind::BadGlob,
+                        level.span,
+                        format!("invalid glob: {why}"),
+                    );
+                }
+            }
         }
     }
 

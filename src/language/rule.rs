@@ -7,6 +7,7 @@ use super::effect::{Effects, Per};
 use super::problem::ProblemKind;
 use super::text::{Text, parse_duration, parse_size};
 use crate::model::{Answer, EventKind, EventSet, Host};
+use crate::pattern::check_glob_size;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Rule {
@@ -150,6 +151,13 @@ impl Rule {
                 "earlier",
                 "`since` cannot have a `since` or a `count` of its own",
             );
+        }
+        let watches = self
+            .earlier()
+            .flat_map(|earlier| earlier.since.iter().chain([earlier]));
+        let mut rule_globs = watches.flat_map(|watch| watch.rule.iter());
+        if let Err(why) = rule_globs.try_for_each(|glob| check_glob_size(glob)) {
+            invalid("earlier", &format!("invalid glob: {why}"));
         }
         for (key, error) in self.quantity_errors() {
             invalid(key, &error);

@@ -14,6 +14,7 @@ pub struct Event {
     /// Further names that `tool` matches, such as `Edit` and `Write` for a patch.
     pub tool_aliases: Vec<String>,
     /// Whether a finished call succeeded. `None` if the host does not say, or the call is still running.
+    /// For a tool that always runs in the background, only its `[tool]` table tells the latter.
     pub succeeded: Option<bool>,
 }
 
@@ -21,7 +22,6 @@ impl Event {
     /// An event as Claude Code sends it.
     pub fn new(kind: EventKind, payload: Value) -> Self {
         let unfinished = payload["tool_input"]["run_in_background"] == true
-            || payload["tool_name"] == "Monitor"
             || payload["tool_response"]["interrupted"] == true
             || payload["tool_response"]["backgroundTaskId"].is_string();
         let succeeded = match kind {

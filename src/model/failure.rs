@@ -145,6 +145,9 @@ pub enum RuleError {
     BadSchema { path: String, why: String },
     #[error("the schema `{path}` cannot be used: it is missing")]
     MissingSchema { path: String },
+    /// `parts` are labels such as `[program]`.
+    #[error("not in force until the user runs `hookrules trust`: {}", .parts.join(", "))]
+    AwaitsTrust { parts: Vec<String> },
     #[error("a glob cannot be used: {why}")]
     BadGlob { why: String },
     #[error("`times` is a whole number, not `{text}`")]

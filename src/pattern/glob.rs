@@ -7,6 +7,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::braces::{MAX_ALTERNATIVES, alternatives_for, expand_braces};
 use super::prefilter::{could_start, holds_every_literal};
+use crate::model::{Failure, RuleError};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
@@ -17,6 +18,15 @@ pub enum GlobError {
     /// `why` holds the `glob` crate's words.
     #[error("{why}")]
     Malformed { why: &'static str },
+}
+
+impl From<GlobError> for Failure {
+    fn from(error: GlobError) -> Self {
+        RuleError::BadGlob {
+            why: error.to_string(),
+        }
+        .into()
+    }
 }
 
 /// Matches a whole word, in which `*` also crosses `/`.

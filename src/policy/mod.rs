@@ -15,7 +15,7 @@ pub use level::{Standing, key_matches};
 pub use programs::ProgramView;
 
 use crate::language::{Json, Key, Level, Pack, Part, Row, Rule};
-use crate::model::{EventKind, Failure, Fault};
+use crate::model::{EventKind, Failure, Fault, RuleError};
 
 pub struct Policy {
     /// Highest layer first, and by name within a layer.
@@ -329,13 +329,6 @@ impl Policy {
                     breakage.summary
                 ));
             }
-            let suspended = pack.suspended();
-            if !suspended.is_empty() {
-                fault(format!(
-                    "not in force until the user runs `hookrules trust`: {}",
-                    suspended.join(", ")
-                ));
-            }
             for (name, settings) in &pack.pack.config.packs {
                 let named: Vec<_> = self
                     .packs
@@ -354,6 +347,13 @@ impl Policy {
                         "the pack `{name}` has no setting `{setting}`; run `hookrules lint`"
                     ));
                 }
+            }
+            let parts = pack.suspended();
+            if !parts.is_empty() {
+                faults.push(Fault::of(
+                    pack.file().unwrap_or_default(),
+                    RuleError::AwaitsTrust { parts },
+                ));
             }
         }
         faults

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::context::Context;
 use super::line::{self, Block, Line};
 use crate::model::EventKind::{self, *};
-use crate::model::{Event, Seconds, path};
+use crate::model::{BYTE_ORDER_MARK, Event, Seconds, path};
 use crate::runner::MAX_EVENT_BYTES;
 
 /// The events that a transcript shows. It holds no trace of the others.
@@ -118,7 +118,7 @@ impl Transcript {
         {
             Some(Ok(1..)) => {
                 let text = bytes
-                    .strip_prefix("\u{feff}".as_bytes())
+                    .strip_prefix(BYTE_ORDER_MARK.as_bytes())
                     .unwrap_or(&bytes)
                     .trim_ascii();
                 if !text.is_empty() && !line::is_bookkeeping(text) {

@@ -10,9 +10,9 @@ use super::exposure::TextFilter;
 use super::value::error;
 use crate::model::{
     AfterVisit, EntryKind, Failure, GitState, Places, Seconds, Stat, TemplateError, World, path,
-    walk,
+    walk, without_byte_order_mark,
 };
-use crate::pattern::{PathGlob, expand_braces, glob_matches};
+use crate::pattern::{PathGlob, check_glob_size, expand_braces, glob_matches};
 
 /// No template can spell this name.
 pub const ACCESS: &str = "$access";
@@ -93,9 +93,7 @@ impl Access {
         if !self.trusted && self.is_hidden_from_git(&self.real(&resolved))? {
             return Err(needs_trust(written));
         }
-        Ok(Some(
-            text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
-        ))
+        Ok(Some(without_byte_order_mark(&text).replace("\r\n", "\n")))
     }
 
     fn is_hidden_from_git(&self, file: &str) -> Result<bool, Failure> {
@@ -114,6 +112,7 @@ impl Access {
 
     /// The matching paths, sorted, and relative if the pattern is. As in a shell, a wildcard skips hidden names.
     pub fn glob(&self, pattern: &str) -> Result<Vec<String>, Failure> {
+        check_glob_size(pattern)?;
         let is_relative = !path::is_absolute(pattern) && !pattern.starts_with('~');
         let mut search = GlobSearch {
             world: &*self.world,

@@ -17,7 +17,7 @@ use super::value::{error, is_list, items};
 use super::view::JsonView;
 use crate::language::parse_duration;
 use crate::model::{Failure, Seconds, TemplateError, TemplateFunction};
-use crate::pattern::{Regex, RegexMatch, glob_matches};
+use crate::pattern::{Regex, RegexMatch, check_glob_size, glob_matches};
 
 const BRIEF_ITEMS: usize = 5;
 
@@ -232,12 +232,17 @@ fn matching(value: Value, regex: &str) -> Result<Value, Error> {
 }
 
 /// Whether a text matches a glob, or one of a list of them.
-fn like(text: Option<&str>, globs: Value) -> bool {
-    let matches = |glob: &Value| {
-        text.zip(glob.as_str())
-            .is_some_and(|(text, glob)| glob_matches(glob, text, false))
+fn like(text: Option<&str>, globs: Value) -> Result<bool, Error> {
+    let Some(text) = text else {
+        return Ok(false);
     };
-    items(&globs).iter().any(matches)
+    for glob in items(&globs).iter().filter_map(Value::as_str) {
+        check_glob_size(glob).map_err(error)?;
+        if glob_matches(glob, text, false) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The first group of the first match, or all of it. Undefined if there is none.

@@ -596,3 +596,21 @@ fn half_a_row_is_dropped_from_a_json_log_and_a_whole_one_is_kept() {
         assert_eq!(logged_calls(&sandbox), expected);
     }
 }
+
+#[test]
+fn a_glob_too_large_to_match_in_full_makes_its_guard_ask() {
+    let glob = "{a,b}".repeat(13);
+    let last_alternative = "b".repeat(13);
+    for condition in [
+        "command = { name = 'open', arg = '{{ settings.glob }}' }",
+        "command = 'open'\nif = 'command.args[0] is like(settings.glob)'",
+        "command = 'open'\nif = 'glob(settings.glob)'",
+    ] {
+        let sandbox = Sandbox::new();
+        let rule = format!("[[rule]]\nid = 'it'\n{condition}\nblock = 'no'\n");
+        sandbox.user_rules("mine", &format!("settings.glob = '{glob}'\n{rule}"));
+        let run = sandbox.bash(&format!("open {last_alternative}"));
+        assert_eq!(run.decision(), "ask", "{condition}");
+        assert!(run.reason().contains("alternatives"), "{run:?}");
+    }
+}

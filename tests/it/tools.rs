@@ -184,7 +184,11 @@ fn a_broken_table_fails_closed() {
 fn a_line_counts_as_passed_only_if_the_tool_reports_its_status() {
     let rule = "[[rule]]\nid = 'tested'\ncommand = 'deploy'\n\
                 unless.earlier = { command = 'pytest', ok = true }\nblock = 'test first'\n";
-    for (keys, expected) in [("", "block"), ("exit_status = true\n", "allow")] {
+    for (keys, expected) in [
+        ("", "block"),
+        ("exit_status = true\n", "allow"),
+        ("exit_status = true\nbackground = true\n", "block"),
+    ] {
         let sandbox = with_tables(&format!("{RUN_COMMAND}{keys}{rule}"));
         let call = json!({ "tool_name": "mcp__box__run", "tool_input": { "line": "pytest" } });
         sandbox.send("PostToolUse", call).assert_silent();

@@ -70,7 +70,7 @@ fn matching_subjects(
     if !applies_to(earlier, scope, part) {
         return Ok(Vec::new());
     }
-    let line_succeeded = scope.facts.event.succeeded;
+    let line_succeeded = scope.facts.call_succeeded(scope.rule.view);
     // The commands that have succeeded if this one runs at all.
     let required: BTreeSet<usize> = match part {
         EventPart::AheadOf { command } => {

@@ -151,9 +151,18 @@ impl MatcherContext<'_> {
         Ok(list.patterns.iter().find_map(|pattern| test(pattern)))
     }
 
+    fn any_glob(&self, glob: &Text, test: impl Fn(&str) -> Option<Bindings>) -> Tested {
+        if let Some(literal) = glob.literal() {
+            return Ok(test(literal));
+        }
+        let list = self.rule.patterns(glob)?;
+        list.check_as_globs()?;
+        Ok(list.patterns.iter().find_map(|pattern| test(pattern)))
+    }
+
     fn glob(&self, glob: &Text, value: &FieldValue, ignore_case: bool) -> Tested {
         let on_text = |text: &str| {
-            self.any_string(glob, |glob| {
+            self.any_glob(glob, |glob| {
                 matched_if(glob_matches(glob, text, ignore_case))
             })
         };
@@ -176,9 +185,9 @@ impl MatcherContext<'_> {
                     mode: self.mode,
                     ignore_case: ignore_case || self.places.ignore_case,
                 };
-                self.any_string(glob, |glob| matched_if(test.matches(glob)))
+                self.any_glob(glob, |glob| matched_if(test.matches(glob)))
             }
-            ValueForm::Name(command) => self.any_string(glob, |glob| {
+            ValueForm::Name(command) => self.any_glob(glob, |glob| {
                 let taken = name_matches(glob, command, self.mode, ignore_case)?;
                 Some(Bindings {
                     name_words: Some(taken),

@@ -27,13 +27,13 @@ pub struct Record {
 impl Record {
     /// Keeps only what `earlier.files` needs.
     pub fn without_payload(
-        event: &Event,
+        ok: Option<bool>,
         time: Seconds,
         watches: BTreeMap<String, Vec<String>>,
     ) -> Self {
         Self {
             time,
-            ok: event.succeeded,
+            ok,
             watches,
             payload: Value::Null,
         }
@@ -41,6 +41,7 @@ impl Record {
 
     pub fn with_payload(
         event: &Event,
+        ok: Option<bool>,
         time: Seconds,
         watches: BTreeMap<String, Vec<String>>,
         masker: &Masker,
@@ -56,7 +57,7 @@ impl Record {
         }
         Self {
             payload,
-            ..Self::without_payload(event, time, watches)
+            ..Self::without_payload(ok, time, watches)
         }
     }
 

@@ -6,7 +6,6 @@ use super::bindings::{RuleBindings, TemplateView};
 use super::checker::Checker;
 use super::subject::MatchTarget;
 use super::{glob, regex};
-
 use crate::language::{
     TemplateUse, UseKind, expression_uses, is_template, parse_duration, suggest, template_uses,
     variant_help,

@@ -40,7 +40,7 @@ impl<'a> Checkpoint<'a> {
         if entries.iter().any(is_partly_staged) {
             staged_by_us = own_staging.paths()?;
         }
-        let listed = StageList::new(&effect.stage, &effect.base, &folders.places);
+        let listed = StageList::new(&effect.stage, &effect.base, &folders.places)?;
         entries.retain(|entry| {
             let file = path::join(&root, &entry.path);
             matches!(entry.state, GitState::Untracked | GitState::Tracked { .. })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::model::{Places, path};
-use crate::pattern::{PathGlob, expand_braces};
+use crate::pattern::{GlobError, PathGlob, check_glob_size, expand_braces};
 
 pub struct StageList<'a> {
     included: PathSet<'a>,
@@ -12,18 +12,19 @@ pub struct StageList<'a> {
 
 impl<'a> StageList<'a> {
     /// Relative patterns start at `base`, and one that starts with `!` excludes.
-    pub fn new(patterns: &[String], base: &'a str, places: &'a Places) -> Self {
+    pub fn new(patterns: &[String], base: &'a str, places: &'a Places) -> Result<Self, GlobError> {
         let mut list = Self {
             included: PathSet::new(base, places),
             excluded: PathSet::new(base, places),
         };
         for pattern in patterns.iter().filter(|pattern| !pattern.is_empty()) {
+            check_glob_size(pattern)?;
             match pattern.strip_prefix('!') {
                 Some(pattern) => list.excluded.add(pattern),
                 None => list.included.add(pattern),
             }
         }
-        list
+        Ok(list)
     }
 
     /// `file` is an absolute path.
@@ -85,7 +86,7 @@ mod tests {
         };
         let patterns =
             ["notes", "app/[id].tsx", "*.{md,txt}", "!notes/private", ""].map(String::from);
-        let list = StageList::new(&patterns, "/p", &places);
+        let list = StageList::new(&patterns, "/p", &places).unwrap();
         for file in ["/p/notes/a/b", "/p/app/[id].tsx", "/p/docs/a.txt"] {
             assert!(list.contains(file), "{file}");
         }

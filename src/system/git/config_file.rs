@@ -4,7 +4,7 @@ use std::fs;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use crate::model::GitSetting;
+use crate::model::{GitSetting, without_byte_order_mark};
 use crate::system::files::is_missing;
 
 /// The settings in a file, in order; none if it is missing. `None` if it cannot be read or understood.
@@ -27,7 +27,7 @@ pub fn from_listing(listing: &str) -> Vec<GitSetting> {
 }
 
 fn parse(text: &str) -> Option<Vec<GitSetting>> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = without_byte_order_mark(text).replace("\r\n", "\n");
     let mut input = text.chars().peekable();
     let mut section = String::new();
     let mut settings = Vec::new();
