@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::chains::InlineCode;
-use super::tokens::CodeToken;
+use super::tokens::CallToken;
 
 /// Stands in a string for a part that is computed, as in `"DROP TABLE " + name`.
 const COMPUTED: &str = "${computed}";
@@ -21,17 +21,17 @@ pub fn strings_handed_to(code: &InlineCode, is_wanted: impl Fn(&str) -> bool) ->
         }
         for at in link.arguments.clone() {
             match &code.tokens[at] {
-                CodeToken::Text(_) => {
+                CallToken::Text(_) => {
                     found.push(joined_string(code, at..link.arguments.end).0);
                     break;
                 }
                 // That call is looked at in its own turn.
-                CodeToken::Name(name)
+                CallToken::Name(name)
                     if is_wanted(name) && code.closers.contains_key(&(at + 1)) =>
                 {
                     break;
                 }
-                CodeToken::Name(name) => {
+                CallToken::Name(name) => {
                     let assigned = assignments.get_or_insert_with(|| assigned_strings(code));
                     if let Some(strings) = assigned.get_mut(name.as_str()) {
                         found.append(strings);
@@ -54,20 +54,20 @@ fn joined_string(code: &InlineCode, range: Range<usize>) -> (String, usize) {
     while at < range.end {
         let is_operand = joined.ends_with(COMPUTED);
         match &tokens[at] {
-            CodeToken::Text(text) => joined.push_str(text),
+            CallToken::Text(text) => joined.push_str(text),
             // PHP and Perl concatenate with a dot, which elsewhere calls a method such as `format`.
-            CodeToken::Dot if !is_operand && code.closers.contains_key(&(at + 2)) => break,
-            CodeToken::Mark('+') | CodeToken::Dot => {}
-            CodeToken::Name(_) if follows_operator && is_operand => {}
-            CodeToken::Name(_) if follows_operator => joined.push_str(COMPUTED),
-            CodeToken::Mark('(' | '[') if is_operand => at = code.closers[&at],
-            CodeToken::Newline | CodeToken::Mark('\\') => {
+            CallToken::Dot if !is_operand && code.closers.contains_key(&(at + 2)) => break,
+            CallToken::Mark('+') | CallToken::Dot => {}
+            CallToken::Name(_) if follows_operator && is_operand => {}
+            CallToken::Name(_) if follows_operator => joined.push_str(COMPUTED),
+            CallToken::Mark('(' | '[') if is_operand => at = code.closers[&at],
+            CallToken::Newline | CallToken::Mark('\\') => {
                 at += 1;
                 continue;
             }
             _ => break,
         }
-        follows_operator = matches!(tokens.get(at), Some(CodeToken::Mark('+') | CodeToken::Dot));
+        follows_operator = matches!(tokens.get(at), Some(CallToken::Mark('+') | CallToken::Dot));
         at += 1;
     }
     (joined, at)
@@ -75,7 +75,7 @@ fn joined_string(code: &InlineCode, range: Range<usize>) -> (String, usize) {
 
 /// By variable: the strings in `query = "…"`, `query += "…"` and `for query in ["…", "…"]`.
 fn assigned_strings(code: &InlineCode) -> HashMap<&str, Vec<String>> {
-    use CodeToken::{Dot, Mark, Name, Text};
+    use CallToken::{Dot, Mark, Name, Text};
     let tokens = &code.tokens;
     let mut assigned: HashMap<&str, Vec<String>> = HashMap::new();
     let mut at = 0;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::tokens::{CodeToken, code_tokens};
+use super::tokens::{CallToken, call_tokens};
 use crate::model::{Role, Script};
 
 /// After a name, these words go on with the statement and are no argument: `User.delete_all if ready`.
@@ -14,10 +14,10 @@ const MODIFIERS: &[&str] = &[
 /// One script, read for its calls.
 #[derive(Debug)]
 pub struct InlineCode {
-    pub(super) tokens: Vec<CodeToken>,
+    pub(super) tokens: Vec<CallToken>,
     /// For each opening bracket, the index of the token that closes it, or the number of tokens if none does.
     pub(super) closers: HashMap<usize, usize>,
-    pub(super) links: Vec<ChainLink>,
+    pub(super) links: Vec<CallLink>,
     /// The code with no white space or comments, and with every string in double quotes.
     compact: String,
     /// Where each token starts in `compact`, and where the last one ends.
@@ -25,7 +25,7 @@ pub struct InlineCode {
 }
 
 #[derive(Debug)]
-pub(super) struct ChainLink {
+pub(super) struct CallLink {
     /// Empty for a receiver that is no name, as in `(await open()).drop()`.
     pub name: String,
     /// A range of tokens.
@@ -37,7 +37,7 @@ pub(super) struct ChainLink {
 
 impl InlineCode {
     pub fn new(script: &Script) -> Self {
-        let tokens = code_tokens(script);
+        let tokens = call_tokens(script);
         let closers = closers(&tokens);
         let links = links(&tokens, &closers, script.language);
         let (compact, offsets) = compact(&tokens);
@@ -50,18 +50,18 @@ impl InlineCode {
         }
     }
 
-    pub(super) fn arguments_text(&self, link: &ChainLink) -> &str {
+    pub(super) fn arguments_text(&self, link: &CallLink) -> &str {
         &self.compact[self.offsets[link.arguments.start]..self.offsets[link.arguments.end]]
     }
 }
 
-fn closers(tokens: &[CodeToken]) -> HashMap<usize, usize> {
+fn closers(tokens: &[CallToken]) -> HashMap<usize, usize> {
     let mut closers = HashMap::new();
     let mut open = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         match token {
-            CodeToken::Mark('(' | '[' | '{') => open.push(at),
-            CodeToken::Mark(')' | ']' | '}') => closers.extend(open.pop().map(|start| (start, at))),
+            CallToken::Mark('(' | '[' | '{') => open.push(at),
+            CallToken::Mark(')' | ']' | '}') => closers.extend(open.pop().map(|start| (start, at))),
             _ => {}
         }
     }
@@ -69,22 +69,22 @@ fn closers(tokens: &[CodeToken]) -> HashMap<usize, usize> {
     closers
 }
 
-fn links(tokens: &[CodeToken], closers: &HashMap<usize, usize>, language: Role) -> Vec<ChainLink> {
+fn links(tokens: &[CallToken], closers: &HashMap<usize, usize>, language: Role) -> Vec<CallLink> {
     let needs_parentheses = matches!(language, Role::Python | Role::JavaScript | Role::Php);
     let mut links = Vec::new();
     // The index of each link, by the index of the dot that follows it.
     let mut link_before_dot = HashMap::new();
     for (at, token) in tokens.iter().enumerate() {
-        let CodeToken::Name(name) = token else {
+        let CallToken::Name(name) = token else {
             continue;
         };
         let before = tokens[..at].last();
         let mut receiver = None;
-        if before == Some(&CodeToken::Dot) {
+        if before == Some(&CallToken::Dot) {
             receiver = link_before_dot.remove(&(at - 1));
             if receiver.is_none() {
                 receiver = Some(links.len());
-                links.push(ChainLink {
+                links.push(CallLink {
                     name: String::new(),
                     arguments: 0..0,
                     is_called: false,
@@ -94,16 +94,16 @@ fn links(tokens: &[CodeToken], closers: &HashMap<usize, usize>, language: Role) 
         }
         let next = match &tokens[at + 1..] {
             // Ruby's and Elixir's `query!(…)`.
-            [CodeToken::Mark('!'), CodeToken::Mark('('), ..] => at + 2,
+            [CallToken::Mark('!'), CallToken::Mark('('), ..] => at + 2,
             _ => at + 1,
         };
         let arguments = match tokens.get(next) {
-            Some(CodeToken::Mark('(')) => Some(next + 1..closers[&next]),
+            Some(CallToken::Mark('(')) => Some(next + 1..closers[&next]),
             // Ruby's `execute "…"`, or JavaScript's tagged template.
-            Some(CodeToken::Text(_)) => Some(next..next + 1),
+            Some(CallToken::Text(_)) => Some(next..next + 1),
             _ if needs_parentheses => None,
-            Some(CodeToken::Mark(':')) => Some(next..next + 1),
-            Some(CodeToken::Name(word)) if !MODIFIERS.contains(&word.as_str()) => {
+            Some(CallToken::Mark(':')) => Some(next..next + 1),
+            Some(CallToken::Name(word)) if !MODIFIERS.contains(&word.as_str()) => {
                 Some(next..next + 1)
             }
             _ if receiver.is_some() => Some(next..next),
@@ -111,10 +111,10 @@ fn links(tokens: &[CodeToken], closers: &HashMap<usize, usize>, language: Role) 
         };
         let is_definition = matches!(
             before,
-            Some(CodeToken::Name(word)) if ["def", "function", "sub"].contains(&word.as_str())
+            Some(CallToken::Name(word)) if ["def", "function", "sub"].contains(&word.as_str())
         );
         link_before_dot.extend(dot_after(tokens, closers, next).map(|dot| (dot, links.len())));
-        links.push(ChainLink {
+        links.push(CallLink {
             name: name.clone(),
             is_called: arguments.is_some() && !is_definition,
             arguments: arguments.unwrap_or(next..next),
@@ -125,33 +125,33 @@ fn links(tokens: &[CodeToken], closers: &HashMap<usize, usize>, language: Role) 
 }
 
 /// The dot that goes on with a chain, past arguments, subscripts and line breaks.
-fn dot_after(tokens: &[CodeToken], closers: &HashMap<usize, usize>, start: usize) -> Option<usize> {
+fn dot_after(tokens: &[CallToken], closers: &HashMap<usize, usize>, start: usize) -> Option<usize> {
     let mut at = start;
     loop {
         match tokens.get(at)? {
-            CodeToken::Dot => return Some(at),
-            CodeToken::Mark('(' | '[') => at = closers[&at] + 1,
+            CallToken::Dot => return Some(at),
+            CallToken::Mark('(' | '[') => at = closers[&at] + 1,
             // A mark such as that of TypeScript's `db!.orders` does not end the chain.
-            CodeToken::Newline | CodeToken::Mark('!' | '\\') => at += 1,
+            CallToken::Newline | CallToken::Mark('!' | '\\') => at += 1,
             _ => return None,
         }
     }
 }
 
-fn compact(tokens: &[CodeToken]) -> (String, Vec<usize>) {
+fn compact(tokens: &[CallToken]) -> (String, Vec<usize>) {
     let mut compact = String::new();
     let mut offsets = Vec::with_capacity(tokens.len() + 1);
     for (at, token) in tokens.iter().enumerate() {
         offsets.push(compact.len());
-        let is_key = tokens.get(at + 1) == Some(&CodeToken::Mark(':'));
+        let is_key = tokens.get(at + 1) == Some(&CallToken::Mark(':'));
         match token {
-            CodeToken::Name(name) => compact.push_str(name),
+            CallToken::Name(name) => compact.push_str(name),
             // `{"drop": 1}` and `{drop: 1}` are the same.
-            CodeToken::Text(key) if is_key => compact.push_str(key),
-            CodeToken::Text(text) => compact.extend(["\"", text, "\""]),
-            CodeToken::Dot => compact.push('.'),
-            CodeToken::Mark(mark) => compact.push(*mark),
-            CodeToken::Newline => {}
+            CallToken::Text(key) if is_key => compact.push_str(key),
+            CallToken::Text(text) => compact.extend(["\"", text, "\""]),
+            CallToken::Dot => compact.push('.'),
+            CallToken::Mark(mark) => compact.push(*mark),
+            CallToken::Newline => {}
         }
     }
     offsets.push(compact.len());

@@ -1,6 +1,6 @@
 //! Patterns on calls, such as `objects.all().delete()`: a glob for each name of a chain, and one for its arguments.
 
-use super::chains::{ChainLink, InlineCode};
+use super::chains::{CallLink, InlineCode};
 use super::tokens::is_name_character;
 use crate::pattern::{expand_braces, glob_matches};
 
@@ -39,7 +39,7 @@ pub fn check_call_pattern(pattern: &str) -> Result<(), CallPatternError> {
         .try_for_each(|pattern| parse(pattern).map(drop))
 }
 
-fn ends_chain(code: &InlineCode, last: &ChainLink, parts: &[LinkPattern], any_case: bool) -> bool {
+fn ends_chain(code: &InlineCode, last: &CallLink, parts: &[LinkPattern], any_case: bool) -> bool {
     let mut links = std::iter::successors(Some(last), |link| Some(&code.links[link.receiver?]));
     parts.iter().rev().all(|part| {
         let Some(link) = links.next() else {

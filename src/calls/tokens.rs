@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::model::{Role, Script};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum CodeToken {
+pub enum CallToken {
     /// A name, keyword or number.
     Name(String),
     /// The content of a string or a heredoc.
@@ -17,7 +17,7 @@ pub enum CodeToken {
 }
 
 /// The analysis has already found the strings and comments, so they are not looked for again.
-pub fn code_tokens(script: &Script) -> Vec<CodeToken> {
+pub fn call_tokens(script: &Script) -> Vec<CallToken> {
     let code = script.text.as_str();
     let has_heredocs = matches!(script.language, Role::Ruby | Role::Perl | Role::Php);
     let mut data = script.data.iter().peekable();
@@ -30,14 +30,14 @@ pub fn code_tokens(script: &Script) -> Vec<CodeToken> {
             continue;
         }
         if has_heredocs && let Some(heredoc) = heredoc_at(code, at) {
-            tokens.push(CodeToken::Text(heredoc.text.to_owned()));
+            tokens.push(CallToken::Text(heredoc.text.to_owned()));
             heredoc_body = Some(heredoc.body);
             at = heredoc.opener_end;
             continue;
         }
         while data.next_if(|range| range.start < at).is_some() {}
         if let Some(range) = data.next_if(|range| range.start == at && !range.is_empty()) {
-            tokens.extend(string_content(&code[range.clone()]).map(CodeToken::Text));
+            tokens.extend(string_content(&code[range.clone()]).map(CallToken::Text));
             at = range.end;
             continue;
         }
@@ -53,22 +53,22 @@ pub fn is_name_character(character: char) -> bool {
 }
 
 /// The token at the start of `code`, which is none for white space, and its length.
-fn plain_token(code: &str) -> (Option<CodeToken>, usize) {
+fn plain_token(code: &str) -> (Option<CallToken>, usize) {
     let name_length = code.find(|next| !is_name_character(next));
     let name = &code[..name_length.unwrap_or(code.len())];
     if !name.is_empty() {
-        return (Some(CodeToken::Name(name.to_owned())), name.len());
+        return (Some(CallToken::Name(name.to_owned())), name.len());
     }
     if let Some(dot) = [".", "?.", "&.", "::", "->"]
         .iter()
         .find(|dot| code.starts_with(**dot))
     {
-        return (Some(CodeToken::Dot), dot.len());
+        return (Some(CallToken::Dot), dot.len());
     }
     match code.chars().next().unwrap_or(' ') {
-        '\n' => (Some(CodeToken::Newline), 1),
+        '\n' => (Some(CallToken::Newline), 1),
         space if space.is_whitespace() => (None, space.len_utf8()),
-        mark => (Some(CodeToken::Mark(mark)), mark.len_utf8()),
+        mark => (Some(CallToken::Mark(mark)), mark.len_utf8()),
     }
 }
 

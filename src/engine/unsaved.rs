@@ -9,7 +9,8 @@ use super::session::Spans;
 use super::settings::matcher_context;
 use crate::language::Matcher;
 use crate::model::{
-    AfterVisit, EntryKind, Failure, FileKind, FileOperation, Op, StatKind, Zone, path, walk,
+    AfterVisit, DOT_GIT, EntryKind, Failure, FileKind, FileOperation, Op, StatKind, Zone, path,
+    walk,
 };
 
 /// Enough to name in a message.
@@ -115,9 +116,9 @@ impl UnsavedSearch<'_> {
         let is_repository = kind == EntryKind::Dir
             && facts
                 .world
-                .stat(&path::join(target, ".git"))
+                .stat(&path::join(target, DOT_GIT))
                 .is_some_and(|git| git.kind == StatKind::Dir);
-        if is_repository || path::is_within(relative, ".git") {
+        if is_repository || path::is_within(relative, DOT_GIT) {
             return None;
         }
         Some((root, relative))
@@ -136,7 +137,7 @@ impl UnsavedSearch<'_> {
                 Vec::new()
             });
             // A repository's own files are the least useful ones to name, so they come last.
-            entries.sort_by_key(|entry| entry.name == ".git");
+            entries.sort_by_key(|entry| entry.name == DOT_GIT);
             Ok(entries)
         };
         walk(start, list, |entry| {

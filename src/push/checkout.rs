@@ -1,5 +1,7 @@
 //! The repository that a push starts from, as it will be when the push runs.
 
+use std::cell::OnceCell;
+
 use crate::model::{Command, Head, Word, World};
 
 /// These choose another repository than that of the folder.
@@ -12,6 +14,7 @@ pub struct PushingCheckout<'a> {
     /// Its root, or the command's folder if that is in no checkout yet. `None` if the line does not reveal it.
     pub folder: Option<String>,
     exists: bool,
+    current_branch: OnceCell<Option<String>>,
 }
 
 impl<'a> PushingCheckout<'a> {
@@ -25,6 +28,7 @@ impl<'a> PushingCheckout<'a> {
             world,
             head: &command.git.head,
             exists: root.is_some(),
+            current_branch: OnceCell::new(),
             folder: root.or_else(|| cwd.clone()),
         }
     }
@@ -39,6 +43,12 @@ impl<'a> PushingCheckout<'a> {
 
     /// `None` if it is not known, or if there is none.
     pub fn current_branch(&self) -> Option<String> {
+        self.current_branch
+            .get_or_init(|| self.read_current_branch())
+            .clone()
+    }
+
+    fn read_current_branch(&self) -> Option<String> {
         match self.head {
             Head::Branch(name) => Some(name.clone()),
             Head::Detached | Head::Unknown => None,

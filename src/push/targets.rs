@@ -229,3 +229,34 @@ impl<'a> Push<'a> {
 fn is_head(name: &str) -> bool {
     name == "@" || name.eq_ignore_ascii_case("HEAD")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{GitOnLine, Head};
+    use crate::system::memory::MemoryWorld;
+
+    #[test]
+    fn a_push_starts_from_the_branch_that_its_line_has_switched_to() {
+        let world = MemoryWorld::default();
+        world.set_branch("/app", Some("main"));
+        let push = |head| {
+            let command = Command {
+                program: Word::known("git"),
+                words: vec![Word::known("push")],
+                cwd: Some("/app".into()),
+                git: GitOnLine {
+                    head,
+                    ..GitOnLine::default()
+                },
+                ..Command::default()
+            };
+            let targets = push_targets(&command, &[], &world);
+            (targets.branches.concat(), targets.is_unknown)
+        };
+        assert_eq!(push(Head::Unchanged), ("main".into(), false));
+        assert_eq!(push(Head::Branch("fix".into())), ("fix".into(), false));
+        assert_eq!(push(Head::Unknown), ("HEAD".into(), true));
+        assert_eq!(push(Head::Detached), ("HEAD".into(), true));
+    }
+}

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 
 use super::step::{ExampleValues, FileEntry, Files, GitWord};
 use crate::model::{
-    CheckResult, Content, FileKind, FileOperation, GitState, Op, Places, Seconds, StatKind, World,
-    path,
+    CheckResult, Content, DOT_GIT, FileKind, FileOperation, GitState, Op, Places, Seconds,
+    StatKind, World, path,
 };
 use crate::system::memory::MemoryWorld;
 
@@ -73,7 +73,7 @@ impl TrialMachine {
     pub fn set(&mut self, values: &ExampleValues) {
         if let Some(git) = &values.git {
             if git.is_missing {
-                self.world.remove(&path::join(PROJECT, ".git"));
+                self.world.remove(&path::join(PROJECT, DOT_GIT));
             } else if let Some(branch) = &git.branch {
                 self.world.set_branch(
                     PROJECT,
