@@ -101,8 +101,8 @@ fn takes(spelling: &str, after: &str, layout: Layout) -> Takes {
     // A description that follows after one space is longer than any name for a value. psql has `-1 ("one")`.
     let is_prose = after.split_whitespace().count() > 2 || after.starts_with(" (\"");
     let first_word = after.split_whitespace().next().unwrap_or_default();
-    let is_placeholder =
-        first_word.starts_with('<') || first_word.chars().all(|it| it.is_ascii_uppercase());
+    let is_placeholder = first_word.contains(['<', '[', '|'])
+        || first_word.chars().all(|it| it.is_ascii_uppercase());
     if is_prose && !is_placeholder {
         return Takes::Nothing;
     }

@@ -1,6 +1,7 @@
 //! The built-in `[program]` tables against the help of the real programs, which `tools.toml` lists.
 //!
 //! Nothing but a program's help is ever run. An option that the installed version lacks is no failure.
+//! `packages.txt` has the newest versions that the tables were checked against.
 
 mod help;
 mod readings;

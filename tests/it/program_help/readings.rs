@@ -54,6 +54,8 @@ fn a_dry_run_or_help_counts_only_where_the_program_honours_it() {
         "yarn db:wipe --help",
         "bun run db:wipe --dry-run",
         "deno task db:wipe --help",
+        "just db-wipe --dry-run",
+        "mise run db:wipe --help",
         "./bin/wipe_db.sh --help",
         "python3 -c 'import shutil; shutil.rmtree(\"drafts\")' -V",
         "duplicacy -d prune -keep 0:7",
@@ -62,6 +64,7 @@ fn a_dry_run_or_help_counts_only_where_the_program_honours_it() {
     let passed = [
         "npm unpublish shop --dry-run",
         "npm run db:wipe --help",
+        "just --dry-run db-wipe",
         "pnpm unpublish shop --help",
         "npx del-cli --dry-run drafts",
         "duplicacy prune -d -keep 0:7",
