@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, anyhow, bail, ensure};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::language::{self, Json, Level, Pack, Part, Source};
+use crate::language::{self, Json, Level, Pack, Source, TrustPart};
 use crate::model::{path, split_byte_order_mark, without_byte_order_mark};
 use crate::policy::{Layer, LoadedPack, Policy, Rank, Trust};
 use crate::system::files::{self, Readers};
@@ -24,7 +24,7 @@ pub struct ConfigFile<'a> {
     original: String,
     document: DocumentMut,
     /// What this command wrote itself, which is all that it trusts.
-    own_parts: Vec<Part>,
+    own_parts: Vec<TrustPart>,
 }
 
 impl<'a> ConfigFile<'a> {
@@ -122,13 +122,13 @@ impl<'a> ConfigFile<'a> {
     }
 
     pub fn switch_on(&mut self, pack: &str) -> anyhow::Result<()> {
-        self.own_parts.push(Part::pack(pack));
+        self.own_parts.push(TrustPart::pack(pack));
         self.table(&["pack", pack]).map(drop)
     }
 
     pub fn set(&mut self, pack: &str, name: &str, value: toml_edit::Value) -> anyhow::Result<()> {
         let as_json: serde_json::Value = toml::from_str(&format!("value = {value}"))?;
-        self.own_parts.push(Part::pack_setting(
+        self.own_parts.push(TrustPart::pack_setting(
             pack,
             name,
             &Json::new(&as_json["value"]),
@@ -137,7 +137,7 @@ impl<'a> ConfigFile<'a> {
     }
 
     pub fn switch_off(&mut self, key: &str) -> anyhow::Result<()> {
-        self.own_parts.push(Part::level(key, Level::Off));
+        self.own_parts.push(TrustPart::level(key, Level::Off));
         self.put(&["level"], key, Level::Off.name().into())
     }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::config_file::read_unbroken;
 use super::output::{DIM, GOOD, HEADING, counted, indented, plain};
 use super::status::SUCCESS;
-use crate::language::{self, Part};
+use crate::language::{self, TrustPart};
 use crate::policy::Trust;
 use crate::system::folders::{Folders, PROJECT_RULES};
 use crate::system::{layers, rule_files, trust};
@@ -87,7 +87,7 @@ pub fn run(args: &TrustArgs) -> anyhow::Result<u8> {
 }
 
 /// A broken file is refused, since what it will say once it is mended cannot be shown.
-fn parts_by_pack(folder: &str) -> anyhow::Result<Vec<(String, Vec<Part>)>> {
+fn parts_by_pack(folder: &str) -> anyhow::Result<Vec<(String, Vec<TrustPart>)>> {
     let read = |pack: String| {
         let (_, source) = read_unbroken(&format!("{folder}/{pack}.toml"))?;
         Ok((pack, language::parts(&source)))
@@ -98,7 +98,7 @@ fn parts_by_pack(folder: &str) -> anyhow::Result<Vec<(String, Vec<Part>)>> {
         .collect()
 }
 
-fn print_part(out: &mut impl Write, part: &Part, is_new: bool) -> anyhow::Result<()> {
+fn print_part(out: &mut impl Write, part: &TrustPart, is_new: bool) -> anyhow::Result<()> {
     let inline = |value: &Value| {
         toml::Value::try_from(value).map_or_else(|_| value.to_string(), |value| value.to_string())
     };

@@ -1,7 +1,7 @@
 //! Step 1: finding the rules that could match, without decoding the others.
 
 use super::facts::Facts;
-use crate::language::{Haystack, Key};
+use crate::language::{Key, NeedleHaystack};
 use crate::policy::Candidate;
 
 /// To explain an event, every rule on it is selected, so that a near miss shows.
@@ -19,7 +19,7 @@ pub fn candidates(facts: &Facts) -> Vec<Candidate<'_>> {
     }
     let views = facts.views();
     let keys = Key::all_of(event, views.iter().copied());
-    let haystack = Haystack::new(event, &views);
+    let haystack = NeedleHaystack::new(event, &views);
     policy
         .rules_under(event.kind, &keys)
         .filter(is_on_event)

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::gate::Key;
 use super::needle::Needles;
-use super::privilege::Part;
+use super::privilege::TrustPart;
 use super::rule::Rule;
 use super::source::{Breakage, Config, Level, Setting, Source};
 use super::tool::tool_names_in;
@@ -48,7 +48,7 @@ pub struct Pack<'a> {
 
 /// What is known of a rule without decoding it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Row<'a> {
+pub struct RuleRow<'a> {
     pub id: &'a str,
     pub events: EventSet,
     pub watched_events: EventSet,
@@ -65,7 +65,7 @@ pub struct Row<'a> {
     body: BodyOffset,
 }
 
-impl Row<'_> {
+impl RuleRow<'_> {
     /// Tells it from the other rules of its pack.
     pub fn position(&self) -> usize {
         self.body.0
@@ -88,10 +88,10 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
     for entry in &source.rules {
         let rule = &entry.value;
         let needles = Needles::of(&rule.when);
-        let part = Part::rule(entry, &source.settings)
+        let part = TrustPart::rule(entry, &source.settings)
             .map(|part| part.hash(name))
             .unwrap_or_default();
-        let row = Row {
+        let row = RuleRow {
             id: &rule.id,
             events: rule.events(),
             watched_events: rule.watched_events(),
@@ -120,7 +120,7 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
         );
         rows.extend(encode(&row)?);
     }
-    let programs_part = Part::programs(source)
+    let programs_part = TrustPart::programs(source)
         .map(|part| part.hash(name))
         .unwrap_or_default();
     let setting_index = bodies.index(
@@ -130,7 +130,7 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
             .map(|setting| (&setting.name, &setting.value)),
     )?;
     let program_index = bodies.index(programs_by_full_name(source).iter())?;
-    let tools_part = Part::tools(source)
+    let tools_part = TrustPart::tools(source)
         .map(|part| part.hash(name))
         .unwrap_or_default();
     let (named_tools, mut glob_tools): (Vec<_>, Vec<_>) = tools_by_name(source)
@@ -256,12 +256,12 @@ impl<'a> Pack<'a> {
         self.body(self.doc).unwrap_or_default()
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = Row<'a>> + use<'a> {
+    pub fn rows(&self) -> impl Iterator<Item = RuleRow<'a>> + use<'a> {
         sequence(self.rows)
     }
 
     /// Those filed under any of these keys, in the order of the file.
-    pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = Row<'a>> + use<'a> {
+    pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = RuleRow<'a>> + use<'a> {
         let index = self.key_index.as_chunks().0;
         let rows = self.rows;
         let mut starts = Vec::new();
@@ -288,7 +288,7 @@ impl<'a> Pack<'a> {
             .filter_map(move |start| postcard::from_bytes(rows.get(start..)?).ok())
     }
 
-    pub fn rule(&self, row: &Row) -> Result<Rule, Failure> {
+    pub fn rule(&self, row: &RuleRow) -> Result<Rule, Failure> {
         self.body(row.body)
     }
 

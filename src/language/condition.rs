@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::matcher::{EventFields, Matcher};
 use super::shapes::{Many, Short, Shorthand};
-use super::text::{Expression, Text};
+use super::text::{IfExpression, Text};
 use super::value_error::ValueError;
 use crate::model::{EventKind, EventSet, FileKind, Op, Zone};
 
@@ -29,7 +29,7 @@ pub struct Conditions {
     pub earlier: Many<Earlier>,
     /// An expression, for all else.
     #[serde(rename = "if")]
-    pub expression: Option<Expression>,
+    pub expression: Option<IfExpression>,
     /// Runs a program, last of all, with the event on its stdin.
     pub check: Option<Check>,
     /// One of these tables must hold as well.

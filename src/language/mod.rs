@@ -25,7 +25,7 @@ mod tool;
 mod uses;
 mod value_error;
 
-pub use compiled::{Pack, Row, compile, tools_by_name};
+pub use compiled::{Pack, RuleRow, compile, tools_by_name};
 pub use condition::{
     Check, CommandCondition, Conditions, Earlier, FileCondition, OpName, OpSet, Selector,
     SqlCondition, Unsaved, Within,
@@ -35,8 +35,8 @@ pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
 pub use gate::{Key, MAX_NAME_WORDS, named_programs};
 pub use identity::EarlierIdentity;
 pub use matcher::{MATCHER_KEYS, Matcher, MatcherTable};
-pub use needle::Haystack;
-pub use privilege::{Part, parts};
+pub use needle::NeedleHaystack;
+pub use privilege::{TrustPart, parts};
 pub use problem::{Problem, ProblemKind, did_you_mean, suggest};
 pub use read::{MAX_FILE_BYTES, read};
 pub use recover::deserialize;

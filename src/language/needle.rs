@@ -142,14 +142,14 @@ fn longest_literal(glob: &Text) -> Option<String> {
 }
 
 /// The texts of one event, each gathered and folded when a rule first asks.
-pub struct Haystack<'a> {
+pub struct NeedleHaystack<'a> {
     event: &'a Event,
     views: &'a [&'a Actions],
     /// `None` where the rules must look for themselves.
     seen: RefCell<Vec<(NeedlePlace<&'a str>, Option<String>)>>,
 }
 
-impl<'a> Haystack<'a> {
+impl<'a> NeedleHaystack<'a> {
     pub fn new(event: &'a Event, views: &'a [&'a Actions]) -> Self {
         Self {
             event,

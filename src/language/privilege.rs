@@ -11,13 +11,13 @@ use super::shapes::Json;
 use super::source::{Level, Setting, Source, SourceEntry};
 
 #[derive(Debug)]
-pub struct Part {
+pub struct TrustPart {
     /// Such as `[level] "git/*"`.
     pub label: String,
     pub content: Value,
 }
 
-impl Part {
+impl TrustPart {
     pub fn level(key: &str, level: Level) -> Self {
         Self {
             label: format!("[level] {key:?}"),
@@ -96,28 +96,28 @@ impl Part {
 }
 
 /// Every part of a file that waits for trust.
-pub fn parts(source: &Source) -> Vec<Part> {
+pub fn parts(source: &Source) -> Vec<TrustPart> {
     let mut parts: Vec<_> = source
         .config
         .levels
         .iter()
-        .map(|(key, level)| Part::level(key, *level))
+        .map(|(key, level)| TrustPart::level(key, *level))
         .collect();
     for (pack, settings) in &source.config.packs {
-        parts.push(Part::pack(pack));
+        parts.push(TrustPart::pack(pack));
         parts.extend(
             settings
                 .iter()
-                .map(|(name, value)| Part::pack_setting(pack, name, value)),
+                .map(|(name, value)| TrustPart::pack_setting(pack, name, value)),
         );
     }
-    parts.extend(Part::programs(source));
-    parts.extend(Part::tools(source));
+    parts.extend(TrustPart::programs(source));
+    parts.extend(TrustPart::tools(source));
     parts.extend(
         source
             .rules
             .iter()
-            .filter_map(|rule| Part::rule(rule, &source.settings)),
+            .filter_map(|rule| TrustPart::rule(rule, &source.settings)),
     );
     parts
 }
@@ -141,7 +141,7 @@ mod tests {
     const SETTINGS: &str = "[settings]\nused = '{{ settings.inner }}'\ninner = 'x'\nunused = 'y'\n";
 
     /// The part that a rule with these keys is, if it waits for trust.
-    fn part_of(keys: &str) -> Option<Part> {
+    fn part_of(keys: &str) -> Option<TrustPart> {
         let source = read(&format!("{SETTINGS}[[rule]]\nid = 'it'\n{keys}"));
         assert_eq!(source.problems, []);
         parts(&source).pop()

@@ -95,9 +95,9 @@ impl Visitor<'_> for TextVisitor {
 /// A minijinja expression, without `{{ }}` around it.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(inline)]
-pub struct Expression(String);
+pub struct IfExpression(String);
 
-impl Deref for Expression {
+impl Deref for IfExpression {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -105,7 +105,7 @@ impl Deref for Expression {
     }
 }
 
-impl<'de> Deserialize<'de> for Expression {
+impl<'de> Deserialize<'de> for IfExpression {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let is_source = input.is_human_readable();
         let text = String::deserialize(input)?;

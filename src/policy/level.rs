@@ -1,7 +1,7 @@
 //! What the `[level]` tables make of one rule.
 
 use super::{Candidate, LoadedPack, Rank};
-use crate::language::{Level, Part};
+use crate::language::{Level, TrustPart};
 use crate::pattern::glob_matches;
 
 pub(super) struct Entry {
@@ -28,7 +28,7 @@ pub(super) fn entries(packs: &[LoadedPack]) -> Vec<Entry> {
             pack: file.pack.name,
             level,
             rank: file.origin.rank,
-            trusted: file.trusts(|| Part::level(key, level)),
+            trusted: file.trusts(|| TrustPart::level(key, level)),
         };
         file.pack.config.levels.iter().map(entry).collect()
     };

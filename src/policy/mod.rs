@@ -14,7 +14,7 @@ pub use layer::{BUILT_IN_TEXTS, Layer, Origin, Rank, Trust};
 pub use level::{Standing, key_matches};
 pub use programs::ProgramView;
 
-use crate::language::{Json, Key, Level, Pack, Part, Row, Rule};
+use crate::language::{Json, Key, Level, Pack, Rule, RuleRow, TrustPart};
 use crate::model::{EventKind, Failure, Fault, RuleError};
 
 pub struct Policy {
@@ -38,7 +38,7 @@ type RuleKey = (usize, usize);
 #[derive(Clone, Copy)]
 pub struct Candidate<'p> {
     pub pack: &'p LoadedPack,
-    pub row: Row<'static>,
+    pub row: RuleRow<'static>,
     pack_index: usize,
 }
 
@@ -71,7 +71,7 @@ impl LoadedPack {
             .unwrap_or(self.origin.rank != Rank::BuiltIn)
     }
 
-    fn trusts(&self, part: impl FnOnce() -> Part) -> bool {
+    fn trusts(&self, part: impl FnOnce() -> TrustPart) -> bool {
         self.origin.trust == Trust::Full
             || self.origin.trust.covers_hash(&part().hash(self.pack.name))
     }
@@ -95,13 +95,15 @@ impl LoadedPack {
             .levels
             .iter()
             .filter(|(_, level)| **level < Level::Ask);
-        let mut parts: Vec<_> = lifts.map(|(key, level)| Part::level(key, *level)).collect();
+        let mut parts: Vec<_> = lifts
+            .map(|(key, level)| TrustPart::level(key, *level))
+            .collect();
         for (name, settings) in &config.packs {
-            parts.push(Part::pack(name));
+            parts.push(TrustPart::pack(name));
             parts.extend(
                 settings
                     .iter()
-                    .map(|(setting, value)| Part::pack_setting(name, setting, value)),
+                    .map(|(setting, value)| TrustPart::pack_setting(name, setting, value)),
             );
         }
         let is_suspended = |hash: &str| !self.origin.trust.covers_hash(hash);
@@ -166,7 +168,7 @@ impl Policy {
         self.packs.iter().filter(move |file| {
             file.origin.rank >= authority
                 && file.pack.config.packs.contains_key(name)
-                && file.trusts(|| Part::pack(name))
+                && file.trusts(|| TrustPart::pack(name))
         })
     }
 
@@ -247,7 +249,7 @@ impl Policy {
         let mut found: Vec<_> = self
             .configuring(pack, authority)
             .filter_map(|file| Some((file, file.pack.config.packs.get(pack)?.get(setting)?)))
-            .filter(|(file, value)| file.trusts(|| Part::pack_setting(pack, setting, value)))
+            .filter(|(file, value)| file.trusts(|| TrustPart::pack_setting(pack, setting, value)))
             .collect();
         found.sort_by_key(|(file, _)| {
             (

@@ -319,7 +319,7 @@ fn a_worktree_shares_its_checkouts_trust() {
 
 #[test]
 fn trust_that_was_recorded_in_the_first_format_still_holds() {
-    let part = language::Part::level("git/*", language::Level::Off);
+    let part = language::TrustPart::level("git/*", language::Level::Off);
     assert_eq!(
         part.hash("config"),
         "d595183dc08bc7a24c7f2b561c53c0d81d24ff586280b910faeb93eabddbb244"

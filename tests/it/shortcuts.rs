@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hookrules::engine::{self, Request};
-use hookrules::language::{self, Haystack, Key, Pack, ProblemKind};
+use hookrules::language::{self, Key, NeedleHaystack, Pack, ProblemKind};
 use hookrules::model::{Actions, Event, EventKind, FileOperation, Op, Places, Zone};
 use hookrules::policy::{Layer, Origin, Policy, Rank};
 use hookrules::system::memory::MemoryWorld;
@@ -136,7 +136,7 @@ fn needles_leave_out_a_rule_whose_text_is_absent() {
             .needles
             .unwrap();
         assert_eq!(
-            Haystack::new(&event, &[&actions]).holds(&needles),
+            NeedleHaystack::new(&event, &[&actions]).holds(&needles),
             is_tried,
             "{conditions}"
         );
