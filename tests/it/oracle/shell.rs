@@ -20,6 +20,7 @@ const CHECK_FUNCTION: &str = r#"check() {
 }"#;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
     Bash,
     Zsh,
