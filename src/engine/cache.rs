@@ -1,5 +1,6 @@
 //! What one evaluation leaves for the next, when one process evaluates many events, as `replay` does.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use minijinja::Value;
@@ -19,6 +20,15 @@ pub struct EvaluationCache {
     pub(super) is_one_moment: bool,
     pub(super) history: HistoryCache,
     pub(super) masker: OnceLock<Arc<Masker>>,
+    /// How many globs have been tried on paths.
+    pub(super) path_tests: AtomicUsize,
+}
+
+impl EvaluationCache {
+    /// Makes it good for another session. What it knows of the rules stays.
+    pub fn forget_history(&self) {
+        self.history.clear();
+    }
 }
 
 /// A setting's value depends on who reads it: the index of the pack, and the rule's authority and trust.

@@ -92,7 +92,7 @@ fn match_rule(
 ) -> Option<RuleMatch> {
     let mut attempt = || {
         let rule = facts.policy.rule(candidate)?;
-        if !wanted(&rule) || (rule.conditions_need_trust() && !candidate.is_trusted()) {
+        if !wanted(&rule) || (!candidate.is_trusted() && rule.conditions_need_trust()) {
             return Ok(None);
         }
         let scope = Scope::of_rule(facts, candidate, &rule, standing.authority);

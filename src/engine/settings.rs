@@ -20,6 +20,8 @@ use crate::template::{self, ACCESS, Exposure, format_time, or_error};
 const MAX_WORK: usize = 2_000_000;
 const RESOLVING_COST: usize = 200;
 const MAX_DEPTH: usize = 32;
+/// Preparing a path glob costs as much as trying it ten times, so an ordinary event prepares none.
+const PATH_TESTS_BEFORE_INDEX: usize = 500;
 
 /// For trying matchers whose templates read this scope's settings.
 pub fn matcher_context(scope: &Scope, mode: MatchMode) -> MatcherContext<'_> {
@@ -57,6 +59,10 @@ impl RuleResources for Scope {
             memo.patterns.insert(reader(self), text, list.clone());
         }
         Ok(list)
+    }
+
+    fn count_path_test(&self) -> bool {
+        self.facts.cache.path_tests.fetch_add(1, Ordering::Relaxed) >= PATH_TESTS_BEFORE_INDEX
     }
 
     /// A schema's path starts beside the rule file if it is there, and otherwise where other relative paths do.

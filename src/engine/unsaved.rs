@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::git_status::is_outside_git;
-use super::matcher::{Field, FieldValue, MatchMode, ValueForm};
+use super::matcher::{Field, FieldValue, MatchMode, ValueForm, reads_text};
 use super::scope::Scope;
 use super::session::Spans;
 use super::settings::matcher_context;
@@ -44,9 +44,12 @@ pub fn unsaved_paths(
 }
 
 /// To `regex`, `contains` and `is`, a path is both what `file.path` prints and the absolute one.
-pub fn path_field<'f>(file: &'f FileOperation, scope: &Scope) -> Field<'f> {
+pub fn path_field<'f>(file: &'f FileOperation, matcher: &Matcher, scope: &Scope) -> Field<'f> {
     if file.zone == Zone::Unknown {
         return Field::hidden();
+    }
+    if !reads_text(matcher) {
+        return Field::of([FieldValue::new(&file.path, ValueForm::Path(file))]);
     }
     let shown = scope.display(file.project_path.as_ref().unwrap_or(&file.path));
     Field::of([
@@ -206,7 +209,7 @@ impl UnsavedSearch<'_> {
         };
         let context = matcher_context(self.scope, MatchMode::Must);
         Ok(context
-            .test(except, &path_field(&file, self.scope))?
+            .test(except, &path_field(&file, except, self.scope))?
             .is_some())
     }
 }

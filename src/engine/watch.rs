@@ -125,7 +125,7 @@ fn show_to_rule(
         return Ok(());
     }
     let rule = facts.policy.rule(candidate)?;
-    if rule.conditions_need_trust() && !candidate.is_trusted() {
+    if !candidate.is_trusted() && rule.conditions_need_trust() {
         return Ok(());
     }
     let scope = Scope::of_rule(facts, candidate, &rule, standing.authority);

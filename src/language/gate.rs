@@ -10,9 +10,6 @@ use super::rule::Rule;
 use crate::model::{Actions, Event, EventKind, Op, Zone};
 use crate::pattern::{is_literal, literal_prefix};
 
-/// No program has subcommands this deep, and the bound keeps names linear in the line.
-pub const MAX_NAME_WORDS: usize = 24;
-
 /// A hash, so two keys may be equal by chance; that only lets a rule through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(pub(super) u32);
@@ -91,11 +88,7 @@ impl Key {
             );
             for command in &actions.commands {
                 let name = command.program.text.as_str();
-                let operands = command
-                    .words
-                    .iter()
-                    .take(MAX_NAME_WORDS)
-                    .map(|word| word.text.as_str());
+                let operands = command.words.iter().map(|word| word.text.as_str());
                 let operands = operands
                     .flat_map(|word| [Some(DetailKey::Operand(word)), start(word)])
                     .flatten();

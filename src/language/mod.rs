@@ -32,7 +32,7 @@ pub use condition::{
 };
 pub use deserializer::variant_help;
 pub use effect::{Effects, Git, Limit, Log, Per, Run, Write};
-pub use gate::{Key, MAX_NAME_WORDS, named_programs};
+pub use gate::{Key, named_programs};
 pub use identity::EarlierIdentity;
 pub use matcher::{MATCHER_KEYS, Matcher, MatcherTable};
 pub use needle::NeedleHaystack;

@@ -6,8 +6,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::{LoadedPack, Policy, Rank};
 use crate::model::{Catalog, Program, Programs, Tool};
 
-/// Names that no table has are not kept, so this is bounded by the rule files.
-pub(super) type Memo = [Mutex<BTreeMap<String, Arc<Program>>>; ProgramView::COUNT];
+/// The tables that one view has decoded. Programs that no table has are not kept, so the rule files bound its size.
+#[derive(Default)]
+pub(super) struct DecodedTables {
+    programs: Mutex<BTreeMap<String, Arc<Program>>>,
+    /// The tool that was last asked for, which the analysis and the history both ask for again.
+    last_tool: Mutex<Option<(String, Tool<'static>)>>,
+}
+
+pub(super) type Memo = [DecodedTables; ProgramView::COUNT];
 
 pub struct ProgramView<'p> {
     policy: &'p Policy,
@@ -67,18 +74,30 @@ fn is_in_force(file: &LoadedPack, part: &str) -> bool {
 
 impl Catalog for ProgramView<'_> {
     fn tool(&self, name: &str) -> Option<Tool<'static>> {
+        let mut last = self.policy.programs[self.index()]
+            .last_tool
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some((last_name, tool)) = &*last
+            && last_name == name
+        {
+            return Some(tool.clone());
+        }
         let files = self.files().filter(|file| teaches_tools(file));
         let tables = files.flat_map(|file| file.pack.tool_tables(name));
-        tables.reduce(|mut lower, higher| {
+        let tool = tables.reduce(|mut lower, higher| {
             lower.extend(higher);
             lower
-        })
+        })?;
+        *last = Some((name.to_owned(), tool.clone()));
+        Some(tool)
     }
 }
 
 impl Programs for ProgramView<'_> {
     fn get(&self, name: &str) -> Option<Arc<Program>> {
         let mut memo = self.policy.programs[self.index()]
+            .programs
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         if let Some(program) = memo.get(name) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::line::Line;
-use crate::model::{Event, EventKind, Seconds, path};
+use crate::model::{Seconds, path};
 
 /// As the latest line has it.
 #[derive(Default)]
@@ -21,7 +21,12 @@ pub struct Context {
     permission_mode: Option<String>,
     pub agent_id: Option<String>,
     agent_type: String,
+    /// The payload that the fields above make, until one of them changes.
+    payload: Option<SharedFields>,
 }
+
+/// The start of a payload. Its `hook_event_name` is still empty.
+pub type SharedFields = Arc<Map<String, Value>>;
 
 impl Context {
     /// What is known before the first line: the file's name, and a subagent's type from the file beside it.
@@ -47,52 +52,59 @@ impl Context {
 
     pub fn update(&mut self, line: &Line, time: Seconds) {
         self.time = self.time.max(time);
-        if !line.cwd.is_empty() {
-            self.cwd = path::from_native(&line.cwd);
-        }
         if self.branch.as_deref() != line.git_branch.as_deref() {
             self.branch = line.git_branch.as_deref().map(Arc::from);
         }
+        let mut has_changed = false;
+        if !line.cwd.is_empty() && line.cwd != self.cwd {
+            has_changed |= replace(&mut self.cwd, &path::from_native(&line.cwd));
+        }
         if let Some(session) = line.session_id {
-            session.clone_into(&mut self.session);
+            has_changed |= replace(&mut self.session, session);
         }
         if let Some(id) = line.prompt_id {
-            id.clone_into(self.prompt_id.get_or_insert_default());
+            has_changed |= replace(self.prompt_id.get_or_insert_default(), id);
         }
         if let Some(mode) = line.permission_mode {
-            mode.clone_into(self.permission_mode.get_or_insert_default());
+            has_changed |= replace(self.permission_mode.get_or_insert_default(), mode);
+        }
+        if has_changed {
+            self.payload = None;
         }
     }
 
-    pub fn event(
-        &self,
-        kind: EventKind,
-        fields: impl IntoIterator<Item = (&'static str, Value)>,
-    ) -> Event {
-        let common = [
-            ("session_id", Some(&*self.session)),
-            ("transcript_path", Some(&self.transcript)),
-            ("cwd", Some(&self.cwd)),
-            ("hook_event_name", Some(kind.name())),
-            ("prompt_id", self.prompt_id.as_deref()),
-            ("permission_mode", self.permission_mode.as_deref()),
-            ("agent_id", self.agent_id.as_deref()),
-            (
-                "agent_type",
-                self.agent_id.as_ref().and(Some(&self.agent_type)),
-            ),
-        ];
-        let mut payload = Map::with_capacity(14);
-        payload.extend(
-            common
-                .into_iter()
-                .filter_map(|(name, text)| Some((name.to_owned(), text?.into()))),
-        );
-        payload.extend(
-            fields
-                .into_iter()
-                .map(|(name, value)| (name.to_owned(), value)),
-        );
-        Event::new(kind, payload.into())
+    pub fn set_agent(&mut self, id: &str) {
+        self.agent_id = Some(id.to_owned());
+        self.payload = None;
     }
+
+    pub fn shared_fields(&mut self) -> SharedFields {
+        let build = || {
+            let agent_type = self.agent_id.as_ref().and(Some(&*self.agent_type));
+            let fields = [
+                ("session_id", Some(&*self.session)),
+                ("transcript_path", Some(&self.transcript)),
+                ("cwd", Some(&self.cwd)),
+                ("hook_event_name", Some("")),
+                ("prompt_id", self.prompt_id.as_deref()),
+                ("permission_mode", self.permission_mode.as_deref()),
+                ("agent_id", self.agent_id.as_deref()),
+                ("agent_type", agent_type),
+            ];
+            let present = fields
+                .into_iter()
+                .filter_map(|(name, text)| Some((name.to_owned(), text?.into())));
+            Arc::new(present.collect())
+        };
+        self.payload.get_or_insert_with(build).clone()
+    }
+}
+
+/// Whether that changed it.
+fn replace(text: &mut String, new: &str) -> bool {
+    if text == new {
+        return false;
+    }
+    new.clone_into(text);
+    true
 }

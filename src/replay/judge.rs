@@ -10,7 +10,8 @@ use std::sync::Arc;
 use super::options::Options;
 use super::report::{Report, RuleReport, Sample, is_reported};
 use super::session::Session;
-use super::transcript::{EVENTS, Step};
+use super::step::{EventBuilder, ReplayStep};
+use super::transcript::EVENTS;
 use super::world::{PastWorld, Today};
 use crate::engine::{self, EvaluationCache, Hit, Outcome, Request};
 use crate::model::{Decision, Event, EventKind, Places, Seconds, Store, path};
@@ -31,14 +32,30 @@ pub struct Worker<'a> {
     policies: BTreeMap<Layers, Arc<Policy>>,
     /// A project's sessions come one after another.
     latest: Option<Arc<Project>>,
+    events: EventBuilder,
 }
 
 struct Project {
     root: Arc<str>,
     places: Arc<Places>,
     today: Arc<Today>,
+    rules: ProjectRules,
+    baseline: Option<ProjectRules>,
+}
+
+/// A policy, with what the engine has worked out about it in one project.
+struct ProjectRules {
     policy: Arc<Policy>,
-    baseline: Option<Arc<Policy>>,
+    cache: Arc<EvaluationCache>,
+}
+
+impl ProjectRules {
+    fn new(policy: Arc<Policy>) -> Self {
+        Self {
+            policy,
+            cache: Arc::default(),
+        }
+    }
 }
 
 /// One set of rules, with the history that it has kept of a session.
@@ -49,11 +66,13 @@ struct Side {
 }
 
 impl Side {
-    fn new(policy: &Arc<Policy>) -> Self {
+    /// At the start of a session.
+    fn new(rules: &ProjectRules) -> Self {
+        rules.cache.forget_history();
         Self {
-            policy: policy.clone(),
+            policy: rules.policy.clone(),
             store: Arc::new(MemoryStore::default()),
-            cache: Arc::default(),
+            cache: rules.cache.clone(),
         }
     }
 
@@ -91,6 +110,7 @@ impl<'a> Worker<'a> {
             within,
             policies: BTreeMap::new(),
             latest: None,
+            events: EventBuilder::default(),
         }
     }
 
@@ -108,7 +128,11 @@ impl<'a> Worker<'a> {
     fn try_replay(&mut self, file: &Path) -> io::Result<()> {
         let mut session = Session::open(file)?;
         let mut next = session.next_step()?;
-        let Some(launched_in) = next.as_ref().and_then(|first| first.event.text("cwd")) else {
+        let Some(launched_in) = next
+            .as_ref()
+            .and_then(|first| first.shared["cwd"].as_str())
+            .filter(|cwd| !cwd.is_empty())
+        else {
             self.report.torn_lines += session.torn;
             return Ok(());
         };
@@ -119,10 +143,8 @@ impl<'a> Worker<'a> {
             return Ok(());
         }
         let project = self.project(launched_in);
-        let (side, baseline) = (
-            Side::new(&project.policy),
-            project.baseline.as_ref().map(Side::new),
-        );
+        let side = Side::new(&project.rules);
+        let baseline = project.baseline.as_ref().map(Side::new);
         let counted = self.report.events;
         while let Some(step) = next {
             self.judge(&project, &side, baseline.as_ref(), step);
@@ -140,8 +162,8 @@ impl<'a> Worker<'a> {
         if let Some(latest) = self.latest.as_ref().filter(|latest| &*latest.root == root) {
             return latest.clone();
         }
-        let (folders, Options { rules, against, .. }) =
-            (Folders::new(Some(root), None), self.options);
+        let folders = Folders::new(Some(root), None);
+        let Options { rules, against, .. } = self.options;
         let mut own = (layers::rule_folders(&folders, rules), rules.clone());
         let baseline = against.as_ref().map(|against| {
             // A fresh checkout is not trusted, and that alone must not make a difference.
@@ -162,8 +184,8 @@ impl<'a> Worker<'a> {
             root: root.into(),
             places: folders.places.into(),
             today: Arc::default(),
-            policy,
-            baseline,
+            rules: ProjectRules::new(policy),
+            baseline: baseline.map(ProjectRules::new),
         };
         self.latest.insert(project.into()).clone()
     }
@@ -197,12 +219,16 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn judge(&mut self, project: &Project, side: &Side, baseline: Option<&Side>, mut step: Step) {
-        let places = match step
-            .event
-            .text("cwd")
-            .filter(|cwd| *cwd != project.places.cwd)
-        {
+    fn judge(
+        &mut self,
+        project: &Project,
+        side: &Side,
+        baseline: Option<&Side>,
+        mut step: ReplayStep,
+    ) {
+        let event = Arc::new(self.events.build(&mut step));
+        let time = step.time;
+        let places = match event.text("cwd").filter(|cwd| *cwd != project.places.cwd) {
             Some(cwd) => Places {
                 cwd: cwd.to_owned(),
                 ..Places::clone(&project.places)
@@ -214,10 +240,9 @@ impl<'a> Worker<'a> {
             &project.today,
             &project.root,
             &places.cwd,
-            &mut step,
+            &event,
+            step,
         ));
-        let time = step.time;
-        let event = Arc::new(step.event);
         let evaluate = |side: &Side, world: &Arc<PastWorld>| {
             let request = Request {
                 policy: side.policy.clone(),
@@ -250,6 +275,8 @@ impl<'a> Worker<'a> {
         if let Some((baseline, before)) = baseline.zip(before) {
             baseline.commit(&before);
         }
+        drop(outcome);
+        self.events.hand_back(event);
     }
 
     /// `without_today` evaluates the event again, blind to today's disk.

@@ -10,6 +10,7 @@ mod line;
 mod options;
 mod report;
 mod session;
+mod step;
 mod transcript;
 mod world;
 

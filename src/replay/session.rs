@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::find::subagents_of;
-use super::transcript::{Step, Transcript};
+use super::step::ReplayStep;
+use super::transcript::Transcript;
 use crate::model::Seconds;
 
 pub struct Session {
@@ -34,7 +35,7 @@ impl Session {
         })
     }
 
-    pub fn next_step(&mut self) -> io::Result<Option<Step>> {
+    pub fn next_step(&mut self) -> io::Result<Option<ReplayStep>> {
         loop {
             self.torn += self
                 .open

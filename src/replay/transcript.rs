@@ -7,14 +7,14 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::context::Context;
 use super::line::{self, Block, Line};
+use super::step::ReplayStep;
 use crate::model::EventKind::{self, *};
-use crate::model::{BYTE_ORDER_MARK, Event, Seconds, path};
+use crate::model::{BYTE_ORDER_MARK, Seconds, path};
 use crate::runner::MAX_EVENT_BYTES;
 
 /// The events that a transcript shows. It holds no trace of the others.
@@ -47,15 +47,7 @@ const INVALID: &str = "<tool_use_error>";
 /// A longer line counts as torn. It may hold a call's result twice over.
 const MAX_LINE_BYTES: u64 = 2 * MAX_EVENT_BYTES as u64;
 
-pub struct Step {
-    pub time: Seconds,
-    pub event: Event,
-    /// As the transcript has it: `HEAD` if it is detached.
-    pub branch: Option<Arc<str>>,
-    /// The text that the call's `file_path` had, or `Some(None)` if it was missing, where the result tells.
-    pub original: Option<Option<String>>,
-}
-
+#[derive(Clone)]
 struct Call {
     id: String,
     name: String,
@@ -69,7 +61,7 @@ pub struct Transcript {
     pub torn: u64,
     context: Context,
     has_started: bool,
-    steps: VecDeque<Step>,
+    steps: VecDeque<ReplayStep>,
     /// A fork begins with a copy of its parent's lines, and only an answer shows whose they are. So steps wait for one.
     is_unconfirmed: bool,
     calls: Vec<Call>,
@@ -104,7 +96,7 @@ impl Transcript {
         self.steps.front().map(|step| step.time)
     }
 
-    pub fn next_step(&mut self) -> Option<Step> {
+    pub fn next_step(&mut self) -> Option<ReplayStep> {
         self.next_time().and_then(|_| self.steps.pop_front())
     }
 
@@ -145,7 +137,8 @@ impl Transcript {
         ) {
             return Some(());
         }
-        let (time, blocks) = (line.time()?, line.blocks().ok()?);
+        let time = line.time()?;
+        let blocks = line.blocks().ok()?;
         let has_results = blocks.iter().any(|block| block.kind == "tool_result");
         if line.kind == "assistant"
             && line
@@ -153,7 +146,8 @@ impl Transcript {
                 .is_some_and(|origin| Some(origin) != line.session_id)
         {
             self.steps.clear();
-            (self.has_started, self.is_unconfirmed) = (false, true);
+            self.has_started = false;
+            self.is_unconfirmed = true;
         } else if line.kind == "assistant" {
             self.enter(&line, time);
             self.take_answer(blocks);
@@ -176,7 +170,7 @@ impl Transcript {
             return;
         }
         if let Some(agent_id) = line.agent_id {
-            self.context.agent_id = Some(agent_id.to_owned());
+            self.context.set_agent(agent_id);
         }
         match self.context.agent_id {
             Some(_) => self.push(SubagentStart, []),
@@ -232,9 +226,9 @@ impl Transcript {
         }
         let is_refusal = |error: &String| REFUSALS.iter().any(|start| error.starts_with(start));
         if line.tool_denial_kind.is_some() || error.as_ref().is_some_and(is_refusal) {
-            return self.push(PreToolUse, call.fields());
+            return self.push(PreToolUse, call.into_fields());
         }
-        self.push(PreToolUse, call.fields());
+        self.push(PreToolUse, call.clone().into_fields());
         let duration = (
             "duration_ms",
             json!(((time - call.time).max(0.0) * 1000.0).round() as u64),
@@ -243,7 +237,10 @@ impl Transcript {
         if let Some(error) = error {
             let interrupt = ("is_interrupt", error.contains(INTERRUPTION).into());
             let own = [("error", error.into()), interrupt, duration];
-            return self.push(PostToolUseFailure, call.fields().into_iter().chain(own));
+            return self.push(
+                PostToolUseFailure,
+                call.into_fields().into_iter().chain(own),
+            );
         }
         // A subagent's transcript keeps only what the model was shown.
         let response = line
@@ -266,7 +263,7 @@ impl Transcript {
         }
         self.push(
             PostToolUse,
-            call.fields()
+            call.into_fields()
                 .into_iter()
                 .chain([("tool_response", response), duration]),
         );
@@ -303,7 +300,7 @@ impl Transcript {
 
     fn end_turn(&mut self) {
         for unanswered in std::mem::take(&mut self.calls) {
-            self.push(PreToolUse, unanswered.fields());
+            self.push(PreToolUse, unanswered.into_fields());
         }
         if let Some(words) = self.last_words.take() {
             let kind = if self.context.agent_id.is_some() {
@@ -317,11 +314,12 @@ impl Transcript {
     }
 
     fn push(&mut self, kind: EventKind, fields: impl IntoIterator<Item = (&'static str, Value)>) {
-        let context = &self.context;
-        let event = context.event(kind, fields);
-        self.steps.push_back(Step {
+        let context = &mut self.context;
+        self.steps.push_back(ReplayStep {
             time: context.time,
-            event,
+            kind,
+            shared: context.shared_fields(),
+            fields: fields.into_iter().collect(),
             branch: context.branch.clone(),
             original: None,
         });
@@ -329,11 +327,11 @@ impl Transcript {
 }
 
 impl Call {
-    fn fields(&self) -> [(&'static str, Value); 3] {
+    fn into_fields(self) -> [(&'static str, Value); 3] {
         [
-            ("tool_name", self.name.clone().into()),
-            ("tool_input", self.input.clone()),
-            ("tool_use_id", self.id.clone().into()),
+            ("tool_name", self.name.into()),
+            ("tool_input", self.input),
+            ("tool_use_id", self.id.into()),
         ]
     }
 }

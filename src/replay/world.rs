@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::transcript::Step;
+use super::step::ReplayStep;
 use crate::model::{
-    CheckResult, Failure, GitEntry, GitSetting, Seconds, Stat, StatKind, World, is_checkout, path,
+    CheckResult, Event, Failure, GitEntry, GitSetting, Seconds, Stat, StatKind, World, is_checkout,
+    path,
 };
 use crate::system::world::RealWorld;
 
@@ -50,17 +51,22 @@ pub struct PastWorld {
 }
 
 impl PastWorld {
-    pub fn new(today: &Arc<Today>, project: &Arc<str>, cwd: &str, step: &mut Step) -> Self {
-        let file = step.event.tool_input()["file_path"].as_str();
+    pub fn new(
+        today: &Arc<Today>,
+        project: &Arc<str>,
+        cwd: &str,
+        event: &Event,
+        step: ReplayStep,
+    ) -> Self {
+        let file = event.tool_input()["file_path"].as_str();
         Self {
             today: today.clone(),
             now: step.time,
             cwd: cwd.to_owned(),
             project: project.clone(),
-            branch: step.branch.take().filter(|branch| !branch.is_empty()),
+            branch: step.branch.filter(|branch| !branch.is_empty()),
             original: step
                 .original
-                .take()
                 .and_then(|text| Some((file?.to_owned(), text))),
             is_blind: false,
             has_seen_today: AtomicBool::new(false),

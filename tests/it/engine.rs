@@ -206,3 +206,14 @@ fn each_file_of_a_command_gets_its_own_verdict_and_that_commands_values() {
         .reason();
     assert_eq!(reason, "[mine/a] a.txt of 2\nd.txt of 1");
 }
+
+#[test]
+fn a_word_of_a_name_is_found_after_any_number_of_others() {
+    let sandbox = Sandbox::new();
+    sandbox.user_rules(
+        "mine",
+        "[[rule]]\nid = 'a'\ncommand = 'fleet ** scrap'\nblock = 'no'",
+    );
+    let line = format!("fleet {}scrap", "x ".repeat(100));
+    assert_eq!(sandbox.bash(&line).decision(), "block");
+}

@@ -17,8 +17,11 @@ pub fn match_command(attempt: &Attempt, condition: &CommandCondition, index: usi
     if command.inert {
         return Ok(MatchResult::no(Mismatch::Unrelated));
     }
-    let name = || Field::command_name(command);
-    let named = attempt.test(condition.name.as_ref(), name, Mismatch::Unrelated)?;
+    let mut named = MatchResult::yes();
+    if let Some(matcher) = &condition.name {
+        let name = || Field::command_name(command, matcher);
+        named = attempt.test(Some(matcher), name, Mismatch::Unrelated)?;
+    }
     if !named.holds() {
         return Ok(named);
     }

@@ -14,9 +14,12 @@ pub fn match_file(attempt: &Attempt, condition: &FileCondition, file: &FileOpera
     if !attributes_fit(condition, file, attempt.mode) {
         return Ok(MatchResult::no(Mismatch::Unrelated));
     }
-    let path = || path_field(file, attempt.scope);
-    attempt
-        .test(condition.path.as_ref(), path, Mismatch::Unrelated)?
+    let mut result = MatchResult::yes();
+    if let Some(matcher) = &condition.path {
+        let path = || path_field(file, matcher, attempt.scope);
+        result = attempt.test(Some(matcher), path, Mismatch::Unrelated)?;
+    }
+    result
         .and(|_| changed_lines(attempt, condition, file))?
         .and(|_| unsaved(attempt, condition, file))
 }

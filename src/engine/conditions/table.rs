@@ -9,7 +9,7 @@ use crate::engine::bindings::{Bindings, Subject, SubjectMatch};
 use crate::engine::matcher::MatchMode;
 use crate::engine::scope::Scope;
 use crate::engine::values::{LateValues, Renderer};
-use crate::language::{Check, Conditions};
+use crate::language::{Check, Conditions, OpSet};
 use crate::model::{EventName, Failure, Seconds};
 use crate::template::{self, Exposure};
 
@@ -27,9 +27,7 @@ pub fn match_subjects(
     scope: &Scope,
     mode: MatchMode,
 ) -> Result<Matches, Failure> {
-    let tables = conditions.tables();
-    let wants_commands = tables.iter().any(|table| !table.command.is_empty());
-    let ops = tables.iter().map(|table| table.selector().ops()).collect();
+    let (wants_commands, ops) = wanted_subjects(conditions);
     let shared = SharedResults::default();
     let mut matches = Matches {
         subjects: Vec::new(),
@@ -45,6 +43,18 @@ pub fn match_subjects(
         }
     }
     Ok(matches)
+}
+
+/// Whether any table has a `command`, and the operations that the tables' `file` conditions ask about.
+fn wanted_subjects(table: &Conditions) -> (bool, OpSet) {
+    let mut wants_commands = !table.command.is_empty();
+    let mut ops = table.selector().ops();
+    for inner in table.any.iter().chain(table.unless.iter()) {
+        let (inner_commands, inner_ops) = wanted_subjects(inner);
+        wants_commands |= inner_commands;
+        ops = [ops, inner_ops].into_iter().collect();
+    }
+    (wants_commands, ops)
 }
 
 fn match_in_rounds(

@@ -25,6 +25,9 @@ pub trait RuleResources {
     fn patterns(&self, text: &Text) -> Result<Arc<PatternList>, Failure>;
 
     fn schema(&self, path: &Text) -> Result<jsonschema::Validator, Failure>;
+
+    /// Counts one more test of a path. True once there have been so many that preparing the globs pays.
+    fn count_path_test(&self) -> bool;
 }
 
 #[derive(Clone, Copy)]
@@ -160,6 +163,17 @@ impl MatcherContext<'_> {
         Ok(list.patterns.iter().find_map(|pattern| test(pattern)))
     }
 
+    fn path_glob(&self, glob: &Text, test: &PathTest) -> Tested {
+        if !test.can_use_index() || !self.rule.count_path_test() {
+            return self.any_glob(glob, |glob| matched_if(test.matches(glob)));
+        }
+        let list = self.rule.patterns(glob)?;
+        list.check_as_globs()?;
+        Ok(matched_if(
+            test.matches_any_in(list.path_index(self.base, self.places)),
+        ))
+    }
+
     fn glob(&self, glob: &Text, value: &FieldValue, ignore_case: bool) -> Tested {
         let on_text = |text: &str| {
             self.any_glob(glob, |glob| {
@@ -185,7 +199,7 @@ impl MatcherContext<'_> {
                     mode: self.mode,
                     ignore_case: ignore_case || self.places.ignore_case,
                 };
-                self.any_glob(glob, |glob| matched_if(test.matches(glob)))
+                self.path_glob(glob, &test)
             }
             ValueForm::Name(command) => self.any_glob(glob, |glob| {
                 let taken = name_matches(glob, command, self.mode, ignore_case)?;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use crate::calls::InlineCode;
+use crate::language::Matcher;
 use crate::model::{Command, FileOperation, Word};
 use crate::sql::SqlStatement;
 
@@ -122,19 +123,28 @@ impl<'a> Field<'a> {
     }
 
     /// To `regex`, `contains` and `is`, a name is both the program alone and the program with its subcommands.
-    pub fn command_name(command: &'a Command) -> Self {
+    pub fn command_name(command: &'a Command, matcher: &Matcher) -> Self {
         let Some(program) = command.program.value() else {
             return Self::hidden();
         };
         let mut field = Self::of([FieldValue::new(program, ValueForm::Name(command))]);
         field.has_hidden = command.words.first().is_some_and(|word| !word.known);
-        if command.subcommands > 0 {
+        if command.subcommands > 0 && reads_text(matcher) {
             let whole = command_name_text(command, command.subcommands);
             field
                 .values
                 .push(FieldValue::new(whole, ValueForm::OtherSpelling));
         }
         field
+    }
+}
+
+/// False for globs alone. They are tried on the command or file itself, so its spellings need not be built.
+pub fn reads_text(matcher: &Matcher) -> bool {
+    match matcher {
+        Matcher::Glob(_) | Matcher::Present(_) => false,
+        Matcher::Any(each) => each.iter().any(reads_text),
+        Matcher::Table(_) => true,
     }
 }
 

@@ -5,9 +5,10 @@ mod field;
 mod mode;
 mod name;
 mod path;
+mod path_index;
 mod patterns;
 
 pub use evaluate::{MatcherContext, RuleResources};
-pub use field::{Field, FieldValue, ValueForm, command_name_text};
+pub use field::{Field, FieldValue, ValueForm, command_name_text, reads_text};
 pub use mode::MatchMode;
 pub use patterns::PatternList;

@@ -1,6 +1,7 @@
 //! A glob on the path of a file operation.
 
 use super::mode::MatchMode;
+use super::path_index::PathIndex;
 use crate::model::{FileKind, FileOperation, Op, Places, World, Zone, path};
 use crate::pattern::{PathGlob, alternatives_for, expand_braces};
 
@@ -30,6 +31,18 @@ impl PathTest<'_> {
         };
         alternatives
             .iter()
+            .any(|pattern| self.matches_glob(PathGlob::new(pattern, self.base, self.places)))
+    }
+
+    /// True if a match needs a pattern's fixed text to be in the file's own names, which a [`PathIndex`] relies on.
+    pub fn can_use_index(&self) -> bool {
+        self.file.real_path.is_none() && !self.is_in_remote_home() && !self.takes_contents()
+    }
+
+    pub fn matches_any_in(&self, index: &PathIndex) -> bool {
+        let names = std::iter::once(&self.file.path).chain(&self.file.project_path);
+        index
+            .candidates(names.map(String::as_str))
             .any(|pattern| self.matches_glob(PathGlob::new(pattern, self.base, self.places)))
     }
 

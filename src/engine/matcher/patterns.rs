@@ -2,11 +2,14 @@
 
 use std::sync::OnceLock;
 
+use super::path_index::PathIndex;
+use crate::model::Places;
 use crate::pattern::{GlobError, check_glob_size};
 
 pub struct PatternList {
     pub patterns: Vec<String>,
     as_globs: OnceLock<Result<(), GlobError>>,
+    as_paths: OnceLock<PathIndex>,
 }
 
 impl PatternList {
@@ -14,7 +17,14 @@ impl PatternList {
         Self {
             patterns,
             as_globs: OnceLock::new(),
+            as_paths: OnceLock::new(),
         }
+    }
+
+    /// A list belongs to one pack, so `base` is the same each time.
+    pub(super) fn path_index(&self, base: &str, places: &Places) -> &PathIndex {
+        self.as_paths
+            .get_or_init(|| PathIndex::new(&self.patterns, base, places))
     }
 
     /// Fails if one of them, read as a glob, is too large to be matched in full.

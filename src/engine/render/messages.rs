@@ -11,6 +11,8 @@ use crate::model::{Answer, Decision, EffectError, EventKind};
 
 /// How many different things one guard says about one call; the rest are counted.
 const MAX_REASONS_PER_RULE: usize = 4;
+/// After this many different reasons, each further subject is taken to give another, and is not rendered.
+const MAX_RENDERED_REASONS: usize = 100;
 
 /// A matching rule that is within its limit, with its texts. An empty text is absent.
 pub struct RuleOutput {
@@ -54,7 +56,11 @@ fn render_messages(
 ) -> RuleOutput {
     let effects = &matched.rule.effects;
     let reason = match effects.objection() {
-        Some(text) => objection_text(distinct_messages(&matched, Some(text), remarks)),
+        Some(text) => {
+            let (reasons, unrendered) =
+                first_messages(&matched, text, MAX_RENDERED_REASONS, remarks);
+            objection_text(reasons, unrendered)
+        }
         None => String::new(),
     };
     let mut context = distinct_messages(&matched, effects.context.as_ref(), remarks).join("\n");
@@ -94,12 +100,25 @@ pub fn distinct_messages(
     text: Option<&Text>,
     remarks: &mut Remarks,
 ) -> Vec<String> {
-    let Some(text) = text else {
-        return Vec::new();
-    };
+    match text {
+        Some(text) => first_messages(matched, text, usize::MAX, remarks).0,
+        None => Vec::new(),
+    }
+}
+
+/// At most `most` of those texts, and the number of subjects that were not reached.
+fn first_messages(
+    matched: &RuleMatch,
+    text: &Text,
+    most: usize,
+    remarks: &mut Remarks,
+) -> (Vec<String>, usize) {
     let mut messages = Vec::new();
     let mut seen = BTreeSet::new();
-    for renderer in matched.renderers() {
+    for (index, renderer) in matched.renderers().enumerate() {
+        if messages.len() == most {
+            return (messages, matched.subjects.len() - index);
+        }
         match renderer.message(text) {
             Ok(message) if message.is_empty() || seen.contains(&message) => {}
             Ok(message) => {
@@ -115,16 +134,16 @@ pub fn distinct_messages(
             break;
         }
     }
-    messages
+    (messages, 0)
 }
 
-fn objection_text(mut reasons: Vec<String>) -> String {
+fn objection_text(mut reasons: Vec<String>, unrendered: usize) -> String {
     // A guard whose message fails or comes out empty still objects.
     if reasons.is_empty() {
         return "This rule objects.".to_owned();
     }
     if reasons.len() > MAX_REASONS_PER_RULE {
-        let more = reasons.len() - MAX_REASONS_PER_RULE;
+        let more = reasons.len() - MAX_REASONS_PER_RULE + unrendered;
         reasons.truncate(MAX_REASONS_PER_RULE);
         reasons.push(format!("The same goes for {more} more."));
     }
@@ -190,11 +209,11 @@ mod tests {
 
     #[test]
     fn a_guard_always_gives_a_reason_and_counts_those_past_the_fourth() {
-        assert_eq!(objection_text(Vec::new()), "This rule objects.");
+        assert_eq!(objection_text(Vec::new(), 0), "This rule objects.");
         let reasons = (1..=6).map(|number| number.to_string()).collect();
         assert_eq!(
-            objection_text(reasons),
-            "1\n2\n3\n4\nThe same goes for 2 more."
+            objection_text(reasons, 10),
+            "1\n2\n3\n4\nThe same goes for 12 more."
         );
     }
 }

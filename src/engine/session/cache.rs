@@ -39,6 +39,11 @@ struct RecordFiles {
 }
 
 impl HistoryCache {
+    pub fn clear(&self) {
+        *lock(&self.spans) = ReadSoFar::default();
+        lock(&self.files).clear();
+    }
+
     pub fn spans(&self, store: &dyn Store) -> Result<Arc<Spans>, Failure> {
         let mut read = lock(&self.spans);
         for mark in parse_lines(&read.read_on(store, MARKS)?) {
