@@ -10,7 +10,7 @@ use super::output::{DIM, indented, plain, style_of};
 use super::past::{Choice, say_why_no_rows, short_subject, warn_of_skipped_rows};
 use super::status::SUCCESS;
 use crate::model::path;
-use crate::system::decisions::{Kind, Reader, Row};
+use crate::system::decisions::{LogReader, LogRow, LoggedVerdict};
 use crate::template::format_time;
 
 const USUAL_ROWS: usize = 50;
@@ -27,7 +27,7 @@ pub struct LogArgs {
     choice: Choice,
     /// Only these verdicts; `approved` follows an ask whose call then ran
     #[arg(long, value_delimiter = ',', value_parser = verdict_parser())]
-    verdict: Vec<Kind>,
+    verdict: Vec<LoggedVerdict>,
     /// Only the last N rows [default: 50, or all with --json]
     #[arg(short = 'n', long, value_name = "N")]
     last: Option<usize>,
@@ -42,8 +42,8 @@ pub struct LogArgs {
     json: bool,
 }
 
-fn verdict_parser() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.map(Kind::name))
+fn verdict_parser() -> impl TypedValueParser<Value = LoggedVerdict> {
+    PossibleValuesParser::new(LoggedVerdict::ALL.map(LoggedVerdict::name))
         .try_map(|name| serde_json::from_value(name.into()))
 }
 
@@ -58,14 +58,14 @@ pub fn run(args: LogArgs) -> anyhow::Result<u8> {
     } = args;
     let (folders, mut filter) = choice.resolve()?;
     filter.verdicts = verdict;
-    let mut log = Reader::new(&folders, &filter)?;
+    let mut log = LogReader::new(&folders, &filter)?;
     // JSON needs no escapes taken out of it.
     let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(if json {
         Box::new(io::stdout())
     } else {
         Box::new(AutoStream::auto(io::stdout()))
     });
-    let print = |out: &mut dyn Write, row: &Row| {
+    let print = |out: &mut dyn Write, row: &LogRow| {
         if json {
             writeln!(out, "{}", serde_json::to_string(row)?)
         } else {
@@ -93,7 +93,7 @@ pub fn run(args: LogArgs) -> anyhow::Result<u8> {
     }
 }
 
-fn write_row(out: &mut dyn Write, row: &Row, long: bool) -> io::Result<()> {
+fn write_row(out: &mut dyn Write, row: &LogRow, long: bool) -> io::Result<()> {
     let time = format_time(row.time, "%Y-%m-%d %H:%M:%S", "local").unwrap_or_default();
     let verdict = row.verdict.name();
     let style = style_of(row.verdict.name());
@@ -104,7 +104,7 @@ fn write_row(out: &mut dyn Write, row: &Row, long: bool) -> io::Result<()> {
         "{DIM}{time}{DIM:#} {style}{verdict:8}{style:#} {DIM}{project}{DIM:#} {rule}"
     )?;
     if !long {
-        let what = if row.verdict == Kind::Fault {
+        let what = if row.verdict == LoggedVerdict::Fault {
             plain(&row.message)
         } else {
             short_subject(&row.subject, &row.tool, &row.event)

@@ -11,7 +11,7 @@ use super::output::{DIM, counted, plain, warn};
 use crate::model::{Seconds, World};
 use crate::redact::mask_and_cut;
 use crate::system::clock;
-use crate::system::decisions::{Filter, Reader};
+use crate::system::decisions::{LogFilter, LogReader};
 use crate::system::folders::{Folders, to_text};
 use crate::system::world::RealWorld;
 use crate::template::format_time;
@@ -40,7 +40,7 @@ pub struct Choice {
 
 impl Choice {
     /// The folders of the project that was chosen, or else of this one.
-    pub fn resolve(self) -> io::Result<(Folders, Filter)> {
+    pub fn resolve(self) -> io::Result<(Folders, LogFilter)> {
         let named = self
             .project
             .clone()
@@ -62,7 +62,7 @@ impl Choice {
         } = self;
         Ok((
             folders,
-            Filter {
+            LogFilter {
                 rules,
                 verdicts: Vec::new(),
                 project,
@@ -135,7 +135,7 @@ pub fn write_idle_built_ins<'a>(
     }
 }
 
-pub fn say_why_no_rows(log: &Reader) -> io::Result<()> {
+pub fn say_why_no_rows(log: &LogReader) -> io::Result<()> {
     const EMPTY: &str = "The log is empty. Once `hookrules install` has been run, blocks, asks and faults are recorded.\n\
                          `hookrules replay` shows what your rules make of past sessions.";
     writeln!(
@@ -149,7 +149,7 @@ pub fn say_why_no_rows(log: &Reader) -> io::Result<()> {
     )
 }
 
-pub fn warn_of_skipped_rows(log: &Reader) -> io::Result<()> {
+pub fn warn_of_skipped_rows(log: &LogReader) -> io::Result<()> {
     if log.skipped == 0 {
         return Ok(());
     }

@@ -32,7 +32,7 @@ pub fn run(args: &SchemaArgs) -> anyhow::Result<u8> {
         SchemaKind::Rule => lint::rule_schema(),
         SchemaKind::Event => host::event_schema(),
         SchemaKind::Reply => host::reply_schema(),
-        SchemaKind::Log => schemars::schema_for!(decisions::Row).to_value(),
+        SchemaKind::Log => schemars::schema_for!(decisions::LogRow).to_value(),
     })?;
     Ok(SUCCESS)
 }

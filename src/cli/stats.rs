@@ -11,7 +11,7 @@ use super::output::{DIM, ERROR, HEADING, counted, plain, print_json, style_of};
 use super::past::{Choice, minute, say_why_no_rows, warn_of_skipped_rows, write_idle_built_ins};
 use super::status::SUCCESS;
 use crate::stats::{Stats, page};
-use crate::system::decisions::Reader;
+use crate::system::decisions::LogReader;
 use crate::system::files::{self, Readers};
 use crate::system::{clock, layers};
 
@@ -39,7 +39,7 @@ pub struct StatsArgs {
 pub fn run(args: StatsArgs) -> anyhow::Result<u8> {
     let (folders, filter) = args.choice.resolve()?;
     let policy = layers::load(&folders, &args.rules.absolute()?);
-    let mut log = Reader::new(&folders, &filter)?;
+    let mut log = LogReader::new(&folders, &filter)?;
     let stats = Stats::gather(&mut log, &filter, &policy, clock::now())?;
     warn_of_skipped_rows(&log)?;
     if let Some(file) = args.html {

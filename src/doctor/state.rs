@@ -7,7 +7,7 @@ use std::path::Path;
 use super::findings::{DoctorFindings, Severity};
 use crate::model::{Failure, Seconds, path};
 use crate::system::clock;
-use crate::system::decisions::{Filter, Kind, Reader, Row};
+use crate::system::decisions::{LogFilter, LogReader, LogRow, LoggedVerdict};
 use crate::system::files::{self, Readers};
 use crate::system::folders::Folders;
 
@@ -26,13 +26,13 @@ pub fn check(folders: &Folders, findings: &mut DoctorFindings) {
     }
 
     let mut last_by_rule = BTreeMap::new();
-    let filter = Filter {
-        verdicts: vec![Kind::Fault],
+    let filter = LogFilter {
+        verdicts: vec![LoggedVerdict::Fault],
         since: Some(clock::now() - RECENT),
-        ..Filter::default()
+        ..LogFilter::default()
     };
-    let is_here = |row: &Row| path::is_within(&folders.places.project, &row.project);
-    let rows = Reader::new(folders, &filter)
+    let is_here = |row: &LogRow| path::is_within(&folders.places.project, &row.project);
+    let rows = LogReader::new(folders, &filter)
         .ok()
         .and_then(|mut log| log.last(MAX_FAULTS).ok())
         .into_iter()

@@ -11,7 +11,7 @@ use super::facts::Facts;
 use super::outcome::{Hit, Outcome};
 use super::remarks::Remarks;
 use super::render::{RuleOutput, Ticket, distinct_messages, render_effects};
-use super::session::Change;
+use super::session::HistoryChange;
 use crate::language::Level;
 use crate::model::{Answer, Decision, EffectError, Reply, append};
 use crate::policy::Rank;
@@ -159,7 +159,7 @@ fn deliver(
         is_delivered = true;
     }
     if let Some(status) = output.status.take() {
-        outcome.changes.push(Change::Status(status));
+        outcome.changes.push(HistoryChange::Status(status));
         is_delivered = true;
     }
     for action in render_effects(matched, is_blocked, remarks) {

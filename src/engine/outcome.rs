@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::effect::Effect;
-use super::session::{self, Change, Committed};
+use super::session::{self, Committed, HistoryChange};
 use crate::language::Level;
 use crate::model::{Actions, Failure, Fault, Reply, Store};
 
@@ -19,7 +19,7 @@ pub struct Outcome {
     pub faults: Vec<Fault>,
     /// In the order in which to perform them.
     pub effects: Vec<Effect>,
-    pub(super) changes: Vec<Change>,
+    pub(super) changes: Vec<HistoryChange>,
 }
 
 /// A rule that fired.

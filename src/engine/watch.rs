@@ -7,7 +7,7 @@ use super::conditions::sight;
 use super::facts::Facts;
 use super::outcome::Outcome;
 use super::scope::Scope;
-use super::session::{Change, Mark, Record, Watch, watch_key};
+use super::session::{HistoryChange, Mark, Record, Watch, watch_key};
 use crate::language::{Key, Level, Pack};
 use crate::model::{Catalog, Decision, EventKind, Failure, Fault};
 use crate::policy::{Candidate, Rank};
@@ -17,13 +17,13 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
     let is_refused = outcome.reply.decision == Decision::Block;
     // A prompt that is blocked begins no turn.
     if !is_refused && let Some(step) = facts.session.step() {
-        outcome.changes.push(Change::Step(step.clone()));
+        outcome.changes.push(HistoryChange::Step(step.clone()));
     }
 
     let starts_or_ends_call =
         (kind == EventKind::PreToolUse && !is_refused) || kind.is_after_call();
     if starts_or_ends_call && any_pack(facts, |pack| pack.needs_spans) {
-        outcome.changes.extend(mark(facts).map(Change::Mark));
+        outcome.changes.extend(mark(facts).map(HistoryChange::Mark));
     }
 
     let sightings = show_to_watches(facts, outcome);
@@ -46,7 +46,7 @@ pub fn record(facts: &Arc<Facts>, outcome: &mut Outcome) {
         ));
     }
     if record.is_some() || !sightings.watches.is_empty() {
-        outcome.changes.push(Change::Event {
+        outcome.changes.push(HistoryChange::Event {
             time: facts.now,
             watches: sightings.watches,
             record,

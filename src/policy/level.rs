@@ -1,10 +1,11 @@
 //! What the `[level]` tables make of one rule.
 
-use super::{Candidate, LoadedPack, Rank};
+use super::layer::Rank;
+use super::pack::{Candidate, LoadedPack};
 use crate::language::{Level, TrustPart};
 use crate::pattern::glob_matches;
 
-pub(super) struct Entry {
+pub(super) struct LevelEntry {
     key: String,
     /// The pack whose file holds the entry.
     pack: &'static str,
@@ -17,13 +18,13 @@ pub(super) struct Entry {
 pub struct Standing {
     /// `None` for a rule that is on and is no guard.
     pub level: Option<Level>,
-    /// The rank below which no layer can lift it.
+    /// Only layers of at least this rank can override the rule.
     pub authority: Rank,
 }
 
-pub(super) fn entries(packs: &[LoadedPack]) -> Vec<Entry> {
-    let of_file = |file: &LoadedPack| -> Vec<Entry> {
-        let entry = |(key, &level): (&String, _)| Entry {
+pub(super) fn entries(packs: &[LoadedPack]) -> Vec<LevelEntry> {
+    let of_file = |file: &LoadedPack| -> Vec<LevelEntry> {
+        let entry = |(key, &level): (&String, _)| LevelEntry {
             key: key.clone(),
             pack: file.pack.name,
             level,
@@ -49,17 +50,19 @@ pub fn key_matches(key: &str, own_pack: &str, id: &str) -> bool {
 }
 
 /// Within a layer the most specific key wins. A lower layer can then only be stricter.
-pub(super) fn standing(entries: &[Entry], rule: &Candidate) -> Standing {
-    let (declared, mut authority) = (rule.row.level, rule.pack.authority());
+pub(super) fn standing(entries: &[LevelEntry], rule: &Candidate) -> Standing {
+    let declared = rule.row.level;
+    let mut authority = rule.pack.authority();
     if entries.is_empty() {
         return Standing {
             level: declared,
             authority,
         };
     }
-    let (id, mut chosen) = (rule.id(), None);
+    let id = rule.id();
+    let mut chosen = None;
     for rank in [Rank::Managed, Rank::User, Rank::Project] {
-        let may_apply = |entry: &&Entry| {
+        let may_apply = |entry: &&LevelEntry| {
             let raises = declared.is_some() && Some(entry.level) > chosen.or(declared);
             entry.rank == rank
                 && (raises || (entry.trusted && rank >= authority))
@@ -85,7 +88,7 @@ pub(super) fn standing(entries: &[Entry], rule: &Candidate) -> Standing {
 }
 
 /// How much of the full id a key spells out.
-fn specificity(entry: &Entry, rule: &Candidate) -> (bool, usize) {
+fn specificity(entry: &LevelEntry, rule: &Candidate) -> (bool, usize) {
     let key = entry.key.as_str();
     let literal = key.chars().filter(|letter| !"*?".contains(*letter)).count();
     match (key.contains('/'), key == rule.pack.pack.name) {
@@ -95,5 +98,18 @@ fn specificity(entry: &Entry, rule: &Candidate) -> (bool, usize) {
             literal + entry.pack.len() + 1,
         ),
         _ => (literal == key.chars().count(), literal),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_a_full_id_a_pack_or_an_id_of_the_same_file() {
+        assert!(key_matches("team/no-*", "mine", "team/no-push"));
+        assert!(key_matches("team", "mine", "team/no-push"));
+        assert!(key_matches("no-*", "team", "team/no-push"));
+        assert!(!key_matches("no-push", "mine", "team/no-push"));
     }
 }

@@ -1,9 +1,10 @@
-//! The `[program]` and `[tool]` tables of every layer that may speak for a rule, added together.
+//! The `[program]` and `[tool]` tables of the layers that a rule relies on, added together.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{LoadedPack, Policy, Rank};
+use super::layer::Rank;
+use super::pack::LoadedPack;
 use crate::model::{Catalog, Program, Programs, Tool};
 
 /// The tables that one view has decoded. Programs that no table has are not kept, so the rule files bound its size.
@@ -14,10 +15,9 @@ pub(super) struct DecodedTables {
     last_tool: Mutex<Option<(String, Tool<'static>)>>,
 }
 
-pub(super) type Memo = [DecodedTables; ProgramView::COUNT];
-
 pub struct ProgramView<'p> {
-    policy: &'p Policy,
+    packs: &'p [LoadedPack],
+    decoded: &'p DecodedTables,
     /// Tables of a lower rank are left out, other than the built-in ones.
     lowest: Rank,
 }
@@ -25,18 +25,26 @@ pub struct ProgramView<'p> {
 impl<'p> ProgramView<'p> {
     pub const COUNT: usize = Rank::Managed as usize + 1;
 
-    pub(super) fn new(policy: &'p Policy, authority: Rank) -> Self {
+    pub(super) fn new(
+        packs: &'p [LoadedPack],
+        decoded: &'p [DecodedTables],
+        authority: Rank,
+    ) -> Self {
         let is_left_out = |file: &LoadedPack| {
             (Rank::Project..authority).contains(&file.origin.rank)
                 && (teaches_programs(file) || teaches_tools(file))
         };
         // Usually nothing is left out, and then every rule shares one view and one analysis.
-        let lowest = if authority > Rank::Project && policy.packs.iter().any(is_left_out) {
+        let lowest = if authority > Rank::Project && packs.iter().any(is_left_out) {
             authority
         } else {
             Rank::BuiltIn
         };
-        Self { policy, lowest }
+        Self {
+            packs,
+            decoded: &decoded[lowest as usize],
+            lowest,
+        }
     }
 
     /// Below [`Self::COUNT`]. Two views with the same index know the same programs.
@@ -49,7 +57,7 @@ impl<'p> ProgramView<'p> {
         let counts = |file: &&LoadedPack| {
             file.origin.rank >= self.lowest || file.origin.rank == Rank::BuiltIn
         };
-        self.policy.packs.iter().rev().filter(counts)
+        self.packs.iter().rev().filter(counts)
     }
 
     /// The names and globs of every `[tool]` table.
@@ -74,7 +82,8 @@ fn is_in_force(file: &LoadedPack, part: &str) -> bool {
 
 impl Catalog for ProgramView<'_> {
     fn tool(&self, name: &str) -> Option<Tool<'static>> {
-        let mut last = self.policy.programs[self.index()]
+        let mut last = self
+            .decoded
             .last_tool
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
@@ -96,7 +105,8 @@ impl Catalog for ProgramView<'_> {
 
 impl Programs for ProgramView<'_> {
     fn get(&self, name: &str) -> Option<Arc<Program>> {
-        let mut memo = self.policy.programs[self.index()]
+        let mut memo = self
+            .decoded
             .programs
             .lock()
             .unwrap_or_else(PoisonError::into_inner);

@@ -12,7 +12,7 @@ use super::values::{
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
+enum Separator {
     /// `NAME=value`, `--name value` or `<name>value`: whatever follows is the value.
     Tight,
     /// `name = value` or `name: value`, which may also be code or the start of a sentence.
@@ -24,64 +24,68 @@ enum Link {
 }
 
 pub fn find(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
-    let (text, name) = (cue.text, names::around(cue)?);
-    let (mut link, mut at) = link(text, &name)?;
-    if link != Link::Prose {
+    let text = cue.text;
+    let name = names::around(cue)?;
+    let (mut separator, mut at) = separator(text, &name)?;
+    if separator != Separator::Prose {
         match cue.word {
             "cookie" if text[name.end] == b':' => return find_cookies(text, at, secrets),
             "authorization" => {
-                (link, at) = after_scheme(text, at).map_or((link, at), |at| (Link::Tight, at))
+                (separator, at) =
+                    after_scheme(text, at).map_or((separator, at), |at| (Separator::Tight, at))
             }
             _ => {}
         }
     }
     let value = values::peek(text, at)?;
-    if is_placeholder(&text[value.range.clone()]) || !is_secret(cue, &name, link, &value) {
+    if is_placeholder(&text[value.range.clone()]) || !is_secret(cue, &name, separator, &value) {
         return None;
     }
     let mut secret = values::read(text, at)?.range;
-    if link == Link::Field && !value.is_quoted {
+    if separator == Separator::Field && !value.is_quoted {
         secret.end = skip(text, at, |byte| byte.is_ascii_digit());
     }
     secrets.push(secret.clone());
     Some(secret.end)
 }
 
-/// The link after a name, and where the value starts.
-fn link(text: &[u8], name: &SecretName) -> Option<(Link, usize)> {
+/// The separator after a name, and where the value starts.
+fn separator(text: &[u8], name: &SecretName) -> Option<(Separator, usize)> {
     let closed = skip_closers(text, name.end);
     let at = skip_blanks(text, closed);
     let loose = if text[name.end..closed].contains(&b'"') {
-        Link::Field
+        Separator::Field
     } else {
-        Link::Loose
+        Separator::Loose
     };
-    let (link, end) = match text[at..] {
+    let (separator, end) = match text[at..] {
         [b':', b':', ..] | [b':', b'/', b'/', ..] => return None,
-        [b'=', b'=', b'=', ..] => (Link::Field, at + 3),
-        [b'=' | b'!', b'=', ..] => (Link::Field, at + 2),
+        [b'=', b'=', b'=', ..] => (Separator::Field, at + 3),
+        [b'=' | b'!', b'=', ..] => (Separator::Field, at + 2),
         [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (loose, at + 2),
-        [b'=', ..] if at == name.end => (Link::Tight, at + 1),
+        [b'=', ..] if at == name.end => (Separator::Tight, at + 1),
         [b'=', ..] => (loose, at + 1),
         [b':', b'*', b'*', ..] => (loose, at + 3),
         [b':', ..] => (loose, after_type(text, at + 1).unwrap_or(at + 1)),
-        [b'>', ..] if text[..name.end - name.whole.len()].ends_with(b"<") => (Link::Tight, at + 1),
-        _ if let Some(end) = after_value_label(text, at) => (Link::Loose, end),
-        [b'|', b' ', ..] => (Link::Prose, at + 1),
-        [b'i', b's', b' ' | b':', ..] => (Link::Prose, at + 3),
+        [b'>', ..] if text[..name.end - name.whole.len()].ends_with(b"<") => {
+            (Separator::Tight, at + 1)
+        }
+        _ if let Some(end) = after_value_label(text, at) => (Separator::Loose, end),
+        [b'|', b' ', ..] => (Separator::Prose, at + 1),
+        [b'i', b's', b' ' | b':', ..] => (Separator::Prose, at + 3),
         _ if at == closed => return None,
         [first, ..] if name.whole.starts_with(b"-") && closed == name.end && first != b'-' => {
-            (Link::Tight, at)
+            (Separator::Tight, at)
         }
-        _ => (Link::Prose, at),
+        _ => (Separator::Prose, at),
     };
     let start = skip_blanks(text, end);
     // `TOKEN= make` gives it no value.
     Some((
-        if link == Link::Tight && start > end {
-            Link::Loose
+        if separator == Separator::Tight && start > end {
+            Separator::Loose
         } else {
-            link
+            separator
         },
         start,
     ))
@@ -112,8 +116,10 @@ fn after_value_label(text: &[u8], at: usize) -> Option<usize> {
     label = skip(bounded(text, label, JUDGED), label, |byte| {
         byte.is_ascii_whitespace() || b",\"'\\".contains(&byte)
     });
-    let end =
-        starts_with(&text[label..], "value").then(|| skip_closers(text, label + "value".len()))?;
+    if !starts_with(&text[label..], "value") {
+        return None;
+    }
+    let end = skip_closers(text, label + "value".len());
     matches!(text.get(end), Some(b':' | b'=')).then_some(end + 1)
 }
 
@@ -131,24 +137,27 @@ fn find_cookies(text: &[u8], at: usize, secrets: &mut Secrets) -> Option<usize> 
     let first = skip(bounded(text, at, JUDGED), at, |byte| {
         is_word_byte(byte) || byte == b'.'
     });
-    (text.get(first) == Some(&b'=')).then(|| {
-        let end = skip(text, first, |byte| !b"\r\n\"'`\\".contains(&byte));
-        secrets.push(at..end);
-        end
-    })
+    if text.get(first) != Some(&b'=') {
+        return None;
+    }
+    let end = skip(text, first, |byte| !b"\r\n\"'`\\".contains(&byte));
+    secrets.push(at..end);
+    Some(end)
 }
 
-fn is_secret(cue: Cue, name: &SecretName, link: Link, value: &ValueSpan) -> bool {
-    let (text, shown) = (cue.text, &cue.text[value.range.clone()]);
+fn is_secret(cue: Cue, name: &SecretName, separator: Separator, value: &ValueSpan) -> bool {
+    let text = cue.text;
+    let shown = &text[value.range.clone()];
     if !value.is_quoted {
-        if link == Link::Field {
+        if separator == Separator::Field {
             let digits = skip(shown, 0, |byte| byte.is_ascii_digit());
             let is_whole = shown.get(digits).is_none_or(|byte| b",}]".contains(byte));
             return name.is_sure
                 && is_whole
                 && digits >= if name.is_password { 4 } else { MIN_SECRET };
         }
-        let is_variable = link == Link::Tight && !name.whole.iter().any(u8::is_ascii_lowercase);
+        let is_variable =
+            separator == Separator::Tight && !name.whole.iter().any(u8::is_ascii_lowercase);
         let is_passed_on = shown == name.whole;
         let is_count = !name.is_password && is_number(shown) && shown.len() < MIN_SECRET;
         if is_count || is_passed_on || !is_variable && is_code(shown) {
@@ -156,27 +165,27 @@ fn is_secret(cue: Cue, name: &SecretName, link: Link, value: &ValueSpan) -> bool
         }
     }
     let is_folder = cue.word == "pwd" && matches!(shown, [b'/' | b'~', ..] | [_, b':', ..]);
-    let is_test_result = name.whole == b"PASS" && link != Link::Tight && !value.is_quoted;
+    let is_test_result = name.whole == b"PASS" && separator != Separator::Tight && !value.is_quoted;
     if is_folder || is_test_result {
         return false;
     }
     if !name.is_sure {
-        let is_linked = link != Link::Prose || cue.word == "bearer";
-        return is_linked && !shown.contains(&b' ') && is_random(shown);
+        let is_assigned = separator != Separator::Prose || cue.word == "bearer";
+        return is_assigned && !shown.contains(&b' ') && is_random(shown);
     }
-    match link {
-        Link::Tight => {
+    match separator {
+        Separator::Tight => {
             !name.whole.starts_with(b"-") || !is_one_of(shown, "option flag argument and or is to")
         }
-        Link::Field => true,
-        Link::Loose => {
+        Separator::Field => true,
+        Separator::Loose => {
             value.is_quoted || is_odd(shown) || shown.is_ascii() && ends_line(text, value.range.end)
         }
-        Link::Prose if value.is_quoted => {
+        Separator::Prose if value.is_quoted => {
             let is_literal = name.is_password && text[value.range.start - 1] != b'`';
             is_literal || !shown.contains(&b' ') && is_odd(shown)
         }
-        Link::Prose => {
+        Separator::Prose => {
             let is_next_setting = shown
                 .windows(2)
                 .any(|pair| pair[0] == b'=' && pair[1] != b'=');

@@ -72,24 +72,25 @@ fn find_token(cue: Cue, secrets: &mut Secrets, is_token: impl Fn(&[u8]) -> bool)
     };
     let is_found = cue.has_exact_case()
         && is_token(&cue.text[cue.end()..body_end(bounded(cue.text, cue.end(), JUDGED))]);
-    is_found.then(|| {
-        let end = body_end(cue.text);
-        let start = match cue.word {
-            ".atlasv1." => {
-                cue.at
-                    - cue
-                        .before(14)
-                        .iter()
-                        .rev()
-                        .take_while(|byte| byte.is_ascii_alphanumeric())
-                        .count()
-            }
-            ":AA" => cue.at + 1,
-            _ => cue.at,
-        };
-        secrets.push(start..end - usize::from(cue.text[end - 1] == b'.'));
-        end
-    })
+    if !is_found {
+        return None;
+    }
+    let end = body_end(cue.text);
+    let start = match cue.word {
+        ".atlasv1." => {
+            cue.at
+                - cue
+                    .before(14)
+                    .iter()
+                    .rev()
+                    .take_while(|byte| byte.is_ascii_alphanumeric())
+                    .count()
+        }
+        ":AA" => cue.at + 1,
+        _ => cue.at,
+    };
+    secrets.push(start..end - usize::from(cue.text[end - 1] == b'.'));
+    Some(end)
 }
 
 /// Masks the key's lines and not what is between them, which may be line numbers, quotes or the commas of JSON.
@@ -97,7 +98,9 @@ pub fn find_private_key(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     if !contains(cue.before(24), "BEGIN ") {
         return None;
     }
-    let (text, mut at, mut last) = (cue.text, cue.end(), None);
+    let text = cue.text;
+    let mut at = cue.end();
+    let mut last = None;
     let mut is_adjacent = false;
     while at < text.len().min(last.unwrap_or(cue.end()) + KEY_GAP)
         && !text[at..].starts_with(b"-----")
@@ -113,7 +116,9 @@ pub fn find_private_key(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
                 Some(lines) if is_adjacent => lines.end = end,
                 _ => secrets.push(at..end),
             }
-            (at, last, is_adjacent) = (end, Some(end), true);
+            at = end;
+            last = Some(end);
+            is_adjacent = true;
             continue;
         }
         let (length, is_break) = match text[at..] {
@@ -121,7 +126,8 @@ pub fn find_private_key(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
             [b'\\', next, ..] => (2, b"nr/".contains(&next)),
             _ => (run.len().max(1), text[at].is_ascii_whitespace()),
         };
-        (at, is_adjacent) = (at + length, is_adjacent && is_break);
+        at += length;
+        is_adjacent &= is_break;
     }
     last
 }

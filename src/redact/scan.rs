@@ -29,7 +29,8 @@ const fn slot(bytes: &[u8]) -> usize {
 
 /// For each slot, a bit for each finder that has a cue which starts so.
 static CUED: [u8; 1 << SLOT_BITS] = {
-    let (mut cued, mut finder) = ([0; 1 << SLOT_BITS], 0);
+    let mut cued = [0; 1 << SLOT_BITS];
+    let mut finder = 0;
     while finder < FINDERS.len() {
         let mut words = FINDERS[finder].0;
         while let [word, rest @ ..] = words {
@@ -50,7 +51,9 @@ fn candidates(text: &[u8]) -> impl Iterator<Item = (usize, u8)> {
 }
 
 pub fn secrets(text: &[u8]) -> Secrets {
-    let (mut secrets, mut read) = (Vec::new(), [0; FINDERS.len()]);
+    let mut secrets = Vec::new();
+    // How far each finder has read.
+    let mut read = [0; FINDERS.len()];
     for (at, mut finders) in candidates(text) {
         while finders != 0 {
             let index = finders.trailing_zeros() as usize;

@@ -16,13 +16,16 @@ pub fn find_webhook(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
     let path = cue.end()..skip(cue.text, cue.end(), |byte| {
         is_word_byte(byte) || byte == b'/'
     });
-    secrets.extend((path.len() >= MIN_TOKEN).then(|| path.clone()));
+    if path.len() >= MIN_TOKEN {
+        secrets.push(path.clone());
+    }
     Some(path.end)
 }
 
 /// The password, and a token that stands for the user.
 pub fn find_credentials(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
-    let (start, rest) = (cue.end(), &cue.text[cue.end()..]);
+    let start = cue.end();
+    let rest = &cue.text[start..];
     let is_end = |at: &usize| {
         rest[*at] <= b' ' || b"\"'`\\".contains(&rest[*at]) || rest[*at..].starts_with(b"://")
     };
@@ -38,9 +41,10 @@ pub fn find_credentials(cue: Cue, secrets: &mut Secrets) -> Option<usize> {
             let is_port = after.iter().all(u8::is_ascii_digit)
                 || authority[0] == b'['
                 || b"${".contains(&after[0]);
-            url.iter()
-                .position(|byte| *byte == b'@')
-                .filter(|_| !is_port)
+            if is_port {
+                return None;
+            }
+            url.iter().position(|byte| *byte == b'@')
         })?;
     let user = &url[..colon.min(host)];
     if user.len() >= MIN_TOKEN && is_random(user) && !is_placeholder(user) {

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::line::Line;
+use super::line::TranscriptLine;
 use crate::model::{Seconds, path};
 
 /// As the latest line has it.
 #[derive(Default)]
-pub struct Context {
+pub struct TranscriptContext {
     pub time: Seconds,
     session: String,
     transcript: String,
@@ -28,7 +28,7 @@ pub struct Context {
 /// The start of a payload. Its `hook_event_name` is still empty.
 pub type SharedFields = Arc<Map<String, Value>>;
 
-impl Context {
+impl TranscriptContext {
     /// What is known before the first line: the file's name, and a subagent's type from the file beside it.
     pub fn of(file: &Path) -> Self {
         let about: Option<Value> = fs::read(file.with_extension("meta.json"))
@@ -50,7 +50,7 @@ impl Context {
         }
     }
 
-    pub fn update(&mut self, line: &Line, time: Seconds) {
+    pub fn update(&mut self, line: &TranscriptLine, time: Seconds) {
         self.time = self.time.max(time);
         if self.branch.as_deref() != line.git_branch.as_deref() {
             self.branch = line.git_branch.as_deref().map(Arc::from);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::options::Options;
 use super::report::{Report, RuleReport, Sample, is_reported};
-use super::session::Session;
+use super::session::PastSession;
 use super::step::{EventBuilder, ReplayStep};
 use super::transcript::EVENTS;
 use super::world::{PastWorld, Today};
@@ -126,7 +126,7 @@ impl<'a> Worker<'a> {
     }
 
     fn try_replay(&mut self, file: &Path) -> io::Result<()> {
-        let mut session = Session::open(file)?;
+        let mut session = PastSession::open(file)?;
         let mut next = session.next_step()?;
         let Some(launched_in) = next
             .as_ref()

@@ -13,7 +13,7 @@ const HEAD_BYTES: usize = 160;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Line<'a> {
+pub struct TranscriptLine<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     pub subtype: Option<&'a str>,
@@ -46,7 +46,7 @@ struct Message<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Block<'a> {
+pub struct ContentBlock<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     text: String,
@@ -73,31 +73,31 @@ pub fn is_bookkeeping(line: &[u8]) -> bool {
     }
 }
 
-impl<'a> Line<'a> {
+impl<'a> TranscriptLine<'a> {
     pub fn time(&self) -> Option<Seconds> {
         let time = chrono::DateTime::parse_from_rfc3339(self.timestamp?).ok()?;
         Some(time.timestamp_millis() as Seconds / 1000.0)
     }
 
-    pub fn blocks(&self) -> serde_json::Result<Vec<Block<'a>>> {
+    pub fn blocks(&self) -> serde_json::Result<Vec<ContentBlock<'a>>> {
         blocks(self.message.content)
     }
 }
 
 /// Content is a list of blocks, or a string that stands for one block of text.
-pub fn blocks(content: Option<&RawValue>) -> serde_json::Result<Vec<Block<'_>>> {
+pub fn blocks(content: Option<&RawValue>) -> serde_json::Result<Vec<ContentBlock<'_>>> {
     match content.map(RawValue::get) {
-        Some(text) if text.starts_with('"') => Ok(vec![Block {
+        Some(text) if text.starts_with('"') => Ok(vec![ContentBlock {
             kind: "text",
             text: serde_json::from_str(text)?,
-            ..Block::default()
+            ..ContentBlock::default()
         }]),
         Some(list) => serde_json::from_str(list),
         None => Ok(Vec::new()),
     }
 }
 
-pub fn text_of(blocks: &[Block]) -> String {
+pub fn text_of(blocks: &[ContentBlock]) -> String {
     blocks
         .iter()
         .filter(|block| block.kind == "text")

@@ -118,8 +118,8 @@ impl Samples {
         let (later, earlier) = self.0.split_at(self.0.partition_point(is_later));
         let is_same = |other: &Sample| other.subject == sample.subject;
         if !later.iter().any(is_same) {
-            let (at, repeat) = (later.len(), earlier.iter().position(is_same));
-            if let Some(repeat) = repeat {
+            let at = later.len();
+            if let Some(repeat) = earlier.iter().position(is_same) {
                 self.0.remove(at + repeat);
             }
             self.0.insert(at, sample);

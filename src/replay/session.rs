@@ -8,7 +8,7 @@ use super::step::ReplayStep;
 use super::transcript::Transcript;
 use crate::model::Seconds;
 
-pub struct Session {
+pub struct PastSession {
     open: Vec<Transcript>,
     /// Subagents that have not started, the next one last. There can be more than a process may keep open.
     waiting: Vec<(Seconds, PathBuf)>,
@@ -17,7 +17,7 @@ pub struct Session {
     pub subagents: u64,
 }
 
-impl Session {
+impl PastSession {
     pub fn open(file: &Path) -> io::Result<Self> {
         let mut waiting = Vec::new();
         for subagent in subagents_of(file) {

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::context::Context;
-use super::line::{self, Block, Line};
+use super::context::TranscriptContext;
+use super::line::{self, ContentBlock, TranscriptLine};
 use super::step::ReplayStep;
 use crate::model::EventKind::{self, *};
 use crate::model::{BYTE_ORDER_MARK, Seconds, path};
@@ -48,7 +48,7 @@ const INVALID: &str = "<tool_use_error>";
 const MAX_LINE_BYTES: u64 = 2 * MAX_EVENT_BYTES as u64;
 
 #[derive(Clone)]
-struct Call {
+struct PendingCall {
     id: String,
     name: String,
     input: Value,
@@ -59,12 +59,12 @@ pub struct Transcript {
     file: Option<BufReader<File>>,
     /// How many lines could not be read.
     pub torn: u64,
-    context: Context,
+    context: TranscriptContext,
     has_started: bool,
     steps: VecDeque<ReplayStep>,
     /// A fork begins with a copy of its parent's lines, and only an answer shows whose they are. So steps wait for one.
     is_unconfirmed: bool,
-    calls: Vec<Call>,
+    calls: Vec<PendingCall>,
     /// The agent's last words, if no call has followed them.
     last_words: Option<String>,
     follows_blocked_stop: bool,
@@ -77,7 +77,7 @@ impl Transcript {
         Ok(Self {
             file: Some(reader),
             torn: 0,
-            context: Context::of(file),
+            context: TranscriptContext::of(file),
             has_started: false,
             steps: VecDeque::new(),
             is_unconfirmed: true,
@@ -130,7 +130,7 @@ impl Transcript {
     }
 
     fn take_line(&mut self, text: &[u8]) -> Option<()> {
-        let line: Line = serde_json::from_str(str::from_utf8(text).ok()?).ok()?;
+        let line: TranscriptLine = serde_json::from_str(str::from_utf8(text).ok()?).ok()?;
         if !matches!(
             (line.kind, line.subtype),
             ("user" | "assistant", _) | ("system", Some("compact_boundary"))
@@ -164,7 +164,7 @@ impl Transcript {
         Some(())
     }
 
-    fn enter(&mut self, line: &Line, time: Seconds) {
+    fn enter(&mut self, line: &TranscriptLine, time: Seconds) {
         self.context.update(line, time);
         if std::mem::replace(&mut self.has_started, true) {
             return;
@@ -178,12 +178,12 @@ impl Transcript {
         }
     }
 
-    fn take_answer(&mut self, blocks: Vec<Block>) {
+    fn take_answer(&mut self, blocks: Vec<ContentBlock>) {
         self.is_unconfirmed = false;
         if blocks.iter().any(|block| block.kind == "text") {
             self.last_words = Some(line::text_of(&blocks));
         }
-        for Block {
+        for ContentBlock {
             id,
             name,
             mut input,
@@ -197,7 +197,7 @@ impl Transcript {
                     *file = path::join(&self.context.cwd, &path::from_native(file));
                 }
             }
-            self.calls.push(Call {
+            self.calls.push(PendingCall {
                 id,
                 name,
                 input,
@@ -207,7 +207,7 @@ impl Transcript {
         }
     }
 
-    fn take_result(&mut self, line: &Line, result: &Block, time: Seconds) {
+    fn take_result(&mut self, line: &TranscriptLine, result: &ContentBlock, time: Seconds) {
         let Some(at) = self
             .calls
             .iter()
@@ -270,7 +270,7 @@ impl Transcript {
     }
 
     /// Any line that is neither an answer nor a result.
-    fn take_message(&mut self, line: &Line, text: &str, time: Seconds) {
+    fn take_message(&mut self, line: &TranscriptLine, text: &str, time: Seconds) {
         let objects_to_stop = line.is_meta && text.contains("Stop hook feedback:");
         if line.is_meta && !objects_to_stop {
             return;
@@ -326,7 +326,7 @@ impl Transcript {
     }
 }
 
-impl Call {
+impl PendingCall {
     fn into_fields(self) -> [(&'static str, Value); 3] {
         [
             ("tool_name", self.name.into()),
@@ -347,10 +347,12 @@ fn as_typed(prompt: &str) -> String {
                 .0,
         )
     };
-    match tag("command-name").filter(|_| prompt.starts_with("<command-message>")) {
-        Some(command) => format!("{command} {}", tag("command-args").unwrap_or_default())
-            .trim_end()
-            .to_owned(),
-        None => prompt.to_owned(),
+    match tag("command-name") {
+        Some(command) if prompt.starts_with("<command-message>") => {
+            format!("{command} {}", tag("command-args").unwrap_or_default())
+                .trim_end()
+                .to_owned()
+        }
+        _ => prompt.to_owned(),
     }
 }

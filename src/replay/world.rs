@@ -190,13 +190,11 @@ impl World for PastWorld {
     }
 
     fn git_branch(&self, root: &str) -> Result<Option<String>, Failure> {
-        match self
-            .branch
-            .as_deref()
-            .filter(|_| self.own_checkout() == Some(root))
-        {
-            Some(branch) => Ok((branch != "HEAD").then(|| branch.to_owned())),
-            None => self.look(Ok(None), |today| today.real.git_branch(root)),
+        let is_own = self.own_checkout() == Some(root);
+        match self.branch.as_deref() {
+            Some("HEAD") if is_own => Ok(None),
+            Some(branch) if is_own => Ok(Some(branch.to_owned())),
+            _ => self.look(Ok(None), |today| today.real.git_branch(root)),
         }
     }
 

@@ -10,7 +10,7 @@ use super::report::report;
 use crate::engine::{self, Committed, Outcome, Request};
 use crate::host::{self, Hint, HookOutput};
 use crate::model::{Decision, EventKind, Fault, HistoryError, Reply};
-use crate::system::decisions::{self, Kind, Row};
+use crate::system::decisions::{self, LogRow, LoggedVerdict};
 use crate::system::folders::Folders;
 use crate::system::store::{self, DiskStore};
 use crate::system::world::RealWorld;
@@ -66,11 +66,11 @@ fn panic_message(panic: &(dyn Any + Send)) -> String {
 fn refuse(raw: &[u8], hint: &Hint, error: &HookError) -> HookOutput {
     let why = error.to_string();
     let folders = Folders::here();
-    let row = Row::new(
+    let row = LogRow::new(
         &folders,
         &environment::masker(),
         None,
-        Kind::Fault,
+        LoggedVerdict::Fault,
         "hookrules/input",
         &why,
     );

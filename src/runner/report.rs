@@ -4,7 +4,7 @@ use crate::engine::{Hit, Outcome, Request, Session};
 use crate::language::Level;
 use crate::model::{Answer, Decision, Event, EventKind, Fault, Reply, append};
 use crate::redact::{Masker, escape_controls};
-use crate::system::decisions::{self, Kind, Row};
+use crate::system::decisions::{self, LogRow, LoggedVerdict};
 use crate::system::folders::Folders;
 
 const FAULT_LENGTH: usize = 600;
@@ -13,7 +13,7 @@ pub fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
     let event = &*request.event;
     let masker = request.masker();
     let row = |kind, rule: &str, message: &str| {
-        Row::new(folders, &masker, Some(event), kind, rule, message)
+        LogRow::new(folders, &masker, Some(event), kind, rule, message)
     };
     let hits = outcome.hits.iter();
     let mut rows: Vec<_> = hits
@@ -34,7 +34,7 @@ pub fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
             .is_first(&format!("logged {}", history_key(fault)))
             .unwrap_or(true)
         {
-            rows.push(row(Kind::Fault, &fault.source, &fault.message));
+            rows.push(row(LoggedVerdict::Fault, &fault.source, &fault.message));
         }
     }
     if let Err(failure) = decisions::append(folders, &rows) {
@@ -59,12 +59,12 @@ pub fn report(folders: &Folders, request: &Request, outcome: &mut Outcome) {
 }
 
 /// `None` for a rule that is no guard.
-fn logged_as(hit: &Hit) -> Option<Kind> {
+fn logged_as(hit: &Hit) -> Option<LoggedVerdict> {
     match hit.level? {
-        Level::Block => Some(Kind::Block),
-        Level::Ask => Some(Kind::Ask),
-        Level::Warn => Some(Kind::Warn),
-        Level::Shadow => Some(Kind::Shadow),
+        Level::Block => Some(LoggedVerdict::Block),
+        Level::Ask => Some(LoggedVerdict::Ask),
+        Level::Warn => Some(LoggedVerdict::Warn),
+        Level::Shadow => Some(LoggedVerdict::Shadow),
         Level::Off => None,
     }
 }

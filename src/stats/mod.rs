@@ -12,7 +12,7 @@ pub use page::page;
 use crate::language::Level;
 use crate::model::Seconds;
 use crate::policy::{Policy, Rank};
-use crate::system::decisions::{Filter, Head, Kind, Latest, Reader, Row};
+use crate::system::decisions::{Latest, LogFilter, LogReader, LogRow, LogRowHead, LoggedVerdict};
 
 /// How many bars a chart has.
 const BARS: usize = 30;
@@ -29,7 +29,7 @@ pub struct Stats {
     pub from: Seconds,
     pub to: Seconds,
     pub step: Seconds,
-    pub totals: BTreeMap<Kind, u64>,
+    pub totals: BTreeMap<LoggedVerdict, u64>,
     /// The most hits first.
     pub rules: Vec<RuleStats>,
     /// The guards that are in force here and have no hit.
@@ -40,7 +40,7 @@ pub struct Stats {
 pub struct RuleStats {
     pub rule: String,
     /// That of its last row.
-    pub verdict: Kind,
+    pub verdict: LoggedVerdict,
     pub hits: u64,
     pub faults: u64,
     pub last: Seconds,
@@ -50,7 +50,7 @@ pub struct RuleStats {
     pub could_relax: bool,
     pub chart: [u64; BARS],
     /// The latest first.
-    pub latest: Vec<Row>,
+    pub latest: Vec<LogRow>,
 }
 
 #[derive(Serialize)]
@@ -88,7 +88,7 @@ impl Axis {
 }
 
 impl Tally {
-    fn new(head: &Head) -> Self {
+    fn new(head: &LogRowHead) -> Self {
         let stats = RuleStats {
             rule: head.rule.to_string(),
             verdict: head.verdict,
@@ -107,11 +107,11 @@ impl Tally {
         }
     }
 
-    fn add(&mut self, head: &Head, line: &[u8], axis: Axis) {
+    fn add(&mut self, head: &LogRowHead, line: &[u8], axis: Axis) {
         let stats = &mut self.stats;
         match head.verdict {
-            Kind::Approved => return stats.approved += 1,
-            Kind::Fault => stats.faults += 1,
+            LoggedVerdict::Approved => return stats.approved += 1,
+            LoggedVerdict::Fault => stats.faults += 1,
             _ => stats.hits += 1,
         }
         stats.asked += u64::from(head.call.is_some());
@@ -135,8 +135,8 @@ impl Tally {
 
 impl Stats {
     pub fn gather(
-        log: &mut Reader,
-        filter: &Filter,
+        log: &mut LogReader,
+        filter: &LogFilter,
         policy: &Policy,
         now: Seconds,
     ) -> io::Result<Self> {

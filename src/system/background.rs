@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use process_wrap::std::CommandWrap;
 use serde::{Deserialize, Serialize};
 
-use super::decisions::{self, Kind, Row};
+use super::decisions::{self, LogRow, LoggedVerdict};
 use super::files::{self, Readers, failure};
 use super::folders::{Folders, name_for};
 use super::{environment, process};
@@ -89,11 +89,11 @@ pub fn work(job: &str) {
         if let Err(failure) = run() {
             drop(decisions::append(
                 &folders,
-                &[Row::new(
+                &[LogRow::new(
                     &folders,
                     &environment::masker(),
                     None,
-                    Kind::Fault,
+                    LoggedVerdict::Fault,
                     &job.rule,
                     &failure.to_string(),
                 )],

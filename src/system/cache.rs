@@ -18,7 +18,7 @@ use crate::model::{Seconds, path};
 const SETTLING_TIME: Seconds = 2.0;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Entry<'a> {
+struct CacheEntry<'a> {
     name: &'a str,
     /// `None` if it was too young to rely on, or the file is broken.
     stamp: Option<Stamp>,
@@ -92,7 +92,7 @@ pub fn packs(folders: &Folders, folder: &str) -> Vec<Pack<'static>> {
         )
     };
     let entries: Vec<_> = names.iter().map(|name| entry(name.as_str())).collect();
-    let is_same = |(new, old): (&Entry, &Entry)| {
+    let is_same = |(new, old): (&CacheEntry, &CacheEntry)| {
         (new.name, new.stamp, new.text_hash) == (old.name, old.stamp, old.text_hash)
     };
     let is_current = entries.len() == cached.len() && entries.iter().zip(&cached).all(is_same);
@@ -109,14 +109,15 @@ fn refresh(
     folders: &Folders,
     folder: &str,
     name: &str,
-    cached: Option<Entry<'static>>,
-) -> Entry<'static> {
+    cached: Option<CacheEntry<'static>>,
+) -> CacheEntry<'static> {
     let file = format!("{folder}/{name}.toml");
     let stamp = fs::metadata(&file).ok().map(|found| Stamp::of(&found));
     if let Some(cached) = cached.filter(|cached| stamp.is_some() && cached.stamp == stamp) {
         return cached;
     }
-    let (text, mut last_good) = (read_text(&file), LastGood::of(folders, &file));
+    let text = read_text(&file);
+    let mut last_good = LastGood::of(folders, &file);
     let (compiled, text_hash) = match cached {
         Some(cached) if cached.text_hash == hash_of(&text, &last_good) => {
             (cached.compiled, cached.text_hash)
@@ -128,7 +129,7 @@ fn refresh(
     };
     let is_whole = Pack::open(compiled).is_ok_and(|pack| pack.breakage.is_none());
     let stamp = stamp.filter(|stamp| is_whole && stamp.has_settled());
-    Entry {
+    CacheEntry {
         name: name.to_owned().leak(),
         stamp,
         text_hash,
@@ -158,14 +159,15 @@ fn checksum(body: &[u8]) -> [u8; 8] {
     xxh3_64_with_seed(body, xxh3_64(env!("HOOKRULES_FORMAT").as_bytes())).to_le_bytes()
 }
 
-fn read_cache(file: &str) -> Option<Vec<Entry<'static>>> {
+fn read_cache(file: &str) -> Option<Vec<CacheEntry<'static>>> {
     let (body, sum) = fs::read(file).ok()?.leak().split_last_chunk()?;
-    postcard::from_bytes(body)
-        .ok()
-        .filter(|_| *sum == checksum(body))
+    if *sum != checksum(body) {
+        return None;
+    }
+    postcard::from_bytes(body).ok()
 }
 
-fn write_cache(file: &str, entries: &[Entry]) {
+fn write_cache(file: &str, entries: &[CacheEntry]) {
     if let Ok(mut body) = postcard::to_stdvec(entries) {
         body.extend(checksum(&body));
         // Without a cache the next event is slower, and no less right.

@@ -1,4 +1,4 @@
-//! Writing files so that nothing is lost or torn, and what is ours stays the owner's alone.
+//! Writing files so that nothing is lost or torn, with mode 0600 for our own files.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};

@@ -75,7 +75,8 @@ impl Folders {
     ///
     /// Unless the agent says, it was most likely launched in the nearest folder that has a `.claude` or a `.git`.
     pub fn here() -> Self {
-        let (cwd, home) = (current(), home());
+        let cwd = current();
+        let home = home();
         let is_project =
             |folder: &&str| Path::new(folder).join(".claude").exists() || git::is_checkout(folder);
         let nearest = || {

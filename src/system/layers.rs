@@ -36,10 +36,10 @@ pub fn from_folders(
 }
 
 pub fn origin(folders: &Folders, rank: Rank, folder: String, extra: &[String]) -> Origin {
-    let base = folder
-        .strip_suffix(PROJECT_RULES)
-        .filter(|_| rank == Rank::Project)
-        .map(path::from_native);
+    let mut base = None;
+    if rank == Rank::Project {
+        base = folder.strip_suffix(PROJECT_RULES).map(path::from_native);
+    }
     if rank != Rank::Project || extra.contains(&folder) {
         return Origin {
             base,

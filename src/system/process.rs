@@ -49,7 +49,11 @@ pub fn command(argv: &[String], cwd: &str) -> Result<Command, Failure> {
         program.clone()
     };
     // Windows by itself finds only `.exe` files, and `npm` and its like are `.cmd` files.
-    let found = cfg!(windows).then(|| which::which(&program).ok()).flatten();
+    let found = if cfg!(windows) {
+        which::which(&program).ok()
+    } else {
+        None
+    };
     let mut command = Command::new(found.unwrap_or_else(|| program.into()));
     command.args(arguments).current_dir(cwd);
     Ok(command)
@@ -62,10 +66,8 @@ pub fn run(mut command: Command, input: &str, timeout: Seconds) -> Result<Finish
         program: name.clone(),
         why: error.to_string(),
     };
-    let (mut stdout, mut stderr) = (
-        scratch("").map_err(io_error)?,
-        scratch("").map_err(io_error)?,
-    );
+    let mut stdout = scratch("").map_err(io_error)?;
+    let mut stderr = scratch("").map_err(io_error)?;
     command.stdin(if input.is_empty() {
         Stdio::null()
     } else {

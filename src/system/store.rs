@@ -26,9 +26,11 @@ impl DiskStore {
 
     /// For a command that only looks, and must not leave a folder behind for a session that has none.
     pub fn existing(folders: &Folders, session: &str) -> Option<Arc<dyn Store>> {
-        fs::exists(folder_of(folders, session).ok()?)
-            .ok()?
-            .then(|| Self::open(folders, session))
+        let folder = folder_of(folders, session).ok()?;
+        if !fs::exists(folder).ok()? {
+            return None;
+        }
+        Some(Self::open(folders, session))
     }
 
     fn path(&self, name: &str) -> Result<String, Failure> {
@@ -42,7 +44,8 @@ fn folder_of(folders: &Folders, session: &str) -> Result<String, Failure> {
 
 impl Store for DiskStore {
     fn read_from(&self, name: &str, offset: u64) -> Result<Option<Vec<u8>>, Failure> {
-        let (path, mut bytes) = (self.path(name)?, Vec::new());
+        let path = self.path(name)?;
+        let mut bytes = Vec::new();
         let read = File::open(&path).and_then(|mut file| {
             if offset > 0 {
                 file.seek(SeekFrom::Start(offset))?;

@@ -14,7 +14,7 @@ use crate::policy::Trust;
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct TrustRecord {
     version: u32,
     folder: String,
     parts: BTreeSet<String>,
@@ -28,7 +28,7 @@ fn file(folders: &Folders, rules: &str) -> Result<String, Failure> {
 /// trusts nothing.
 pub fn of(folders: &Folders, rules: &str) -> Trust {
     let read = |rules: &str| {
-        let record: Record =
+        let record: TrustRecord =
             serde_json::from_slice(&fs::read(file(folders, rules).ok()?).ok()?).ok()?;
         (record.version == VERSION && record.folder == rules).then_some(Trust::Parts(record.parts))
     };
@@ -60,7 +60,7 @@ fn in_main_checkout(rules: &str) -> Option<String> {
 pub fn record(folders: &Folders, rules: &str, parts: BTreeSet<String>) -> Result<(), Failure> {
     let folder = usual_name(rules);
     let path = file(folders, &folder)?;
-    let json = serde_json::to_vec_pretty(&Record {
+    let json = serde_json::to_vec_pretty(&TrustRecord {
         version: VERSION,
         folder,
         parts,

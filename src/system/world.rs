@@ -16,16 +16,16 @@ use crate::policy::Policy;
 
 const MAX_READ_BYTES: u64 = 64 << 20;
 
-type Memo<Key, Value> = Mutex<BTreeMap<Key, Result<Value, Failure>>>;
+type AnswerMemo<Key, Value> = Mutex<BTreeMap<Key, Result<Value, Failure>>>;
 
 /// It asks git each question, and runs each check, once; so it is good for one event, or for one look at the disk.
 #[derive(Default)]
 pub struct RealWorld {
     runs_checks: bool,
-    statuses: Memo<String, Vec<GitEntry>>,
-    push_settings: Memo<String, Vec<GitSetting>>,
-    commits: Memo<(String, u64), Vec<String>>,
-    checks: Memo<Vec<String>, CheckResult>,
+    statuses: AnswerMemo<String, Vec<GitEntry>>,
+    push_settings: AnswerMemo<String, Vec<GitSetting>>,
+    commits: AnswerMemo<(String, u64), Vec<String>>,
+    checks: AnswerMemo<Vec<String>, CheckResult>,
 }
 
 impl RealWorld {
@@ -48,7 +48,7 @@ pub fn idle_request(folders: &Folders, policy: Arc<Policy>) -> Request {
 }
 
 fn remember<Key: Ord, Value: Clone>(
-    memo: &Memo<Key, Value>,
+    memo: &AnswerMemo<Key, Value>,
     key: Key,
     ask: impl FnOnce() -> Result<Value, Failure>,
 ) -> Result<Value, Failure> {
@@ -99,10 +99,8 @@ impl World for RealWorld {
             }
             _ => StatKind::Other,
         };
-        let (modified, born) = (
-            found.modified().map_or(0.0, clock::seconds),
-            found.created().ok().map(clock::seconds),
-        );
+        let modified = found.modified().map_or(0.0, clock::seconds);
+        let born = found.created().ok().map(clock::seconds);
         Some(Stat {
             kind,
             size: found.len(),
@@ -191,9 +189,10 @@ impl World for RealWorld {
                 output: (finished.stdout + &finished.stderr).trim_end().to_owned(),
             })
         };
-        let key = || [argv, &[cwd.to_owned(), name_for(input)]].concat();
-        self.runs_checks
-            .then(|| remember(&self.checks, key(), run))
-            .transpose()
+        if !self.runs_checks {
+            return Ok(None);
+        }
+        let key = [argv, &[cwd.to_owned(), name_for(input)]].concat();
+        remember(&self.checks, key, run).map(Some)
     }
 }

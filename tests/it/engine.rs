@@ -1,6 +1,14 @@
 //! What the evaluator does when it cannot know, and what must not depend on who runs it.
 #![cfg(unix)]
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hookrules::engine::{self, Outcome, Request};
+use hookrules::language::{self, Pack};
+use hookrules::model::{Event, EventKind, Failure, Places, Store};
+use hookrules::policy::{Layer, Origin, Policy, Rank};
+use hookrules::system::memory::{MemoryStore, MemoryWorld};
 use serde_json::json;
 
 use crate::sandbox::Sandbox;
@@ -216,4 +224,124 @@ fn a_word_of_a_name_is_found_after_any_number_of_others() {
     );
     let line = format!("fleet {}scrap", "x ".repeat(100));
     assert_eq!(sandbox.bash(&line).decision(), "block");
+}
+
+#[test]
+fn among_a_thousand_files_the_guarded_ones_are_found_and_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.user_rules(
+        "mine",
+        "[[rule]]\nid = 'a'\nfile = ['*9.{txt,csv}', 'data/7*']\nblock = '{{ file.name }}'",
+    );
+    let mut guarded = 0;
+    for number in 0..1000 {
+        let name = number.to_string();
+        sandbox.write(&format!("data/{name}.txt"), "");
+        guarded += usize::from(name.ends_with('9') || name.starts_with('7'));
+    }
+    let reason = sandbox.bash("sed -i s/a/b/ data/*").reason();
+    assert!(
+        reason.ends_with(&format!("The same goes for {} more.", guarded - 4)),
+        "{reason}"
+    );
+}
+
+/// Counts the bytes that are read from a session's history.
+#[derive(Default)]
+struct CountingStore {
+    inner: MemoryStore,
+    bytes_read: AtomicUsize,
+}
+
+impl Store for CountingStore {
+    fn read_from(&self, name: &str, offset: u64) -> Result<Option<Vec<u8>>, Failure> {
+        let bytes = self.inner.read_from(name, offset)?;
+        self.bytes_read
+            .fetch_add(bytes.as_ref().map_or(0, Vec::len), Ordering::Relaxed);
+        Ok(bytes)
+    }
+
+    fn write(&self, name: &str, json: &[u8]) -> Result<(), Failure> {
+        self.inner.write(name, json)
+    }
+
+    fn append(&self, name: &str, lines: &[u8]) -> Result<u64, Failure> {
+        self.inner.append(name, lines)
+    }
+
+    fn exclusively(&self, work: &mut dyn FnMut() -> Result<(), Failure>) -> Result<(), Failure> {
+        self.inner.exclusively(work)
+    }
+}
+
+/// Plays a session that writes a file in each turn. Returns what each Stop was told, and the bytes of history read.
+fn play_session(turns: usize, evaluate: impl Fn(&Request) -> Outcome) -> (Vec<String>, usize) {
+    let source = language::read(
+        "[settings.day]\ndefault = '{{ today }}'\n\
+         [[rule]]\nid = 'a'\non = 'Stop'\nearlier = { file = '*.py', since.tool = 'Bash' }\n\
+         notify = '{{ settings.day }} {{ earlier.files | brief(2) }}'",
+    );
+    let pack = Pack::open(language::compile("mine", &source).unwrap().leak()).unwrap();
+    let mine = Layer {
+        origin: Origin::trusted(Rank::User, "/rules"),
+        packs: vec![pack],
+    };
+    let world = Arc::new(MemoryWorld::default());
+    let counting = Arc::new(CountingStore::default());
+    let store: Arc<dyn Store> = counting.clone();
+    let places = Places {
+        project: "/p".into(),
+        cwd: "/p".into(),
+        ..Places::default()
+    };
+    let idle = Request::idle(
+        Policy::new(vec![Layer::built_in(), mine]).into(),
+        places.into(),
+        world.clone(),
+    );
+    let send = |kind, payload| {
+        let request = Request {
+            event: Event::new(kind, payload).into(),
+            store: Some(store.clone()),
+            ..idle.clone()
+        };
+        let outcome = evaluate(&request);
+        outcome.commit(&store).unwrap();
+        outcome.reply.notice
+    };
+    let mut notices = Vec::new();
+    for turn in 0..turns {
+        if turn == 5 {
+            send(
+                EventKind::PostToolUse,
+                json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } }),
+            );
+        }
+        let input = json!({ "file_path": format!("/p/{turn}.py"), "content": "" });
+        send(
+            EventKind::PostToolUse,
+            json!({ "tool_name": "Write", "tool_input": input }),
+        );
+        notices.push(send(EventKind::Stop, json!({})));
+        world.wait(86_400.0);
+    }
+    (notices, counting.bytes_read.load(Ordering::Relaxed))
+}
+
+#[test]
+fn a_cache_changes_no_outcome_and_reads_each_line_of_history_once() {
+    let with_cache = |turns| {
+        let cache = Arc::default();
+        play_session(turns, |request| {
+            engine::evaluate_with_cache(request, &cache)
+        })
+    };
+    let (notices, bytes) = with_cache(50);
+    assert_eq!(notices, play_session(50, engine::evaluate).0);
+    assert!(
+        notices[8].ends_with(" 5.py, 6.py and 2 more"),
+        "{notices:?}"
+    );
+    let (_, bytes_for_four_times_as_many) = with_cache(200);
+    assert!(bytes_for_four_times_as_many < 5 * bytes);
 }

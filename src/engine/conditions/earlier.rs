@@ -11,7 +11,7 @@ use super::sighting::{Sighting, sight_ahead};
 use super::unseen::unseen_changes;
 use crate::engine::bindings::{Bindings, EarlierBinding};
 use crate::engine::scope::Scope;
-use crate::engine::session::{Tally, watch_key};
+use crate::engine::session::{WatchTally, watch_key};
 use crate::language::{Earlier, Within};
 use crate::model::{Failure, HistoryError};
 
@@ -29,7 +29,7 @@ fn count_matches(attempt: &Attempt, earlier: &Earlier) -> Tried {
         None => Sighting::default(),
     };
     let key = watch_key(scope.loaded_pack().pack.name, earlier);
-    let mut tally = Tally::default();
+    let mut tally = WatchTally::default();
     let mut unseen_files = Vec::new();
     if !ahead.resets {
         tally = after_unseen_resets(
@@ -65,8 +65,8 @@ fn count_matches(attempt: &Attempt, earlier: &Earlier) -> Tried {
 fn after_unseen_resets(
     attempt: &Attempt,
     earlier: &Earlier,
-    tally: Tally,
-) -> Result<Tally, Failure> {
+    tally: WatchTally,
+) -> Result<WatchTally, Failure> {
     if tally.count == 0 {
         return Ok(tally);
     }
@@ -76,9 +76,9 @@ fn after_unseen_resets(
         times.extend(changes.iter().map(|change| change.time));
     }
     Ok(match times.into_iter().reduce(f64::max) {
-        Some(latest) => Tally {
+        Some(latest) => WatchTally {
             reset_at: Some(latest),
-            ..Tally::default()
+            ..WatchTally::default()
         },
         None => tally,
     })
@@ -88,7 +88,7 @@ fn after_unseen_resets(
 fn unseen_matches(
     attempt: &Attempt,
     earlier: &Earlier,
-    tally: &Tally,
+    tally: &WatchTally,
 ) -> Result<Vec<String>, Failure> {
     let scope = attempt.scope;
     if tally.count >= earlier.count.unwrap_or(1) && !scope.rule.mentions.earlier_files {
@@ -106,7 +106,7 @@ fn unseen_matches(
         .collect())
 }
 
-fn stored_files(scope: &Scope, key: &str, tally: &Tally) -> Result<Arc<Vec<String>>, Failure> {
+fn stored_files(scope: &Scope, key: &str, tally: &WatchTally) -> Result<Arc<Vec<String>>, Failure> {
     let facts = &scope.facts;
     match tally.first {
         Some(offset) if scope.rule.mentions.earlier_files => {
@@ -131,7 +131,7 @@ fn with_files(sorted: Arc<Vec<String>>, more: Vec<String>) -> Arc<Vec<String>> {
 fn stored_calls(
     scope: &Scope,
     key: &str,
-    tally: &Tally,
+    tally: &WatchTally,
 ) -> Result<Vec<serde_json::Value>, Failure> {
     let mentions = scope.rule.mentions;
     let (offset, most) = match (tally.first, tally.last) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::engine::facts::Facts;
 use crate::engine::matching::RuleMatch;
 use crate::engine::remarks::Remarks;
-use crate::engine::session::{Change, Usage};
+use crate::engine::session::{HistoryChange, Usage};
 use crate::engine::values::Renderer;
 use crate::language::{Limit, Per};
 use crate::model::{EffectError, Failure, RuleError};
@@ -20,8 +20,8 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    pub fn spend(self) -> Change {
-        Change::Spend {
+    pub fn spend(self) -> HistoryChange {
+        HistoryChange::Spend {
             name: self.name,
             seen: self.seen,
             next: self.next,

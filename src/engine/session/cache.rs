@@ -13,8 +13,14 @@ use crate::model::{Failure, Store};
 #[derive(Default)]
 pub struct HistoryCache {
     spans: Mutex<ReadSoFar<Spans>>,
-    /// By the key of the watch, with the offset of the first record that counts.
-    files: Mutex<BTreeMap<String, (u64, ReadSoFar<Vec<String>>)>>,
+    /// By the key of the watch.
+    files: Mutex<BTreeMap<String, WatchedFiles>>,
+}
+
+struct WatchedFiles {
+    /// The offset of the first record that counts. It moves when the watch's `since` holds.
+    start: u64,
+    read: ReadSoFar<Vec<String>>,
 }
 
 /// A summary of a file's lines up to an offset.
@@ -59,22 +65,19 @@ impl HistoryCache {
         key: &str,
         offset: u64,
     ) -> Result<Arc<Vec<String>>, Failure> {
-        let unread = || {
-            let summary = Arc::default();
-            (
-                offset,
-                ReadSoFar {
-                    end: offset,
-                    summary,
-                },
-            )
+        let unread = || WatchedFiles {
+            start: offset,
+            read: ReadSoFar {
+                end: offset,
+                summary: Arc::default(),
+            },
         };
         let mut by_watch = lock(&self.files);
         let entry = by_watch.entry(key.to_owned()).or_insert_with(unread);
-        if entry.0 != offset {
+        if entry.start != offset {
             *entry = unread();
         }
-        let read = &mut entry.1;
+        let read = &mut entry.read;
         let mut new: Vec<String> = parse_lines(&read.read_on(store, RECORDS)?)
             .filter_map(|mut record: RecordFiles| record.watches.remove(key))
             .flatten()

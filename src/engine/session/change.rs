@@ -9,7 +9,7 @@ use super::state::{SessionState, SessionStep, Watch};
 use super::storage::{MARKS, RECORDS, STATE, Usage, line};
 use crate::model::{Failure, Seconds, Store};
 
-pub enum Change {
+pub enum HistoryChange {
     Step(SessionStep),
     Status(String),
     Mark(Mark),
@@ -34,12 +34,12 @@ pub enum Committed {
     Raced,
 }
 
-pub fn commit(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
+pub fn commit(store: &dyn Store, changes: &[HistoryChange]) -> Result<Committed, Failure> {
     let mut committed = Committed::Yes;
     match changes {
         [] => {}
         // Most calls only leave a mark, and one append needs no lock.
-        [Change::Mark(mark)] => {
+        [HistoryChange::Mark(mark)] => {
             store.append(MARKS, &line(mark))?;
         }
         _ => store.exclusively(&mut || {
@@ -50,16 +50,16 @@ pub fn commit(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failur
     Ok(committed)
 }
 
-fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
+fn apply(store: &dyn Store, changes: &[HistoryChange]) -> Result<Committed, Failure> {
     for change in changes {
-        if let Change::Spend { name, seen, .. } = change
+        if let HistoryChange::Spend { name, seen, .. } = change
             && Usage::parse(store.read_from(name, 0)?) != *seen
         {
             return Ok(Committed::Raced);
         }
     }
     // A limit, such as on telling of a fault, must be kept even when the summary is what cannot be read.
-    if let [Change::Spend { name, next, .. }] = changes {
+    if let [HistoryChange::Spend { name, next, .. }] = changes {
         store.write(name, &line(next))?;
         return Ok(Committed::Yes);
     }
@@ -67,13 +67,13 @@ fn apply(store: &dyn Store, changes: &[Change]) -> Result<Committed, Failure> {
     let mut state = SessionState::parse(before.as_deref());
     for change in changes {
         match change {
-            Change::Step(step) => state.advance(step),
-            Change::Status(status) => state.status.clone_from(status),
-            Change::Mark(mark) => {
+            HistoryChange::Step(step) => state.advance(step),
+            HistoryChange::Status(status) => state.status.clone_from(status),
+            HistoryChange::Mark(mark) => {
                 store.append(MARKS, &line(mark))?;
             }
-            Change::Spend { name, next, .. } => store.write(name, &line(next))?,
-            Change::Event {
+            HistoryChange::Spend { name, next, .. } => store.write(name, &line(next))?,
+            HistoryChange::Event {
                 time,
                 watches,
                 record,

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache::HistoryCache;
-use super::change::{Change, Committed, commit};
+use super::change::{Committed, HistoryChange, commit};
 use super::record::Record;
 use super::spans::Spans;
 use super::state::{SessionState, SessionStep};
@@ -55,7 +55,7 @@ impl Session {
             count: 1,
             ..Usage::default()
         };
-        Ok(commit(self.store()?, &[Change::Spend { name, seen, next }])? == Committed::Yes)
+        Ok(commit(self.store()?, &[HistoryChange::Spend { name, seen, next }])? == Committed::Yes)
     }
 
     pub(in crate::engine) fn during(

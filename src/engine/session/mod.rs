@@ -9,9 +9,9 @@ mod state;
 mod storage;
 
 pub use cache::HistoryCache;
-pub use change::{Change, Committed, commit};
+pub use change::{Committed, HistoryChange, commit};
 pub use history::{Session, watch_key};
 pub use record::Record;
 pub use spans::{Mark, Spans};
-pub use state::{Tally, Watch};
+pub use state::{Watch, WatchTally};
 pub use storage::Usage;

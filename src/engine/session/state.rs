@@ -21,7 +21,7 @@ pub struct SessionState {
     pub status: String,
     /// This replaced a summary that was damaged.
     pub has_lost_history: bool,
-    tallies: BTreeMap<String, Tally>,
+    tallies: BTreeMap<String, WatchTally>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub struct Turn {
 
 /// What one `earlier` condition has seen since its `since` last held.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Tally {
+pub struct WatchTally {
     pub count: u32,
     /// Where the records of its first and last match lie.
     pub first: Option<u64>,
@@ -144,7 +144,7 @@ impl SessionState {
         }
     }
 
-    pub fn tally(&self, key: &str, within: Within) -> Tally {
+    pub fn tally(&self, key: &str, within: Within) -> WatchTally {
         let tally = self
             .tallies
             .get(key)
@@ -153,7 +153,7 @@ impl SessionState {
     }
 
     /// Something that the tally should count may have been lost.
-    pub fn has_gap(&self, tally: &Tally, within: Within) -> bool {
+    pub fn has_gap(&self, tally: &WatchTally, within: Within) -> bool {
         self.has_lost_history
             && tally.reset_at.is_none()
             && !(within == Within::Turn && self.turn.number > 0)
@@ -165,13 +165,13 @@ impl SessionState {
         for watch in watches {
             let mut tally = self.tally(&watch.key, watch.within);
             if watch.resets {
-                tally = Tally {
+                tally = WatchTally {
                     reset_at: Some(time),
-                    ..Tally::default()
+                    ..WatchTally::default()
                 };
             }
             if watch.counts {
-                tally = Tally {
+                tally = WatchTally {
                     count: tally.count + 1,
                     first: tally.first.or(offset),
                     last: offset,
@@ -181,7 +181,7 @@ impl SessionState {
             }
             self.tallies.insert(
                 watch.key.clone(),
-                Tally {
+                WatchTally {
                     turn: self.turn.number,
                     ..tally
                 },

@@ -4,7 +4,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Kind, Row, stamp};
+use super::row::{LogRow, LoggedVerdict, stamp};
 use crate::model::{Event, Failure, Store};
 
 /// A host that gives its calls no ids leaves only their input to know them by.
@@ -25,11 +25,15 @@ fn note_for(call: &str) -> String {
 }
 
 /// Marks the asks among `rows` as put to the user, and keeps them until the call ends.
-pub fn await_approval(store: &dyn Store, event: &Event, rows: &mut [Row]) -> Result<(), Failure> {
+pub fn await_approval(
+    store: &dyn Store,
+    event: &Event,
+    rows: &mut [LogRow],
+) -> Result<(), Failure> {
     let call = call_of(event);
     let mut asks: Vec<_> = rows
         .iter_mut()
-        .filter(|row| row.verdict == Kind::Ask)
+        .filter(|row| row.verdict == LoggedVerdict::Ask)
         .collect();
     asks.iter_mut()
         .for_each(|ask| ask.call = Some(call.clone()));
@@ -40,20 +44,20 @@ pub fn await_approval(store: &dyn Store, event: &Event, rows: &mut [Row]) -> Res
 }
 
 /// A row for each ask that this call, which has now ended, was held up by.
-pub fn take_approvals(store: &dyn Store, event: &Event) -> Vec<Row> {
+pub fn take_approvals(store: &dyn Store, event: &Event) -> Vec<LogRow> {
     let note = note_for(&call_of(event));
     let Some(bytes) = store.read_from(&note, 0).ok().flatten() else {
         return Vec::new();
     };
-    let asks: Vec<Row> = serde_json::from_slice(&bytes).unwrap_or_default();
+    let asks: Vec<LogRow> = serde_json::from_slice(&bytes).unwrap_or_default();
     // A note that cannot be cleared would be counted again.
     if asks.is_empty() || store.write(&note, b"[]").is_err() {
         return Vec::new();
     }
     asks.into_iter()
-        .map(|ask| Row {
+        .map(|ask| LogRow {
             time: stamp(),
-            verdict: Kind::Approved,
+            verdict: LoggedVerdict::Approved,
             message: String::new(),
             ..ask
         })

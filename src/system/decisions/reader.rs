@@ -10,21 +10,22 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{FILE, Kind, OLDER_FILES, Row, VERSION};
+use super::row::{LogRow, LoggedVerdict, VERSION};
+use super::writer::{FILE, OLDER_FILES};
 use crate::model::{Failure, Seconds, path};
 use crate::policy::key_matches;
 use crate::system::clock;
-use crate::system::files::is_missing;
+use crate::system::files::{failure, is_missing};
 use crate::system::folders::Folders;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
-/// The first fields of a [`Row`], which are all that choosing and counting need. The long texts are left unparsed.
+/// The first fields of a [`LogRow`], which are all that choosing and counting need. The long texts are left unparsed.
 #[derive(Deserialize)]
-pub struct Head<'a> {
+pub struct LogRowHead<'a> {
     v: u32,
     pub time: Seconds,
-    pub verdict: Kind,
+    pub verdict: LoggedVerdict,
     #[serde(borrow)]
     pub rule: Cow<'a, str>,
     pub call: Option<IgnoredAny>,
@@ -34,7 +35,7 @@ pub struct Head<'a> {
     session: Cow<'a, str>,
 }
 
-impl<'a> Head<'a> {
+impl<'a> LogRowHead<'a> {
     fn parse(line: &[u8], scratch: &'a mut Vec<u8>) -> Option<Self> {
         // Inside a JSON string, its quotes would be escaped.
         static END: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#","host":"#));
@@ -50,10 +51,10 @@ impl<'a> Head<'a> {
 
 /// The default one lets every row through.
 #[derive(Default)]
-pub struct Filter {
+pub struct LogFilter {
     /// Packs, full ids or globs.
     pub rules: Vec<String>,
-    pub verdicts: Vec<Kind>,
+    pub verdicts: Vec<LoggedVerdict>,
     /// This folder or any under it.
     pub project: Option<String>,
     /// The start of a session's id.
@@ -62,12 +63,12 @@ pub struct Filter {
     pub until: Option<Seconds>,
 }
 
-impl Filter {
+impl LogFilter {
     pub fn admits_rule(&self, id: &str) -> bool {
         self.rules.is_empty() || self.rules.iter().any(|key| key_matches(key, "", id))
     }
 
-    fn admits(&self, head: &Head) -> bool {
+    fn admits(&self, head: &LogRowHead) -> bool {
         self.since.is_none_or(|since| head.time >= since)
             && self.until.is_none_or(|until| head.time < until)
             && (self.verdicts.is_empty() || self.verdicts.contains(&head.verdict))
@@ -83,11 +84,11 @@ impl Filter {
     }
 }
 
-pub struct Reader<'a> {
+pub struct LogReader<'a> {
     pub path: String,
     /// How many lines were torn, or of another version's format.
     pub skipped: u64,
-    filter: &'a Filter,
+    filter: &'a LogFilter,
     /// The next to read is last.
     older: Vec<File>,
     newest: Option<BufReader<File>>,
@@ -95,12 +96,12 @@ pub struct Reader<'a> {
     line: Vec<u8>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(folders: &Folders, filter: &'a Filter) -> Result<Self, Failure> {
+impl<'a> LogReader<'a> {
+    pub fn new(folders: &Folders, filter: &'a LogFilter) -> Result<Self, Failure> {
         let path = folders.state(FILE)?;
         let mut older = Vec::new();
         for path in (1..=OLDER_FILES).map(|age| format!("{path}.{age}")) {
-            older.extend(open(&path).map_err(crate::system::files::failure("read", &path))?);
+            older.extend(open(&path).map_err(failure("read", &path))?);
         }
         let ends = |file: &File| {
             file.metadata()
@@ -125,7 +126,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Hands over each row that the filter admits, with its line. A later call goes on where this one ended.
-    pub fn read(&mut self, mut each: impl FnMut(&Head, &[u8]) -> io::Result<()>) -> io::Result<()> {
+    pub fn read(
+        &mut self,
+        mut each: impl FnMut(&LogRowHead, &[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
         while let Some(file) = self.older.pop() {
             self.drain(&mut BufReader::with_capacity(BUFFER_BYTES, file), &mut each)?;
             self.drop_torn_line();
@@ -150,7 +154,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads to the end, and returns the last rows.
-    pub fn last(&mut self, count: usize) -> io::Result<Vec<Row>> {
+    pub fn last(&mut self, count: usize) -> io::Result<Vec<LogRow>> {
         let mut latest = Latest::new(count);
         self.read(|_, line| {
             latest.push(line);
@@ -162,11 +166,11 @@ impl<'a> Reader<'a> {
     fn drain(
         &mut self,
         file: &mut impl BufRead,
-        each: &mut impl FnMut(&Head, &[u8]) -> io::Result<()>,
+        each: &mut impl FnMut(&LogRowHead, &[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut scratch = Vec::new();
         while file.read_until(b'\n', &mut self.line)? > 0 && self.line.ends_with(b"\n") {
-            match Head::parse(&self.line, &mut scratch) {
+            match LogRowHead::parse(&self.line, &mut scratch) {
                 Some(head) if self.filter.admits(&head) => each(&head, &self.line)?,
                 Some(_) => {}
                 None => self.skipped += u64::from(!self.line.trim_ascii().is_empty()),
@@ -220,7 +224,7 @@ impl Latest {
     }
 
     /// Oldest first.
-    pub fn rows(&self) -> Vec<Row> {
+    pub fn rows(&self) -> Vec<LogRow> {
         self.lines
             .iter()
             .filter_map(|line| serde_json::from_slice(line).ok())
