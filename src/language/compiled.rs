@@ -260,9 +260,10 @@ impl<'a> Pack<'a> {
         sequence(self.rows)
     }
 
-    /// Those filed under any of these keys, in the order of the file.
+    /// Those filed under any of these sorted keys, in the order of the file.
     pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = RuleRow<'a>> + use<'a> {
-        let index = self.key_index.as_chunks().0;
+        debug_assert!(keys.is_sorted());
+        let mut index = self.key_index.as_chunks().0;
         let rows = self.rows;
         let mut starts = Vec::new();
         let pair = |entry: &[u8; 8]| {
@@ -272,9 +273,13 @@ impl<'a> Pack<'a> {
             )
         };
         for Key(key) in keys {
-            let filed = index[index.partition_point(|entry| pair(entry).0 < *key)..]
-                .iter()
-                .map(pair);
+            // The keys are sorted too, so each search starts where the last one ended.
+            match index.first() {
+                None => break,
+                Some(entry) if pair(entry).0 > *key => continue,
+                Some(_) => index = &index[index.partition_point(|entry| pair(entry).0 < *key)..],
+            }
+            let filed = index.iter().map(pair);
             starts.extend(
                 filed
                     .take_while(|(other, _)| other == key)
