@@ -1,8 +1,11 @@
-//! How far the analysis goes. `docs/analysis.md` states these for users.
+//! How far the analysis goes. `docs/analysis.md` states these limits for users.
+//!
+//! No limit may hide harm. Passing one either marks the whole line as unreadable, or yields [`TOO_MANY`], which does
+//! the same as soon as it names a file or a program.
 
 /// A limit that leaves part of a line unread.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum Limit {
+pub enum AnalysisLimit {
     #[error("it is longer than {} MB", LINE_BYTES >> 20)]
     Length,
     #[error("it nests more than {DEPTH} levels deep")]
@@ -11,6 +14,12 @@ pub enum Limit {
     Braces,
     #[error("it expands to too many commands, files or bytes")]
     Work,
+    #[error("it looks through more than {DISK_ENTRIES} files, or finds more than {FOUND_FILES}")]
+    DiskEntries,
+    #[error("it searches a folder that cannot be listed from here")]
+    UnlistedFolder,
+    #[error("its conditions and loops combine in too many ways")]
+    Ways,
 }
 
 pub const LINE_BYTES: usize = 16 << 20;
@@ -19,27 +28,36 @@ pub const DEPTH: usize = 32;
 pub const BRACE_WORDS: usize = 10_000;
 /// In one line of PowerShell or cmd.
 pub const TOKENS: usize = 500_000;
+/// Folder entries looked at for all of a line's globs, searches and copies.
+pub const DISK_ENTRIES: usize = 500_000;
+/// Files that those may find.
+pub const FOUND_FILES: usize = 100_000;
+/// The longest path, or pattern for one, that any system takes.
+pub const PATH_BYTES: usize = 4_096;
+/// How many times one statement is followed, once for each combination of the values that it may see.
+pub const WAYS: usize = 1_024;
+/// How many values one variable may have, or how many folders the shell may be in.
+pub const POSSIBLE_VALUES: usize = 16;
+/// How many times a loop with an unknown number of turns is followed before it must have settled.
+pub const LOOP_ROUNDS: usize = 24;
 
-/// Work is counted in bytes handled. A line gets a fixed allowance and some for each of its own bytes, which keeps time
-/// and memory linear however it expands.
+/// Work is counted in bytes handled. A line gets a fixed allowance, and more for each of its own bytes and for each
+/// file that it finds. That keeps time and memory linear however it expands.
 pub const WORK: usize = 16 << 20;
 pub const WORK_PER_BYTE: usize = 10;
+pub const WORK_PER_FOUND_FILE: usize = 4_096;
 pub const COMMAND_COST: usize = 512;
 pub const FILE_COST: usize = 256;
 pub const WORD_COST: usize = 32;
 /// Parsing a byte is this much more work than copying one.
 pub const PARSE_COST: usize = 2;
 
+/// The text of an unknown word that stands for values which a limit kept us from listing.
+///
+/// It has the form of a variable, so that it stays unknown when a nested shell reads it again.
+pub const TOO_MANY: &str = "${too_many_values}";
+
 /// The work of following a path through its folders.
 pub fn path_cost(path: &str) -> usize {
     path.len() * path.matches('/').count() / 2
 }
-
-// Past the limits below, the rest is treated as unknown.
-
-/// Turns of one loop, and numbers in one `{1..n}`.
-pub const TURNS: usize = 1_000;
-/// Folder entries looked at for all of a line's globs, searches and copies.
-pub const DISK_ENTRIES: usize = 20_000;
-/// The longest path, or pattern for one, that any system takes.
-pub const PATH_BYTES: usize = 4_096;

@@ -1,42 +1,35 @@
 //! From an event to what its tool call would do: the commands that it runs and the files that it touches.
 //!
-//! A shell's front end (`bash`, `powershell`) expands each command's words and hands them to `invoke`, which reads
-//! them by the `[program]` tables and records commands and file operations. Everything outside the event is reached
-//! through [`World`]. `docs/analysis.md` says what is seen and what is not.
+//! A front end (`bash`, `powershell`, `inline`) follows the code on one abstract `machine`. It hands each command to
+//! `program`, which reads its words by the `[program]` tables, and each path to `files`. They add what they find to a
+//! `record`, from which `derive` makes the result. Everything outside the event is reached through [`World`].
+//! `docs/analysis.md` says what is seen and what is not.
 
-mod analysis;
 mod bash;
-mod batch;
-mod code;
-mod disk;
+mod budget;
+mod derive;
 mod escapes;
-mod fd;
 mod files;
-mod find;
-mod grammar;
-mod invoke;
+mod inline;
 mod limits;
-mod nested;
-mod options;
-mod output;
-mod patch;
-mod plan;
+mod lines;
+mod machine;
 mod powershell;
+mod program;
 mod query;
-mod rewrite;
-mod search;
-mod slashes;
+mod record;
 mod tool_input;
 mod tools;
-mod transfer;
 mod wildcard;
+mod words;
 mod zone;
 
 pub use zone::zone;
 
-use crate::model::{Actions, Catalog, Event, Places, World};
-use analysis::Analysis;
-use disk::Disk;
+use crate::model::{Actions, Catalog, Event, Places, Role, World};
+use derive::LineEnding;
+use limits::AnalysisLimit;
+use machine::{Code, Flow, Machine, State};
 
 /// What the event's tool call would do or, after the call, has done.
 pub fn actions(
@@ -51,7 +44,29 @@ pub fn actions(
     let Some(tool) = catalog.tool_of(event) else {
         return Actions::default();
     };
-    let mut analysis = Analysis::new(places, catalog, world, Disk::new(event, places, world));
-    analysis.tool_call(&tool, event);
-    analysis.actions
+    let steps = tool_input::steps(&tool, event.tool_input());
+    let mut machine = Machine::new(event, places, catalog, world, run_in_front_end);
+    let flow = tools::follow_call(&mut machine, &tool, &steps, event);
+    if machine.choices.has_dropped_ways() {
+        machine.budget.pass(AnalysisLimit::Ways);
+    }
+    let mut ending = LineEnding {
+        passed_limit: machine.budget.passed(),
+        ..LineEnding::default()
+    };
+    // With several lines, the call's one status does not say which of them failed.
+    if tool.reports_exit_status() && steps.len() == 1 {
+        ending.succeeded = State::shared_commands(&flow.succeeded, |state| &state.succeeded);
+        ending.failed = State::shared_commands(&flow.failed, |state| &state.failed);
+    }
+    derive::actions(machine.record, &ending, || tool_input::whole_text(&steps))
+}
+
+fn run_in_front_end(machine: &mut Machine, code: Code) -> Flow {
+    match code.language {
+        Role::Shell => bash::run(machine, code),
+        Role::PowerShell | Role::EncodedPowerShell | Role::Cmd => powershell::run(machine, code),
+        Role::Patch => files::patch::run(machine, code),
+        _ => inline::run(machine, code),
+    }
 }

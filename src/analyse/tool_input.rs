@@ -68,6 +68,16 @@ pub fn steps<'i>(tool: &Tool, input: &'i Value) -> Vec<ToolStep<'i>> {
     steps
 }
 
+/// The code and the paths of the steps, one after another, for a message about the whole call.
+pub fn whole_text(steps: &[ToolStep]) -> String {
+    let texts = steps.iter().filter_map(|step| match step {
+        ToolStep::Code { text, .. } => Some(*text),
+        ToolStep::File { path, .. } | ToolStep::Search { path, .. } => Some(*path),
+        ToolStep::NotText(_) => None,
+    });
+    texts.collect::<Vec<_>>().join("\n")
+}
+
 /// `object` lies at `parent` in the input, and holds the field that gave `path`.
 fn add_file<'i>(
     tool: &Tool,

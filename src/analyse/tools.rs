@@ -1,166 +1,200 @@
-//! Records what a tool call does, step by step, as its `[tool]` table says.
+//! Follows a tool call, step by step, as its `[tool]` table says.
 
-use super::analysis::{Analysis, Context};
-use super::files::Site;
-use super::invoke::Call;
-use super::output::Output;
+use super::files::access::{FileUse, access, use_file};
+use super::limits;
+use super::machine::control::{each_way, sequence};
+use super::machine::{Code, Dialect, Flow, Folder, Machine, OneOf, OperandContext, Output};
+use super::program::run::with_status_of;
 use super::tool_input::{self, ToolStep, WrittenText};
-use crate::model::{Command, Content, Event, Op, Reveals, Role, Tool, Word};
+use crate::model::{Command, Content, Event, Host, Role, Tool, Word, path};
 use crate::pattern::{check_glob, expand_braces};
 
 /// Past this, further copies of an edit's new text are not spelt out.
 const MAX_REPLACED_BYTES: usize = 16 << 20;
 
-impl Analysis<'_> {
-    pub fn tool_call(&mut self, tool: &Tool, event: &Event) {
-        let steps = tool_input::steps(tool, event.tool_input());
-        let mut context = self.start();
-        let folder = tool_input::working_folder(tool, event.tool_input());
-        if tool.is_remote() {
-            context.remote = true;
-            context.cwd = None;
-            context.remote_cwd = folder.map(str::to_owned);
-        } else if let Some(folder) = folder {
-            context.cwd = Some(self.places.resolve(&self.places.cwd, folder));
-        }
-        // With several lines, the call's one status does not say which of them failed.
-        if !tool.reports_exit_status() || steps.len() > 1 {
-            context.reveals = Reveals::Nothing;
-        }
-        let is_one_step = steps.len() == 1;
-        for step in steps {
-            match step {
-                ToolStep::Code { language, text } => self.within_limits(text, |analysis| {
-                    analysis.tool_code(language, text, event, &context)
-                }),
-                ToolStep::File { access, path, text } => {
-                    let index = self.tool_file(access, path, text, event, &context);
-                    if let Some(index) = index
-                        && access == Role::Write
-                        && is_one_step
-                    {
-                        self.follow_write_response(index, event);
-                    }
-                }
-                ToolStep::Search { path, names } => self.tool_search(path, &names, &context),
-                ToolStep::NotText(value) => {
-                    self.unreadable(&value.to_string(), "a field of the input is not text");
-                }
-            }
-        }
+pub fn follow_call(machine: &mut Machine, tool: &Tool, steps: &[ToolStep], event: &Event) -> Flow {
+    let folder = tool_input::working_folder(tool, event.tool_input());
+    if tool.is_remote() {
+        machine.context.remote = true;
+        machine.state.folder =
+            OneOf::only(folder.map_or(Folder::Unknown, |folder| Folder::Known(folder.into())));
+    } else if let Some(folder) = folder {
+        let folder = machine.places.resolve(&machine.places.cwd, folder);
+        machine.state.folder = OneOf::only(Folder::Known(folder.into()));
     }
-
-    fn tool_code(&mut self, language: Role, text: &str, event: &Event, context: &Context) {
-        match language {
-            Role::Shell => self.bash(text, context.clone()),
-            Role::PowerShell | Role::EncodedPowerShell | Role::Cmd => {
-                self.windows_shell(language, &Word::known(text), context.clone());
-            }
-            Role::Patch => self.patch(&Word::known(text), Site::new(context, None)),
-            _ => {
-                // Rules find code through the command that runs it, so the tool stands as that command.
-                let words = [Word::known(event.tool().unwrap_or_default())];
-                self.actions.commands.push(Command {
-                    program: words[0].clone(),
-                    text: text.to_owned(),
-                    cwd: context.cwd.clone(),
-                    reveals: context.reveals,
-                    ..Command::default()
-                });
-                let call = Call {
-                    words: &words,
-                    text,
-                    stdin: &Output::Unknown,
-                    context,
-                };
-                let command = self.actions.commands.len() - 1;
-                self.inline_code(language, &Word::known(text), command, call);
-            }
-        }
-    }
-
-    fn tool_file(
-        &mut self,
-        access: Role,
-        written: &str,
-        text: WrittenText,
-        event: &Event,
-        context: &Context,
-    ) -> Option<usize> {
-        let path = self.tool_path(written, context);
-        let content = match text {
-            WrittenText::Unknown => Content::Unknown,
-            WrittenText::Whole(text) => Content::Whole(text.to_owned()),
-            WrittenText::Replacement {
-                old,
-                new,
-                everywhere,
-            } => {
-                let before = if old.is_empty() || context.remote {
-                    None
-                } else {
-                    self.text_before_edit(&path, event)
-                };
-                edited_lines(&before.unwrap_or_default(), old, new, everywhere)
-            }
+    let existed = if steps.len() == 1 {
+        existed_before_write(event)
+    } else {
+        None
+    };
+    sequence(machine, steps, |machine, step| {
+        let length = match step {
+            ToolStep::Code { text, .. } => text.len(),
+            _ => limits::FILE_COST,
         };
-        let removes = matches!(access, Role::Delete | Role::Move);
-        let recursive = removes && !context.remote && self.disk.is_dir(&path);
-        let index = self.access(access, &Word::known(path), tool_site(context, recursive))?;
-        self.actions.files[index].content = content;
-        Some(index)
-    }
+        if !machine.budget.allow_for_text(length) {
+            return machine.any_status();
+        }
+        each_way(machine, |machine| {
+            follow_step(machine, step, existed, event)
+        })
+    })
+}
 
-    /// After a write the file exists either way, so only the response tells whether it is new.
-    fn follow_write_response(&mut self, index: usize, event: &Event) {
-        match event.payload["tool_response"]["type"].as_str() {
-            Some("create") => self.actions.files[index].op = Op::Create,
-            Some("update") => self.actions.files[index].op = Op::Overwrite,
-            _ => {}
+fn follow_step(
+    machine: &mut Machine,
+    step: &ToolStep,
+    existed: Option<bool>,
+    event: &Event,
+) -> Flow {
+    match *step {
+        ToolStep::Code { language, text } => return follow_code(machine, language, text, event),
+        ToolStep::File { access, path, text } => {
+            let path = tool_path(machine, path);
+            let removes = matches!(access, Role::Delete | Role::Move);
+            let site = tool_site(
+                machine,
+                removes && !machine.context.remote && machine.disk().is_dir(&path),
+            );
+            let usage = FileUse {
+                content: written_content(machine, &path, text, event),
+                existed: existed.filter(|_| access == Role::Write),
+                ..FileUse::new(access, &site)
+            };
+            use_file(machine, &Word::known(path), &usage);
+        }
+        ToolStep::Search { path, ref names } => follow_search(machine, path, names),
+        ToolStep::NotText(value) => {
+            machine
+                .record
+                .unreadable(&value.to_string(), "a field of the input is not text");
         }
     }
+    machine.any_status()
+}
 
-    fn text_before_edit(&self, path: &str, event: &Event) -> Option<String> {
-        if event.kind.is_after_call() {
-            let original = event.payload["tool_response"]["originalFile"].as_str();
-            original.map(str::to_owned)
-        } else {
-            self.world.read(path).ok().flatten()
-        }
-    }
+fn follow_code(machine: &mut Machine, language: Role, text: &str, event: &Event) -> Flow {
+    let source = Word::known(text);
+    let code = Code {
+        parameters: None,
+        has_own_lines: true,
+        ..Code::new(language, &source, &Output::Unknown)
+    };
+    match language {
+        Role::Shell => machine.run_code(Code {
+            dialect: dialect_of_call(machine, event),
+            // Claude Code runs `eval LINE && pwd`.
+            is_tested: event.host == Host::Claude,
 
-    fn tool_search(&mut self, written: &str, names: &[&str], context: &Context) {
-        let searched = self.tool_path(written, context);
-        let site = tool_site(context, true);
-        self.access(Role::Read, &Word::known(&searched), site);
-        if names.is_empty() || !(context.remote || self.disk.is_dir(&searched)) {
-            return;
+            ..code
+        }),
+        Role::PowerShell | Role::EncodedPowerShell | Role::Cmd | Role::Patch => {
+            machine.run_code(code)
         }
-        for pattern in names {
-            if let Err(why) = check_glob(pattern) {
-                self.unreadable(pattern, why.to_string());
-            }
-            for name in expand_braces(pattern) {
-                let anywhere = format!("{searched}/**/{}", name.trim_start_matches("**/"));
-                self.access(Role::Read, &Word::known(anywhere), site);
-            }
-        }
-    }
-
-    fn tool_path(&self, written: &str, context: &Context) -> String {
-        match &context.cwd {
-            Some(cwd) => self.places.resolve(cwd, written),
-            None => written.to_owned(),
+        _ => {
+            // Rules find code through the command that runs it, so the tool stands as that command.
+            let command = Command {
+                program: Word::known(event.tool().unwrap_or_default()),
+                text: text.to_owned(),
+                cwd: machine.operand_context(None).cwd().map(str::to_owned),
+                ..Command::default()
+            };
+            let index = machine.record.add_command(command, machine.circumstances());
+            with_status_of(
+                machine.run_code(Code {
+                    command: Some((index, text)),
+                    ..code
+                }),
+                index,
+            )
         }
     }
 }
 
-fn tool_site(context: &Context, recursive: bool) -> Site<'_> {
-    Site {
+/// Which shell the host hands a line to. Claude Code, Codex and Cursor use the user's own.
+fn dialect_of_call(machine: &Machine, event: &Event) -> Dialect {
+    let chosen = machine
+        .inherited("CLAUDE_CODE_SHELL")
+        .filter(|_| event.host == Host::Claude);
+    let shell = chosen
+        .or_else(|| machine.inherited("SHELL"))
+        .unwrap_or_default();
+    match path::file_name(&shell) {
+        "bash" => Dialect::Bash,
+        "zsh" if matches!(event.host, Host::Claude | Host::Codex | Host::Cursor) => Dialect::Zsh,
+        _ => Dialect::Either,
+    }
+}
+
+/// After a write the file exists either way, so only the response tells whether it is new.
+fn existed_before_write(event: &Event) -> Option<bool> {
+    match event.payload["tool_response"]["type"].as_str()? {
+        "create" => Some(false),
+        "update" => Some(true),
+        _ => None,
+    }
+}
+
+fn written_content(machine: &Machine, path: &str, text: WrittenText, event: &Event) -> Content {
+    match text {
+        WrittenText::Unknown => Content::Unknown,
+        WrittenText::Whole(text) => Content::Whole(text.to_owned()),
+        WrittenText::Replacement {
+            old,
+            new,
+            everywhere,
+        } => {
+            let before = if old.is_empty() || machine.context.remote {
+                None
+            } else {
+                text_before_edit(machine, path, event)
+            };
+            edited_lines(&before.unwrap_or_default(), old, new, everywhere)
+        }
+    }
+}
+
+fn text_before_edit(machine: &Machine, path: &str, event: &Event) -> Option<String> {
+    if event.kind.is_after_call() {
+        event.payload["tool_response"]["originalFile"]
+            .as_str()
+            .map(str::to_owned)
+    } else {
+        machine.world.read(path).ok().flatten()
+    }
+}
+
+fn follow_search(machine: &mut Machine, written: &str, names: &[&str]) {
+    let searched = tool_path(machine, written);
+    let site = tool_site(machine, true);
+    access(machine, Role::Read, &Word::known(&searched), &site);
+    if names.is_empty() || !(site.remote || machine.disk().is_dir(&searched)) {
+        return;
+    }
+    for pattern in names {
+        if let Err(why) = check_glob(pattern) {
+            machine.record.unreadable(pattern, why);
+        }
+        for name in expand_braces(pattern) {
+            let anywhere = format!("{searched}/**/{}", name.trim_start_matches("**/"));
+            access(machine, Role::Read, &Word::known(anywhere), &site);
+        }
+    }
+}
+
+fn tool_path(machine: &Machine, written: &str) -> String {
+    match machine.operand_context(None).cwd() {
+        Some(cwd) => machine.places.resolve(cwd, written),
+        None => written.to_owned(),
+    }
+}
+
+fn tool_site(machine: &Machine, recursive: bool) -> OperandContext {
+    // `tool_path` has already respelt the path.
+    OperandContext {
         recursive,
-        // `tool_path` has already respelt the path.
         windows: false,
-        ..Site::new(context, None)
+        ..machine.operand_context(None)
     }
 }
 

@@ -1,56 +1,89 @@
-//! Shell patterns: matching one name, and expanding a word against the disk.
+//! Shell patterns for one name or one piece of text, translated for the `glob` crate.
 
 use glob::{MatchOptions, Pattern};
 
-use super::analysis::Analysis;
-use super::files::Site;
 use super::limits;
-use crate::model::{Word, path};
 
 /// Matching recurses once for each `*`.
 const MAX_STARS: usize = 32;
+/// How many patterns the groups of one may be spelt out into.
+const MAX_ALTERNATIVES: usize = 256;
 
 const NAMED_CLASSES: &[(&str, &str)] = &[
-    ("[:alpha:]", "A-Za-z"),
+    ("[:alpha:]", "A-Za-z\u{c0}-\u{10ffff}"),
     ("[:digit:]", "0-9"),
-    ("[:alnum:]", "A-Za-z0-9"),
+    ("[:xdigit:]", "0-9A-Fa-f"),
+    ("[:alnum:]", "A-Za-z0-9\u{c0}-\u{10ffff}"),
+    ("[:word:]", "A-Za-z0-9_"),
     ("[:upper:]", "A-Z"),
     ("[:lower:]", "a-z"),
+    ("[:space:]", " \t-\r"),
+    ("[:blank:]", " \t"),
+    ("[:punct:]", "\"-/:-@^-`{-~![\\"),
+    ("[:print:]", " -\u{10ffff}"),
+    ("[:graph:]", "\"-\u{10ffff}!"),
 ];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Globbing {
-    Posix,
-    /// Case is ignored, and a leading dot hides nothing.
-    Windows,
-}
 
 /// A pattern in which `*` matches anything, `/` too, and `\` quotes a character.
 #[derive(Clone, Debug)]
 pub struct Wildcard {
     alternatives: Vec<Pattern>,
-    negated: bool,
+    exceptions: Vec<Pattern>,
     ignore_case: bool,
 }
 
 impl Wildcard {
-    /// `None` if the pattern is too long or malformed.
+    /// With `*`, `?` and `[…]`, as `find` reads it. `None` if the pattern is too long or malformed.
     pub fn new(pattern: &str, ignore_case: bool) -> Option<Self> {
-        if pattern.len() > limits::PATH_BYTES || pattern.matches('*').count() > MAX_STARS {
-            return None;
-        }
-        let group = pattern
-            .strip_suffix(')')
-            .and_then(|open| open.strip_prefix("!(").or(open.strip_prefix("@(")));
-        let alternatives = match group {
-            Some(group) => group.split('|').map(translate).collect::<Option<_>>()?,
-            None => vec![translate(pattern)?],
-        };
         Some(Self {
-            alternatives,
-            negated: group.is_some() && pattern.starts_with('!'),
+            alternatives: vec![translate(pattern)?],
+            exceptions: Vec::new(),
             ignore_case,
         })
+    }
+
+    /// With the groups of Bash and zsh too, such as `*.@(md|txt)`, `!(keep)` and `(a|b).txt`.
+    ///
+    /// A group that cannot be spelt out is read as `*`, so this may match more than the shell does, but never less.
+    pub fn with_groups(pattern: &str, ignore_case: bool) -> Option<Self> {
+        let mut wildcard = Self {
+            alternatives: Vec::new(),
+            exceptions: Vec::new(),
+            ignore_case,
+        };
+        let mut pending = vec![pattern.to_owned()];
+        let mut spelt_out = 0;
+        while let Some(one) = pending.pop() {
+            spelt_out += 1;
+            if spelt_out > MAX_ALTERNATIVES || one.len() > limits::PATH_BYTES {
+                return None;
+            }
+            let Some(group) = first_group(&one) else {
+                wildcard.alternatives.push(translate(&one)?);
+                continue;
+            };
+            let with = |middle: &str| [group.before, middle, group.after].concat();
+            match group.operator {
+                None | Some('@') => pending.extend(group.choices.iter().map(|choice| with(choice))),
+                Some('?') => {
+                    pending.extend(group.choices.iter().chain(&[""]).map(|choice| with(choice)))
+                }
+                Some('!')
+                    if one == pattern
+                        && !is_pattern(&with(""))
+                        && !group.choices.concat().contains('(') =>
+                {
+                    wildcard.exceptions = group
+                        .choices
+                        .iter()
+                        .map(|choice| translate(&with(choice)))
+                        .collect::<Option<_>>()?;
+                    pending.push(with("*"));
+                }
+                Some(_) => pending.push(with("*")),
+            }
+        }
+        Some(wildcard)
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -58,19 +91,69 @@ impl Wildcard {
             case_sensitive: !self.ignore_case,
             ..MatchOptions::new()
         };
-        self.alternatives
-            .iter()
-            .any(|pattern| pattern.matches_with(text, options))
-            != self.negated
+        let matches = |pattern: &Pattern| pattern.matches_with(text, options);
+        self.alternatives.iter().any(matches) && !self.exceptions.iter().any(matches)
     }
 }
 
+struct PatternGroup<'p> {
+    before: &'p str,
+    /// The character before the `(`, if it is one of `@?!*+`.
+    operator: Option<char>,
+    choices: Vec<&'p str>,
+    after: &'p str,
+}
+
+fn first_group(pattern: &str) -> Option<PatternGroup<'_>> {
+    let mut choices = Vec::new();
+    let mut before = "";
+    let mut operator = None;
+    let mut previous = None;
+    let mut choice_start = 0;
+    let mut depth = 0;
+    let mut chars = pattern.char_indices();
+    while let Some((at, next)) = chars.next() {
+        match (next, depth) {
+            ('\\', _) => _ = chars.next(),
+            ('(', 0) => {
+                operator = previous.filter(|previous| "@?!*+".contains(*previous));
+                before = &pattern[..at - usize::from(operator.is_some())];
+                choice_start = at + 1;
+                depth = 1;
+            }
+            ('(', _) => depth += 1,
+            ('|' | ')', 1) => {
+                choices.push(&pattern[choice_start..at]);
+                choice_start = at + 1;
+                if next == ')' {
+                    return Some(PatternGroup {
+                        before,
+                        operator,
+                        choices,
+                        after: &pattern[at + 1..],
+                    });
+                }
+            }
+            (')', 2..) => depth -= 1,
+            _ => {}
+        }
+        previous = Some(next);
+    }
+    None
+}
+
 fn translate(pattern: &str) -> Option<Pattern> {
-    let pattern = NAMED_CLASSES
-        .iter()
-        .fold(pattern.to_owned(), |pattern, (name, range)| {
-            pattern.replace(name, range)
-        });
+    if pattern.len() > limits::PATH_BYTES || pattern.matches('*').count() > MAX_STARS {
+        return None;
+    }
+    let mut pattern = pattern.to_owned();
+    if pattern.contains("[:") {
+        pattern = NAMED_CLASSES
+            .iter()
+            .fold(pattern, |pattern, (name, range)| {
+                pattern.replace(name, range)
+            });
+    }
     let mut glob = String::new();
     let mut chars = pattern.chars();
     while let Some(next) = chars.next() {
@@ -83,10 +166,11 @@ fn translate(pattern: &str) -> Option<Pattern> {
                 .find(|(at, _)| *at > usize::from(rest.starts_with(['!', '^'])))
             {
                 Some((end, _)) => {
-                    let (negation, class) = rest[..end]
-                        .strip_prefix('^')
-                        .map_or(("", &rest[..end]), |class| ("!", class));
-                    glob.extend(["[", negation, class, "]"]);
+                    let class = &rest[..end];
+                    match class.strip_prefix('^') {
+                        Some(negated) => glob.extend(["[!", negated, "]"]),
+                        None => glob.extend(["[", class, "]"]),
+                    }
                     chars = rest[end + 1..].chars();
                 }
                 None => glob.push_str("[[]"),
@@ -112,8 +196,19 @@ pub fn push_literal(pattern: &mut String, text: &str) {
     }
 }
 
+/// A pattern in which only `*` and `?` are special. Brackets are far more often part of a name than a class.
+pub fn only_stars(text: &str) -> String {
+    let mut pattern = String::new();
+    for piece in text.split_inclusive(['*', '?']) {
+        let literal = piece.strip_suffix(['*', '?']).unwrap_or(piece);
+        push_literal(&mut pattern, literal);
+        pattern.push_str(&piece[literal.len()..]);
+    }
+    pattern
+}
+
 /// The name, if this part of a pattern matches only one.
-fn literal(part: &str) -> Option<String> {
+pub fn literal(part: &str) -> Option<String> {
     let mut name = String::new();
     let mut chars = part.chars();
     while let Some(next) = chars.next() {
@@ -125,101 +220,4 @@ fn literal(part: &str) -> Option<String> {
         }
     }
     Some(name)
-}
-
-impl Analysis<'_> {
-    /// The words that `pattern` expands to in `cwd`; `word` itself if nothing matches.
-    pub fn glob(&mut self, word: &Word, pattern: &str, cwd: Option<&str>) -> Vec<Word> {
-        self.glob_as(Globbing::Posix, word, pattern, cwd)
-    }
-
-    pub fn glob_as(
-        &mut self,
-        globbing: Globbing,
-        word: &Word,
-        pattern: &str,
-        cwd: Option<&str>,
-    ) -> Vec<Word> {
-        let (places, as_windows) = (self.places, globbing == Globbing::Windows);
-        let join = |base: &str, text: &str| places.recased(path::join(base, &places.spell(text)));
-        let site = Site {
-            cwd,
-            windows: places.on_windows(),
-            ..Site::default()
-        };
-        if site.is_remote(&word.text) {
-            return vec![word.clone()];
-        }
-        let base = cwd.or(path::is_absolute(pattern).then_some("/"));
-        let Some(base) = base.filter(|_| word.known && pattern.len() <= limits::PATH_BYTES) else {
-            return vec![word.clone()];
-        };
-        if self.searches.contains_key(&join(base, &word.text)) {
-            return vec![word.clone()];
-        }
-        // Whether `**` goes deeper than `*` depends on the shell and its options.
-        if let Some((root, name)) = pattern
-            .split_once("**/")
-            .filter(|(_, name)| !name.is_empty() && !name.contains('/'))
-            && let Some(root) = literal(root).filter(|root| root.is_empty() || root.ends_with('/'))
-        {
-            let root = Word::known(if root.is_empty() { "." } else { &root });
-            return self.named_under(
-                &root,
-                name,
-                Site {
-                    cwd: Some(base),
-                    ..Site::default()
-                },
-            );
-        }
-        let parts: Vec<&str> = pattern.split('/').collect();
-        let mut found = vec![String::new()];
-        let mut complete = true;
-        for (index, part) in parts.iter().enumerate() {
-            let slash = if index + 1 < parts.len() { "/" } else { "" };
-            if !self.spend(found.iter().map(|found| found.len() + part.len()).sum()) {
-                return vec![Word::unknown(&word.text)];
-            }
-            if let Some(name) = literal(part) {
-                found
-                    .iter_mut()
-                    .for_each(|found| found.extend([name.as_str(), slash]));
-                continue;
-            }
-            let Some(wildcard) = Wildcard::new(part, as_windows) else {
-                return vec![Word::unknown(&word.text)];
-            };
-            let mut deeper = Vec::new();
-            for folder in &found {
-                let entries = self.disk.list(&join(base, folder));
-                complete &= entries.complete;
-                let visible = entries
-                    .names
-                    .iter()
-                    .filter(|name| as_windows || !name.starts_with('.') || part.starts_with('.'));
-                deeper.extend(
-                    visible
-                        .filter(|name| wildcard.matches(name))
-                        .map(|name| format!("{folder}{name}{slash}")),
-                );
-            }
-            found = deeper;
-        }
-        let (last, folders) = parts.split_last().unwrap_or((&"", &[]));
-        if last.is_empty() {
-            found.retain(|found| self.disk.is_dir(&join(base, found)));
-        } else if literal(last).is_some() {
-            found.retain(|found| self.disk.kind(&join(base, found)).is_some());
-        }
-        let mut words: Vec<Word> = found.into_iter().map(Word::known).collect();
-        if !complete {
-            words.push(Word::unknown(&word.text));
-        } else if words.is_empty() {
-            words.push(word.clone());
-        }
-        words[0].sweeps_folder =
-            matches!(*last, "*" | "**") && folders.iter().all(|part| literal(part).is_some());
-        words
-    }
 }

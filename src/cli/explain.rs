@@ -13,7 +13,7 @@ use super::output::{DIM, HEADING, indented, plain, print_json, style_of};
 use super::status::SUCCESS;
 use crate::engine::{self, Action, Outcome, Request};
 use crate::host::{self, Hint};
-use crate::model::{Actions, Command, Decision, FileOperation, Store, Word};
+use crate::model::{Actions, Certainty, Command, Decision, FileOperation, Origin, Store, Word};
 use crate::redact::{Masker, mask_json};
 use crate::system::folders::Folders;
 use crate::system::layers;
@@ -209,7 +209,24 @@ fn describe_file(file: &FileOperation) -> ExplainedLine {
     if let Some(real) = &file.real_path {
         notes.extend([", leads to ", real]);
     }
+    for note in circumstances(file.certainty, &file.origin) {
+        notes.extend([", ", &note]);
+    }
     line(file.op.name(), &file.path, notes)
+}
+
+/// Nothing is said of what surely happens on the call's first line.
+fn circumstances(certainty: Certainty, origin: &Origin) -> Vec<String> {
+    let mut notes = Vec::new();
+    if certainty == Certainty::May {
+        notes.push("depends on a condition".to_owned());
+    }
+    match &origin.script {
+        Some(script) => notes.push(format!("line {} of {script}", origin.line)),
+        None if origin.line > 1 => notes.push(format!("line {}", origin.line)),
+        None => {}
+    }
+    notes
 }
 
 fn describe_command(command: &Command) -> ExplainedLine {
@@ -251,6 +268,7 @@ fn describe_command(command: &Command) -> ExplainedLine {
     if command.inert {
         notes.push("a dry run, which matches nothing".to_owned());
     }
+    notes.extend(circumstances(command.certainty, &command.origin));
     line("", name.join(" "), notes.join("; "))
 }
 

@@ -1,6 +1,7 @@
 //! What a tool call would do: the commands that it runs and the files that it touches.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,15 +27,13 @@ pub struct Unreadable {
 }
 
 /// A shell word after expansion.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Word {
     /// The value. If that is not known, the parts that are not known stand as written: `/srv/$APP`.
     pub text: String,
     pub known: bool,
     /// It follows an undeclared option, so it is either that option's value or an operand.
     pub may_be_option_value: bool,
-    /// It is the first match of a `*` that stands for everything in its folder.
-    pub sweeps_folder: bool,
 }
 
 impl Word {
@@ -59,7 +58,7 @@ impl Word {
 }
 
 /// One simple command.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Command {
     /// The program's name, without its folder.
     pub program: Word,
@@ -91,6 +90,17 @@ pub struct Command {
     pub requires: Option<usize>,
     pub reveals: Reveals,
     pub git: GitOnLine,
+    pub certainty: Certainty,
+    pub origin: Origin,
+}
+
+/// Where in the call's code something is written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// The script that it is in, as the line names that. `None` for the call's own text.
+    pub script: Option<Arc<str>>,
+    /// From 1. It is 0 where there are no lines, as for a file tool.
+    pub line: usize,
 }
 
 /// Whether something happens every time that the call runs.
@@ -140,7 +150,7 @@ impl Command {
 }
 
 /// What the exit status of the whole line says about one command's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reveals {
     /// It is hidden by `|`, `;`, `||`, `!`, a condition or the background.
     #[default]
@@ -151,7 +161,7 @@ pub enum Reveals {
     Both,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CommandOption {
     /// Every spelling that matches it, such as `-f` and `--force`.
     pub spellings: Vec<String>,
@@ -165,7 +175,7 @@ impl CommandOption {
 }
 
 /// SQL or other code that a command is handed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Script {
     pub language: Role,
     pub text: String,
@@ -173,7 +183,7 @@ pub struct Script {
     pub data: Vec<Range<usize>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileOperation {
     pub op: Op,
     /// Absolute and normalised (see [`super::path`]); as written if the zone is `unknown` or `remote`.
@@ -191,29 +201,32 @@ pub struct FileOperation {
     /// The command that does it, as an index into [`Actions::commands`].
     pub command: Option<usize>,
     pub content: Content,
+    pub certainty: Certainty,
+    pub origin: Origin,
 }
 
 impl FileOperation {
     /// On one file, by no command, with nothing more known.
     pub fn plain(op: Op, path: String, zone: Zone) -> Self {
-        let (real_path, project_path, to, command, content) = Default::default();
         Self {
             op,
             path,
-            real_path,
-            project_path,
+            real_path: None,
+            project_path: None,
             zone,
-            to,
+            to: None,
             kind: FileKind::File,
             recursive: false,
-            command,
-            content,
+            command: None,
+            content: Content::Unknown,
+            certainty: Certainty::Must,
+            origin: Origin::default(),
         }
     }
 }
 
 /// What is known of the text that an operation writes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Content {
     #[default]
     Unknown,
@@ -223,7 +236,7 @@ pub enum Content {
     Part { old: String, new: String },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Op {
     Read,
@@ -257,14 +270,14 @@ impl Op {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FileKind {
     File,
     Dir,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Zone {
     Project,

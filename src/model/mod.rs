@@ -6,12 +6,14 @@ mod event;
 mod failure;
 mod git_layout;
 mod git_setting;
+mod handler;
 mod host;
 mod kind;
 pub mod path;
 mod places;
 mod program;
 mod reply;
+mod stat;
 mod template_names;
 mod tool;
 mod walk;
@@ -19,7 +21,7 @@ mod world;
 
 pub use actions::{
     Actions, Certainty, Command, CommandOption, Content, FileKind, FileOperation, GitOnLine, Head,
-    Op, Reveals, Script, Unreadable, Word, Zone,
+    Op, Origin, Reveals, Script, Unreadable, Word, Zone,
 };
 pub use byte_order_mark::{BYTE_ORDER_MARK, split_byte_order_mark, without_byte_order_mark};
 pub use event::Event;
@@ -29,18 +31,20 @@ pub use failure::{
 };
 pub use git_layout::{DOT_GIT, GitFolders, is_checkout};
 pub use git_setting::GitSetting;
+pub use handler::{CallRole, Handler};
 pub use host::{Answer, Host};
 pub use kind::{EventKind, EventSet};
 pub use places::Places;
 pub use program::{
-    CMD_NAMES, OperandRole, OptionRole, POWERSHELL_NAMES, Program, Programs, Role, Syntax,
-    Variation,
+    CMD_NAMES, MACOS_NAMES, OperandRole, OptionRole, POWERSHELL_NAMES, Program, Programs, Role,
+    Syntax, Variation,
 };
 pub use reply::{Decision, Fault, Reply, append};
+pub use stat::{Seconds, Stat, StatKind};
 pub use template_names::{
     CheckField, CommandField, EarlierField, EventName, FileField, FixedName, GitField, PushField,
     SessionField, TemplateFunction, TurnField, ValueName, VerdictField,
 };
 pub use tool::{Catalog, FieldRole, Tool, ToolSwitches};
 pub use walk::{AfterVisit, EntryKind, FolderEntry, Visit, walk};
-pub use world::{CheckResult, GitEntry, GitState, Seconds, Stat, StatKind, Store, World};
+pub use world::{CheckResult, GitEntry, GitState, Store, World};

@@ -3,7 +3,7 @@
 //! A normalised path has `/` between its parts, no `.` or `..`, no trailing `/`, and a root of `/`, `C:/` or,
 //! on a network, `\\server/`. Windows takes each of these as it is.
 
-use super::{Stat, StatKind, World};
+use super::stat::StatKind;
 
 /// Where Linux gives up on a loop of links.
 const MAX_LINKS: usize = 40;
@@ -182,12 +182,7 @@ pub fn is_within(path: &str, folder: &str) -> bool {
     relative(path, folder).is_some()
 }
 
-/// Where an absolute path leads through links. Its missing parts are kept as they are.
-pub fn real(world: &dyn World, path: &str) -> String {
-    follow(path, |path| world.stat(path).map(|stat| stat.kind))
-}
-
-/// Like [`real`], on a disk that `kind` describes.
+/// Where an absolute path leads through links, on a disk that `kind` describes. Its missing parts are kept as they are.
 pub fn follow(path: &str, kind: impl Fn(&str) -> Option<StatKind>) -> String {
     let (root, rest) = path.split_at(root_len(path));
     let mut real = root.to_owned();
@@ -209,17 +204,6 @@ pub fn follow(path: &str, kind: impl Fn(&str) -> Option<StatKind>) -> String {
         }
     }
     real
-}
-
-/// Like [`World::stat`], but of what a link leads to.
-pub fn stat_target(world: &dyn World, path: &str) -> Option<Stat> {
-    match world.stat(path)? {
-        Stat {
-            kind: StatKind::Link(_),
-            ..
-        } => world.stat(&real(world, path)),
-        stat => Some(stat),
-    }
 }
 
 #[cfg(test)]

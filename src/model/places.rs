@@ -22,6 +22,10 @@ impl Places {
         path::is_on_windows(&self.project)
     }
 
+    pub fn on_macos(&self) -> bool {
+        self.ignore_case && !self.on_windows()
+    }
+
     /// A path or a pattern as it was written, with the separators and roots of [`path`].
     pub fn spell<'t>(&self, written: &'t str) -> Cow<'t, str> {
         if self.on_windows() {

@@ -9,6 +9,8 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::handler::{CallRole, Handler};
+
 /// What the options and operands of a program, or of one of its subcommands, mean.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -41,6 +43,14 @@ pub struct Program {
     pub restores_files: Option<bool>,
     /// The options whose value is a password, which is masked in logs and messages.
     pub secret_options: Vec<String>,
+    /// It does only what its roles say, so the disk shows whether it will succeed, as with `mkdir`.
+    pub predictable: Option<bool>,
+    /// What it runs may enter folders that the agent cannot, as with `sudo`.
+    pub privileged: Option<bool>,
+    /// What it does that no role can say, such as running a command for each file that it finds.
+    pub handler: Option<Handler>,
+    /// For a language's table, such as `@python`: what each library call does, by its names.
+    pub calls: BTreeMap<String, CallRole>,
 }
 
 /// What changes when certain options are given.
@@ -61,6 +71,9 @@ pub struct Variation {
     /// Whether it does nothing.
     #[serde(default)]
     pub inert: Option<bool>,
+    /// Whether a file that exists is spared, or kept under another name.
+    #[serde(default)]
+    pub no_clobber: Option<bool>,
     /// Whether its file operations reach everything under a folder.
     #[serde(default)]
     pub recursive: Option<bool>,
@@ -89,16 +102,22 @@ pub enum Syntax {
     /// It is a cmdlet: its name ignores case, and its parameters are bound as PowerShell binds them.
     #[serde(rename = "powershell")]
     PowerShell,
+    /// The shell lines that it is handed are zsh's.
+    Zsh,
+    /// The table also serves `NAME.anything`, as that of `mkfs` does `mkfs.ext4`.
+    DottedVariants,
 }
 
 /// The first word of the tables for names that mean something of their own in that shell, as `rm` does in PowerShell.
 pub const POWERSHELL_NAMES: &str = "@powershell";
 pub const CMD_NAMES: &str = "@cmd";
+/// The first word of the tables that say how macOS's own version of a program differs.
+pub const MACOS_NAMES: &str = "@macos";
 
 macro_rules! roles {
     ($($role:ident = $name:literal,)*) => {
         /// What one word is to its program.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
         pub enum Role { $(#[serde(rename = $name)] $role,)* }
 
         impl Role {
@@ -116,6 +135,8 @@ roles! {
     Inert = "inert",
     Recursive = "recursive",
     NoClobber = "no-clobber",
+    Force = "force",
+    Interactive = "interactive",
     Value = "value",
     Cwd = "cwd",
     Env = "env",
@@ -129,6 +150,7 @@ roles! {
     Edit = "edit",
     Touch = "touch",
     Mkdir = "mkdir",
+    NewFolder = "new-folder",
     Delete = "delete",
     Copy = "copy",
     Move = "move",
@@ -161,7 +183,53 @@ impl Role {
     pub fn is_switch(self) -> bool {
         matches!(
             self,
-            Self::Flag | Self::Inert | Self::Recursive | Self::NoClobber
+            Self::Flag
+                | Self::Inert
+                | Self::Recursive
+                | Self::NoClobber
+                | Self::Force
+                | Self::Interactive
+        )
+    }
+
+    /// The word names one file, and something is done to that alone.
+    pub fn is_file_access(self) -> bool {
+        self.makes_folder()
+            || matches!(
+                self,
+                Self::Read | Self::Write | Self::Append | Self::Edit | Self::Touch | Self::Delete
+            )
+    }
+
+    pub fn makes_folder(self) -> bool {
+        matches!(self, Self::Mkdir | Self::NewFolder)
+    }
+
+    /// The word says where a copy, a move or a link goes.
+    pub fn is_destination(self) -> bool {
+        matches!(
+            self,
+            Self::Destination | Self::Folder | Self::Target | Self::Mirror
+        )
+    }
+
+    /// The word is code, or a patch.
+    pub fn is_language(self) -> bool {
+        matches!(
+            self,
+            Self::Shell
+                | Self::PowerShell
+                | Self::EncodedPowerShell
+                | Self::Cmd
+                | Self::Sql
+                | Self::Python
+                | Self::JavaScript
+                | Self::Ruby
+                | Self::Perl
+                | Self::Php
+                | Self::Awk
+                | Self::Code
+                | Self::Patch
         )
     }
 
@@ -346,6 +414,14 @@ impl Program {
         self.read_only = other.read_only.or(self.read_only);
         self.restores_files = other.restores_files.or(self.restores_files);
         self.secret_options.extend(other.secret_options);
+        self.predictable = other.predictable.or(self.predictable);
+        self.privileged = other.privileged.or(self.privileged);
+        self.handler = other.handler.or(self.handler);
+        self.calls.extend(other.calls);
+    }
+
+    pub fn is_privileged(&self) -> bool {
+        self.privileged == Some(true)
     }
 }
 

@@ -4,29 +4,8 @@ use super::failure::Failure;
 use super::git_layout::{GitFolders, is_checkout};
 use super::git_setting::GitSetting;
 use super::path;
+use super::stat::{Seconds, Stat, StatKind};
 use super::walk::{EntryKind, FolderEntry};
-
-/// A length of time, or a time since the Unix epoch.
-pub type Seconds = f64;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stat {
-    pub kind: StatKind,
-    pub size: u64,
-    pub modified: Seconds,
-    /// When the file was made, which a move does not change. Not every file system knows.
-    pub born: Option<Seconds>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum StatKind {
-    File,
-    Dir,
-    /// A symbolic link, with its target as stored.
-    Link(String),
-    /// A device, socket or pipe.
-    Other,
-}
 
 impl From<&StatKind> for EntryKind {
     fn from(kind: &StatKind) -> Self {
@@ -124,6 +103,20 @@ pub trait World: Send + Sync {
 
     fn is_git_checkout(&self, folder: &str) -> bool {
         is_checkout(folder, |file| self.stat(file).is_some())
+    }
+
+    /// Where an absolute path leads through links.
+    fn real_path(&self, path: &str) -> String {
+        path::follow(path, |path| self.stat(path).map(|stat| stat.kind))
+    }
+
+    /// Like [`Self::stat`], but of what a link leads to.
+    fn stat_target(&self, path: &str) -> Option<Stat> {
+        let stat = self.stat(path)?;
+        match stat.kind {
+            StatKind::Link(_) => self.stat(&self.real_path(path)),
+            _ => Some(stat),
+        }
     }
 
     /// The root of the checkout that holds `path`.

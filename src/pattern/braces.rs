@@ -1,4 +1,4 @@
-//! Spelling out the `{a,b}` alternatives of a glob. Braces without a comma, as in `stash@{0}`, stand for themselves.
+//! Spelling out `{a,b}` in a glob or a shell's word. Braces without a comma, as in `stash@{0}`, stand for themselves.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -47,42 +47,92 @@ pub fn alternatives_for<'p>(pattern: &'p str, text: &str, ignore_case: bool) -> 
 }
 
 fn expand(pattern: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Cow<'_, str>> {
-    let (mut done, mut pending) = (Vec::new(), vec![Cow::Borrowed(pattern)]);
-    while done.len() < MAX_ALTERNATIVES
-        && let Some(pattern) = pending.pop()
-    {
-        let Some(marks) = outermost_group(&pattern) else {
-            done.push(pattern);
-            continue;
-        };
-        let (before, after) = (&pattern[..marks[0]], &pattern[marks[marks.len() - 1] + 1..]);
-        let choices = marks
-            .windows(2)
-            .rev()
-            .map(|pair| &pattern[pair[0] + 1..pair[1]])
-            .filter(|choice| is_wanted(choice));
-        pending.extend(choices.map(|choice| Cow::Owned([before, choice, after].concat())));
-    }
-    done
+    spell_out_braces(pattern, IN_GLOBS, MAX_ALTERNATIVES, is_wanted).0
 }
 
-/// Where its opening brace, its own commas and its closing brace are.
-fn outermost_group(pattern: &str) -> Option<Vec<usize>> {
-    let (mut open, mut group): (Vec<Vec<usize>>, _) = (Vec::new(), None);
-    for (at, byte) in pattern.bytes().enumerate().skip(pattern.find('{')?) {
-        if byte == b'{' {
-            open.push(vec![at]);
-        } else if let (b',' | b'}', Some(marks)) = (byte, open.last_mut()) {
-            marks.push(at);
-            if byte == b'}' {
-                group = open.pop().filter(|marks| marks.len() > 2).or(group);
+/// How braces differ between a glob and a shell's word.
+#[derive(Clone, Copy)]
+pub struct BraceSyntax {
+    /// Where to look next, after the byte at this offset. A shell skips what is quoted. `None` ends the search.
+    pub next_mark: fn(&str, usize) -> Option<usize>,
+    /// The items of braces with no comma, as in `{1..3}`. `None` if they stand for themselves.
+    pub sequence: fn(&str) -> Option<Vec<String>>,
+}
+
+const IN_GLOBS: BraceSyntax = BraceSyntax {
+    next_mark: |pattern, at| {
+        Some(at + 1 + memchr::memchr3(b'{', b',', b'}', &pattern.as_bytes()[at + 1..])?)
+    },
+    sequence: |_| None,
+};
+
+/// The first `most` alternatives that are made of wanted choices, in order, and whether those are all.
+pub fn spell_out_braces(
+    text: &str,
+    syntax: BraceSyntax,
+    most: usize,
+    is_wanted: impl Fn(&str) -> bool,
+) -> (Vec<Cow<'_, str>>, bool) {
+    let mut done = Vec::new();
+    let mut pending = vec![Cow::Borrowed(text)];
+    // A tree with `most` leaves has fewer branches than leaves, unless it has groups of one such as `{1..1}`.
+    let mut copies_left = 2 * most;
+    while done.len() < most
+        && let Some(text) = pending.pop()
+    {
+        let Some((group, choices)) = first_group(&text, syntax) else {
+            done.push(text);
+            continue;
+        };
+        for choice in choices.iter().rev().filter(|choice| is_wanted(choice)) {
+            if copies_left == 0 {
+                return (done, false);
             }
-            if open.is_empty() && group.is_some() {
-                break;
-            }
+            copies_left -= 1;
+            pending.push(Cow::Owned(
+                [&text[..group.start], choice, &text[group.end..]].concat(),
+            ));
         }
     }
-    group
+    (done, pending.is_empty())
+}
+
+/// The group that opens first, with its braces, and its choices.
+fn first_group(text: &str, syntax: BraceSyntax) -> Option<(Range<usize>, Vec<Cow<'_, str>>)> {
+    memchr::memchr(b'{', text.as_bytes())?;
+    // For each open brace, its own place and those of its commas.
+    let mut open: Vec<Vec<usize>> = Vec::new();
+    let mut first: Option<Vec<usize>> = None;
+    let mut next = Some(0);
+    while let Some(at) = next.filter(|at| *at < text.len() && (first.is_none() || !open.is_empty()))
+    {
+        match text.as_bytes()[at] {
+            b'{' => open.push(vec![at]),
+            b',' if let Some(marks) = open.last_mut() => marks.push(at),
+            b'}' if let Some(mut marks) = open.pop() => {
+                let is_group =
+                    marks.len() > 1 || (syntax.sequence)(&text[marks[0] + 1..at]).is_some();
+                if is_group && first.as_ref().is_none_or(|first| marks[0] < first[0]) {
+                    marks.push(at);
+                    first = Some(marks);
+                }
+            }
+            _ => {}
+        }
+        next = (syntax.next_mark)(text, at);
+    }
+    let marks = first?;
+    let choices = match marks[..] {
+        [start, end] => (syntax.sequence)(&text[start + 1..end])?
+            .into_iter()
+            .map(Cow::Owned)
+            .collect(),
+        _ => marks
+            .windows(2)
+            .map(|pair| Cow::Borrowed(&text[pair[0] + 1..pair[1]]))
+            .collect(),
+    };
+    Some((marks[0]..marks[marks.len() - 1] + 1, choices))
 }
 
 /// Each `[` opens a class that ends at the next `]`, with no brace or comma on the way.

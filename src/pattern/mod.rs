@@ -7,7 +7,7 @@ mod path_glob;
 mod prefilter;
 mod regex;
 
-pub use self::braces::{alternatives_for, expand_braces};
+pub use self::braces::{BraceSyntax, alternatives_for, expand_braces, spell_out_braces};
 pub use self::glob::{
     GlobError, check_glob, check_glob_size, glob_matches, is_literal, literal_prefix,
 };

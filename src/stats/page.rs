@@ -3,7 +3,7 @@
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, context};
 
-use super::Stats;
+use super::summary::Stats;
 use crate::model::Seconds;
 use crate::redact::escape_controls;
 use crate::template::format_time;

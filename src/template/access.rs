@@ -60,11 +60,11 @@ impl Access {
     }
 
     fn real(&self, path: &str) -> String {
-        path::real(&*self.world, path)
+        self.world.real_path(path)
     }
 
     pub(super) fn stat(&self, written: &str) -> Result<Option<Stat>, Failure> {
-        Ok(path::stat_target(&*self.world, &self.resolve(written)?))
+        Ok(self.world.stat_target(&self.resolve(written)?))
     }
 
     /// The latest time of the path, and of all under it that is not hidden.

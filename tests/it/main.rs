@@ -16,6 +16,7 @@ mod guards;
 mod guards_remote;
 mod history;
 mod hosts;
+mod imports;
 mod install;
 mod layers;
 mod lint;

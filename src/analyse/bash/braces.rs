@@ -1,78 +1,36 @@
 //! Brace expansion, which works on a word as written.
 
-use super::scan::construct_end;
-use crate::analyse::limits::{self, Limit};
+use std::borrow::Cow;
 
-/// Stands for the numbers of a sequence that is too long to write out.
-const REST_OF_SEQUENCE: &str = "${number}";
+use super::syntax::scan::construct_end;
+use crate::analyse::limits::{self, AnalysisLimit};
+use crate::pattern::{BraceSyntax, spell_out_braces};
 
-pub fn expand(word: &str) -> Result<Vec<String>, Limit> {
-    let mut done = Vec::new();
-    let mut pending = vec![word.to_owned()];
-    let mut work = 0;
-    while let Some(word) = pending.pop() {
-        work += word.len();
-        let Some((start, end, choices)) = first_group(&word) else {
-            done.push(word);
-            continue;
-        };
-        if done.len() + pending.len() + choices.len() > limits::BRACE_WORDS {
-            return Err(Limit::Braces);
-        }
-        if work + choices.len() * word.len() > limits::WORK / 4 {
-            return Err(Limit::Work);
-        }
-        pending.extend(
-            choices
-                .iter()
-                .rev()
-                .map(|choice| [&word[..start], choice, &word[end..]].concat()),
-        );
-    }
-    Ok(done)
-}
+/// A sequence with more numbers than this is cut short.
+const MAX_NUMBERS: usize = limits::BRACE_WORDS / 2;
 
-/// The bounds and choices of the group that opens first.
-fn first_group(word: &str) -> Option<(usize, usize, Vec<String>)> {
-    // For each open brace, its own place and those of its commas.
-    let mut open: Vec<Vec<usize>> = Vec::new();
-    let mut first: Option<Vec<usize>> = None;
-    let mut at = 0;
-    while at < word.len() && (first.is_none() || !open.is_empty()) {
-        match word.as_bytes()[at] {
-            b'{' => open.push(vec![at]),
-            b',' if let Some(marks) = open.last_mut() => marks.push(at),
-            b'}' => {
-                let is_group = |marks: &Vec<usize>| {
-                    marks.len() > 1 || sequence(&word[marks[0] + 1..at]).is_some()
-                };
-                if let Some(mut marks) = open.pop().filter(is_group)
-                    && first.as_ref().is_none_or(|first| marks[0] < first[0])
-                {
-                    marks.push(at);
-                    first = Some(marks);
-                }
-            }
-            _ => {}
-        }
-        at = construct_end(word, at, 0)?;
-    }
-    let marks = first?;
-    let choices: Vec<&str> = marks
-        .windows(2)
-        .map(|pair| &word[pair[0] + 1..pair[1]])
-        .collect();
-    let choices = match choices[..] {
-        [range] => sequence(range)?.collect(),
-        _ => choices.into_iter().map(str::to_owned).collect(),
+pub fn expand(word: &str) -> Result<Vec<Cow<'_, str>>, AnalysisLimit> {
+    // Each word may be as long as the one that it comes from.
+    let most = limits::BRACE_WORDS
+        .min(limits::WORK / 4 / word.len())
+        .max(1);
+    let syntax = BraceSyntax {
+        next_mark: |word, at| construct_end(word, at, 0),
+        sequence,
     };
-    Some((marks[0], marks[marks.len() - 1] + 1, choices))
+    let (words, is_complete) = spell_out_braces(word, syntax, most, |_| true);
+    if is_complete {
+        Ok(words)
+    } else {
+        Err(AnalysisLimit::Braces)
+    }
 }
 
-/// `1..5`, `01..10..2` or `a..e`.
-fn sequence(text: &str) -> Option<impl Iterator<Item = String>> {
+/// The items of `1..5`, `01..10..2` or `a..e`.
+fn sequence(text: &str) -> Option<Vec<String>> {
     let mut bounds = Some(text).filter(|text| text.len() < 64)?.splitn(3, "..");
-    let (first, last) = (bounds.next()?, bounds.next()?);
+    let first = bounds.next()?;
+    let last = bounds.next()?;
     let step = bounds
         .next()
         .map_or(Some(1), |step| step.parse::<i32>().ok())?
@@ -96,11 +54,16 @@ fn sequence(text: &str) -> Option<impl Iterator<Item = String>> {
     };
     let count = (from.abs_diff(to) / step) as usize + 1;
     let step = i64::from(step) * if to < from { -1 } else { 1 };
-    let written = (0..count.min(limits::TURNS) as i64)
-        .map(move |turn| i64::from(from) + turn * step)
-        .map(move |number| match letters {
+    let mut items = Vec::new();
+    for turn in 0..count.min(MAX_NUMBERS) as i64 {
+        let number = i64::from(from) + turn * step;
+        items.push(match letters {
             Some(_) => format!("\\{}", char::from(number as u8)),
             None => format!("{number:0width$}"),
         });
-    Some(written.chain((count > limits::TURNS).then(|| REST_OF_SEQUENCE.to_owned())))
+    }
+    if count > MAX_NUMBERS {
+        items.push(limits::TOO_MANY.to_owned());
+    }
+    Some(items)
 }

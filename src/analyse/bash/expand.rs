@@ -1,325 +1,385 @@
 //! Word expansion, in the shell's order: braces, `~`, substitutions, splitting, globs.
 
-use std::ops::Range;
 use std::rc::Rc;
 
-use super::Shell;
 use super::braces;
-use super::word::{Expansion, Part, Quoting, parts};
-use crate::analyse::analysis::{assignment, cost};
-use crate::analyse::disk::Change;
+use super::fields::{WordField, WordFields, expand_globs};
+use super::functions::in_subshell;
+use super::parameter::{ParameterValues, parameter};
+use super::shell::{Shell, ShellOption};
+use super::syntax::parser::SyntaxFault;
+use super::syntax::word::{Expansion, Quoting, WordPart, parts};
+use crate::analyse::files::search::text_of;
+use crate::analyse::files::writes::concat;
 use crate::analyse::limits;
-use crate::analyse::output::Output;
-use crate::analyse::wildcard::{is_pattern, push_literal};
+use crate::analyse::machine::control::perhaps;
+use crate::analyse::machine::process::substitute;
+use crate::analyse::machine::{Output, Placed};
+use crate::analyse::wildcard::is_pattern;
+use crate::analyse::words::{assignment, cost, too_many};
 use crate::model::{Word, path};
 
-/// A word that is expanded but for globs, which depend on the folder.
-#[derive(Clone)]
-pub struct Field {
-    pub word: Word,
-    pub pattern: Option<String>,
+pub fn expand_words(shell: &mut Shell, words: &[&str]) -> Vec<Word> {
+    let fields = fields_of(shell, words);
+    expand_globs(shell, fields)
 }
 
-/// The fields that one word is becoming.
-#[derive(Default)]
-struct Fields {
-    done: Vec<Field>,
-    current: Option<Word>,
-    /// The stretches of `current` that were not quoted and may be patterns.
-    open: Vec<Range<usize>>,
-}
-
-impl Fields {
-    fn push(&mut self, text: &str, known: bool, quoted: bool) {
-        let word = self.current.get_or_insert_with(|| Word::known(""));
-        if !quoted && is_pattern(text) {
-            self.open
-                .push(word.text.len()..word.text.len() + text.len());
+/// The words, expanded but for globs.
+pub fn fields_of(shell: &mut Shell, words: &[&str]) -> Vec<WordField> {
+    let mut fields = WordFields::default();
+    fields.done.reserve(words.len());
+    for word in words {
+        if !word.contains('{') {
+            push_field(shell, word, &mut fields);
+            continue;
         }
-        word.text.push_str(text);
-        word.known &= known;
-    }
-
-    fn end_field(&mut self) {
-        let Some(word) = self.current.take() else {
-            return;
-        };
-        let mut pattern = String::new();
-        let mut at = 0;
-        for open in self.open.drain(..) {
-            push_literal(&mut pattern, &word.text[at..open.start]);
-            pattern.push_str(&word.text[open.clone()]);
-            at = open.end;
-        }
-        let pattern = (at > 0).then(|| {
-            push_literal(&mut pattern, &word.text[at..]);
-            pattern
-        });
-        self.done.push(Field { word, pattern });
-    }
-}
-
-impl Shell<'_, '_> {
-    pub fn expand_words(&mut self, words: &[&str]) -> Vec<Word> {
-        let fields = self.fields(words);
-        let cwd = self.state.context.cwd.clone();
-        self.glob(fields, cwd.as_deref())
-    }
-
-    pub fn glob(&mut self, fields: Vec<Field>, cwd: Option<&str>) -> Vec<Word> {
-        let mut words = Vec::with_capacity(fields.len());
-        for Field { word, pattern } in fields {
-            match pattern.filter(|_| !self.state.context.remote) {
-                Some(pattern) => words.append(&mut self.analysis.glob(&word, &pattern, cwd)),
-                None => words.push(word),
-            }
-        }
-        words
-    }
-
-    pub fn fields(&mut self, words: &[&str]) -> Vec<Field> {
-        let mut fields = Fields {
-            done: Vec::with_capacity(words.len()),
-            ..Fields::default()
-        };
-        for word in words {
-            if !self.analysis.spend(word.len() + limits::WORD_COST) {
-                break;
-            }
-            if !word.contains('{') {
-                self.push_word(word, Quoting::None, true, &mut fields);
-                fields.end_field();
-                continue;
-            }
-            let choices = braces::expand(word).unwrap_or_else(|limit| {
-                self.analysis.pass(limit);
-                vec![format!("${{braces}}{word}")]
-            });
-            for choice in &choices {
-                if self.analysis.spend(choice.len() + limits::WORD_COST) {
-                    self.push_word(choice, Quoting::None, true, &mut fields);
-                    fields.end_field();
-                }
-            }
-        }
-        fields.done
-    }
-
-    /// Expands text that is neither split nor globbed, as in an assignment or a heredoc.
-    pub fn expand_text(&mut self, text: &str, quoting: Quoting) -> Word {
-        self.expand_pattern(text, quoting).word
-    }
-
-    pub fn expand_pattern(&mut self, text: &str, quoting: Quoting) -> Field {
-        let mut fields = Fields::default();
-        if self.analysis.spend(text.len()) {
-            self.push_word(text, quoting, false, &mut fields);
-        }
-        fields.end_field();
-        fields.done.pop().unwrap_or(Field {
-            word: Word::known(""),
-            pattern: None,
-        })
-    }
-
-    fn push_word(&mut self, word: &str, quoting: Quoting, splits: bool, fields: &mut Fields) {
-        if !word.contains([
-            '$', '`', '\\', '\'', '"', '~', '<', '>', ' ', '\t', '\n', ';',
-        ]) {
-            return fields.push(word, true, quoting != Quoting::None);
-        }
-        let Some(parts) = parts(word, quoting) else {
-            self.analysis.unreadable(word, super::parser::UNENDED);
-            return fields.push(word, false, true);
-        };
-        for (index, part) in parts.iter().enumerate() {
-            match part {
-                Part::Bare(text)
-                    if splits && text.contains([' ', '\t', '\n', ';']) && !text.contains('(') =>
-                {
-                    // The parser has taken more than one word for one, and may have hidden a command so.
-                    self.analysis
-                        .unreadable(word, "it has syntax that is not understood");
-                    fields.push(text, false, true);
-                }
-                Part::Bare(text) if index == 0 => self.push_tilde(text, parts.len() == 1, fields),
-                Part::Bare(text) => fields.push(text, true, false),
-                Part::Quoted(text) => {
-                    fields.push(text, !(self.has_holes && text.contains('$')), true)
-                }
-                Part::Expansion {
-                    kind,
-                    written,
-                    quoted,
-                } => {
-                    let values = self.expansion(kind, written, *quoted);
-                    self.push_values(&values, *quoted, splits, fields);
-                }
-            }
-        }
-    }
-
-    /// The bare start of a word, where `~` may stand for a folder.
-    fn push_tilde(&mut self, text: &str, is_whole: bool, fields: &mut Fields) {
-        let start = assignment(&Word::known(text)).map_or(0, |(name, _)| name.len() + 1);
-        let (before, rest) = text.split_at(start);
-        let end = rest.find('/').or(is_whole.then_some(rest.len()));
-        let Some((user, after)) = end
-            .map(|end| rest.split_at(end))
-            .and_then(|(user, after)| Some((user.strip_prefix('~')?, after)))
-        else {
-            return fields.push(text, true, false);
-        };
-        let variable = |name| {
-            self.variable(name)
-                .and_then(|values| values.first().cloned())
-        };
-        let folder = match user {
-            _ if self.state.context.remote => None,
-            "" => variable("HOME").or_else(|| Some(Word::unknown("~"))),
-            "+" => variable("PWD"),
-            "-" => variable("OLDPWD"),
-            _ => self.home_of(user).map(Word::known),
-        };
-        let Some(folder) = folder else {
-            return fields.push(text, true, false);
-        };
-        fields.push(before, true, true);
-        fields.push(&folder.text, folder.known, true);
-        fields.push(after, true, false);
-    }
-
-    /// Homes are taken to lie side by side.
-    fn home_of(&self, user: &str) -> Option<String> {
-        let home = self.analysis.places.home.as_deref()?;
-        match user {
-            _ if path::file_name(home) == user => Some(home.to_owned()),
-            "root" => Some("/root".to_owned()),
-            _ if !user.starts_with(|first: char| first.is_ascii_lowercase()) => None,
-            _ => Some(path::join(
-                path::parent(home)
-                    .filter(|homes| !path::is_root(homes))
-                    .unwrap_or("/home"),
-                user,
-            )),
-        }
-    }
-
-    fn push_values(&mut self, values: &[Word], quoted: bool, splits: bool, fields: &mut Fields) {
-        if !self.analysis.spend(cost(values)) {
-            return fields.push("${rest}", false, true);
-        }
-        let separators = if quoted || !splits {
-            String::new()
-        } else {
-            self.separators()
-        };
-        for (index, value) in values.iter().enumerate() {
-            if index > 0 {
-                if splits {
-                    fields.end_field()
-                } else {
-                    fields.push(" ", true, true)
-                }
-            }
-            if quoted || !splits || !value.known {
-                fields.push(&value.text, value.known, quoted || !value.known);
-            } else {
-                for (index, text) in value
-                    .text
-                    .split(|next| separators.contains(next))
-                    .enumerate()
-                {
-                    if index > 0 && self.analysis.spend(limits::WORD_COST) {
-                        fields.end_field();
-                    }
-                    if !text.is_empty() {
-                        fields.push(text, true, false);
-                    }
-                }
-            }
-            if let Some(word) = fields
-                .current
-                .as_mut()
-                .filter(|word| value.sweeps_folder && word.text == value.text)
-            {
-                word.sweeps_folder = true;
-            }
-        }
-    }
-
-    pub fn separators(&self) -> String {
-        let set = self
-            .state
-            .variables
-            .get("IFS")
-            .and_then(|variable| variable.values.first()?.value());
-        set.filter(|set| set.len() <= limits::WORD_COST)
-            .unwrap_or(" \t\n")
-            .to_owned()
-    }
-
-    fn expansion(&mut self, kind: &Expansion, written: &str, quoted: bool) -> Rc<Vec<Word>> {
-        let one =
-            |word: Option<Word>| Rc::new(vec![word.unwrap_or_else(|| Word::unknown(written))]);
-        if !self.analysis.enter() {
-            return one(None);
-        }
-        let values = match kind {
-            Expansion::Parameter(body) => self.parameter(body, quoted).unwrap_or_else(|| one(None)),
-            Expansion::Arithmetic(text) => {
-                self.arithmetic(text, Quoting::Heredoc);
-                one(None)
-            }
-            Expansion::Command(line) => {
-                let output = self.substitute(line);
-                let text = self
-                    .analysis
-                    .text(&output)
-                    .filter(|text| text.known || text.text.contains(['$', '`']));
-                one(text.map(|mut text| {
-                    text.text.truncate(text.text.trim_end_matches('\n').len());
-                    text
-                }))
-            }
-            Expansion::Process(line) => {
-                let output = self.substitute(line);
-                let file = format!("/dev/fd/{}", 63 + self.analysis.actions.commands.len());
-                self.analysis
-                    .disk
-                    .apply(&file, Change::File(Rc::new(output)));
-                one(Some(Word::known(file)))
-            }
-        };
-        self.analysis.leave();
-        values
-    }
-
-    fn substitute(&mut self, line: &str) -> Output {
-        // `$(< file)` is short for `$(cat < file)`.
-        let with_cat = line
-            .trim_start()
-            .starts_with('<')
-            .then(|| format!("cat {line}"));
-        let line = with_cat.as_deref().unwrap_or(line);
-        self.hidden(|shell| shell.subshell(|shell| shell.source(line, &Output::Unknown)))
-            .output
-    }
-
-    /// Runs the substitutions in a test or in arithmetic, and forgets the variables that it may change.
-    pub fn arithmetic(&mut self, text: &str, quoting: Quoting) {
-        let expanded = self.expand_text(text, quoting);
-        if quoting == Quoting::Heredoc
-            && ["=", "++", "--"]
+        match braces::expand(word) {
+            Ok(choices) => choices
                 .iter()
-                .any(|operator| expanded.text.contains(operator))
-        {
-            self.analysis.actions.has_unlisted_effects = true;
-            for name in text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
-                if self.state.variables.contains_key(name) {
-                    self.set(name, vec![Word::unknown(format!("${{{name}}}"))]);
+                .for_each(|choice| push_field(shell, choice, &mut fields)),
+            Err(limit) => {
+                shell.machine.budget.pass(limit);
+                fields.done.push(WordField {
+                    word: too_many(),
+                    pattern: None,
+                });
+            }
+        }
+    }
+    fields.done
+}
+
+fn push_field(shell: &mut Shell, word: &str, fields: &mut WordFields) {
+    if shell.machine.spend(word.len() + limits::WORD_COST) {
+        push_word(shell, word, Quoting::None, true, fields);
+        fields.end_field();
+    }
+}
+
+/// Expands text that is neither split nor globbed, as in an assignment or a heredoc.
+pub fn expand_text(shell: &mut Shell, text: &str, quoting: Quoting) -> Word {
+    expand_pattern(shell, text, quoting).word
+}
+
+pub fn expand_pattern(shell: &mut Shell, text: &str, quoting: Quoting) -> WordField {
+    let mut fields = WordFields::default();
+    if shell.machine.spend(text.len()) {
+        push_word(shell, text, quoting, false, &mut fields);
+    }
+    fields.end_field();
+    fields.done.pop().unwrap_or(WordField {
+        word: Word::known(""),
+        pattern: None,
+    })
+}
+
+fn push_word(
+    shell: &mut Shell,
+    word: &str,
+    quoting: Quoting,
+    splits: bool,
+    fields: &mut WordFields,
+) {
+    if splits && word.starts_with('=') && push_zsh_equals(shell, word, fields) {
+        return;
+    }
+    if !word.contains([
+        '$', '`', '\\', '\'', '"', '~', '<', '>', ' ', '\t', '\n', ';',
+    ]) {
+        return if quoting == Quoting::None {
+            fields.push_bare(word)
+        } else {
+            fields.push_quoted(word, true)
+        };
+    }
+    let Some(parts) = parts_for(shell, word, quoting) else {
+        shell.machine.record.unreadable(word, SyntaxFault::Unended);
+        return fields.push_quoted(word, false);
+    };
+    for (index, part) in parts.iter().enumerate() {
+        match part {
+            // The parser has taken more than one word for one, and may have hidden a command so.
+            WordPart::Bare(text)
+                if splits && text.contains([' ', '\t', '\n', ';']) && !text.contains('(') =>
+            {
+                shell
+                    .machine
+                    .record
+                    .unreadable(word, SyntaxFault::NotUnderstood);
+                fields.push_quoted(text, false);
+            }
+            WordPart::Bare(text) if splits && text.contains('<') => {
+                fields.push_bare(&without_number_ranges(text))
+            }
+            WordPart::Bare(text) if index == 0 => push_tilde(shell, text, parts.len() == 1, fields),
+            WordPart::Bare(text) => fields.push_bare(text),
+            WordPart::Quoted(text) => {
+                fields.push_quoted(text, !(shell.has_holes && text.contains('$')))
+            }
+            WordPart::Expansion {
+                kind,
+                written,
+                quoted,
+            } => {
+                let expanded = expansion(shell, kind, *quoted);
+                let values = expanded
+                    .values
+                    .clone()
+                    .unwrap_or_else(|| Rc::new(vec![Word::unknown(*written)]));
+                if *quoted || !splits {
+                    push_unsplit(shell, &values, *quoted, splits, fields);
+                } else {
+                    push_split(shell, &values, &expanded, fields);
                 }
             }
+        }
+    }
+}
+
+/// To zsh, the `:h` of `$file:h` and the `[1]` of `$list[1]` are part of the expansion.
+fn parts_for<'w>(shell: &Shell, word: &'w str, quoting: Quoting) -> Option<Vec<WordPart<'w>>> {
+    let as_bash = parts(word, quoting, false)?;
+    if word.contains('$') && word.contains([':', '[', '=', '~']) {
+        let as_zsh = parts(word, quoting, true)?;
+        if as_zsh != as_bash && shell.reads_as_zsh() {
+            return Some(as_zsh);
+        }
+    }
+    Some(as_bash)
+}
+
+/// zsh's `=(command)` is a file of its output, and `=name` is the program of that name. Returns whether it was one.
+fn push_zsh_equals(shell: &mut Shell, word: &str, fields: &mut WordFields) -> bool {
+    if let Some(line) = word
+        .strip_prefix("=(")
+        .and_then(|rest| rest.strip_suffix(')'))
+    {
+        if shell.machine.budget.enter() {
+            fields.push_quoted(&file_of_output(shell, line), true);
+            shell.machine.budget.leave();
+        }
+        return true;
+    }
+    let name = &word[1..];
+    let is_program = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name
+            .chars()
+            .all(|next| next.is_ascii_alphanumeric() || "._-".contains(next));
+    if is_program && shell.reads_as_zsh() {
+        fields.push_quoted(&format!("/usr/bin/{name}"), true);
+        return true;
+    }
+    false
+}
+
+/// zsh's `<1-9>` matches a number. Only its parser leaves a `<` in a word.
+fn without_number_ranges(mut text: &str) -> String {
+    let mut pattern = String::new();
+    while let Some((before, rest)) = text.split_once('<')
+        && let Some((_, after)) = rest.split_once('>')
+    {
+        pattern.extend([before, "[0-9]*"]);
+        text = after;
+    }
+    pattern + text
+}
+
+/// The bare start of a word, where `~` may stand for a folder.
+fn push_tilde(shell: &mut Shell, text: &str, is_whole_word: bool, fields: &mut WordFields) {
+    let start = assignment(&Word::known(text)).map_or(0, |(name, _)| name.len() + 1);
+    let (before, rest) = text.split_at(start);
+    let end = rest.find('/').or(is_whole_word.then_some(rest.len()));
+    let Some((user, after)) =
+        end.and_then(|end| Some((rest[..end].strip_prefix('~')?, &rest[end..])))
+    else {
+        return fields.push_bare(text);
+    };
+    let folder = match user {
+        _ if shell.machine.context.remote => None,
+        "" => shell
+            .first_value("HOME")
+            .or_else(|| Some(Word::unknown("~"))),
+        "+" => shell.first_value("PWD"),
+        "-" => shell.first_value("OLDPWD"),
+        _ => shell
+            .machine
+            .places
+            .home
+            .as_deref()
+            .and_then(|home| home_of(user, home))
+            .map(Word::known),
+    };
+    let Some(folder) = folder else {
+        return fields.push_bare(text);
+    };
+    fields.push_quoted(before, true);
+    fields.push_quoted(&folder.text, folder.known);
+    fields.push_bare(after);
+}
+
+/// Homes are taken to lie side by side.
+fn home_of(user: &str, own_home: &str) -> Option<String> {
+    match user {
+        _ if path::file_name(own_home) == user => Some(own_home.to_owned()),
+        "root" => Some("/root".to_owned()),
+        _ if !user.starts_with(|first: char| first.is_ascii_lowercase()) => None,
+        _ => Some(path::join(
+            path::parent(own_home)
+                .filter(|homes| !path::is_root(homes))
+                .unwrap_or("/home"),
+            user,
+        )),
+    }
+}
+
+/// Adds values that are quoted, or that stand where nothing is split, such as in an assignment.
+fn push_unsplit(
+    shell: &Shell,
+    values: &[Word],
+    quoted: bool,
+    keeps_apart: bool,
+    fields: &mut WordFields,
+) {
+    if !shell.machine.spend(cost(values)) {
+        return fields.push_quoted(limits::TOO_MANY, false);
+    }
+    for (index, value) in values.iter().enumerate() {
+        match index {
+            0 => {}
+            _ if keeps_apart => fields.end_field(),
+            _ => fields.push_quoted(" ", true),
+        }
+        if quoted || !value.known {
+            fields.push_quoted(&value.text, value.known)
+        } else {
+            fields.push_bare(&value.text)
+        }
+    }
+}
+
+/// Adds unquoted values. Bash splits them and takes them for globs, and zsh does neither unless it is told to.
+fn push_split(
+    shell: &mut Shell,
+    values: &[Word],
+    asked: &ParameterValues,
+    fields: &mut WordFields,
+) {
+    if !shell.machine.spend(cost(values)) {
+        return fields.push_quoted(limits::TOO_MANY, false);
+    }
+    let separators = shell.separators();
+    for (index, value) in values.iter().enumerate() {
+        if index > 0 {
+            fields.end_field();
+        }
+        if !value.known {
+            fields.push_quoted(&value.text, false);
+            continue;
+        }
+        let is_separator = |next: char| separators.contains(next);
+        let splits = asked.splits
+            || !value.text.contains(is_separator)
+            || !shell.reads_as_zsh()
+            || shell.option(ShellOption::WordSplit);
+        // The word for a search is found again by its text, so it needs no globbing.
+        let globs = asked.globs
+            || !is_pattern(&value.text)
+            || value.text.contains("/**")
+            || !shell.reads_as_zsh();
+        for (index, text) in value
+            .text
+            .split(|next| splits && is_separator(next))
+            .enumerate()
+        {
+            if index > 0 && shell.machine.spend(limits::WORD_COST) {
+                fields.end_field();
+            }
+            match text {
+                "" => {}
+                _ if globs => fields.push_bare(text),
+                _ => fields.push_quoted(text, true),
+            }
+        }
+    }
+}
+
+fn expansion(shell: &mut Shell, kind: &Expansion, quoted: bool) -> ParameterValues {
+    if !shell.machine.budget.enter() {
+        return ParameterValues::default();
+    }
+    let one = |word: Option<Word>| ParameterValues {
+        values: word.map(|word| Rc::new(vec![word])),
+        splits: true,
+        globs: false,
+    };
+    let expanded = match kind {
+        Expansion::Parameter(body) => parameter(shell, body, quoted, expand_pattern),
+        Expansion::Arithmetic(text) => {
+            arithmetic(shell, text);
+            one(None)
+        }
+        Expansion::Command(line) => {
+            let output = output_of(shell, line);
+            let mut text = text_of(shell.machine, &output)
+                .filter(|text| text.known || text.text.contains(['$', '`']));
+            if let Some(Word { text, .. }) = &mut text {
+                text.truncate(text.trim_end_matches('\n').len());
+            }
+            one(text)
+        }
+        Expansion::Process(line) => one(Some(Word::known(file_of_output(shell, line)))),
+    };
+    shell.machine.budget.leave();
+    expanded
+}
+
+/// `<(line)`, which runs beside the command that is given the file.
+fn file_of_output(shell: &mut Shell, line: &str) -> String {
+    let mut output = Output::Unknown;
+    perhaps(shell, |shell| output = output_of(shell, line));
+    let file = shell.machine.disk().unused_name("/dev/fd/", 63);
+    shell
+        .machine
+        .state
+        .disk
+        .place(&file, Placed::new_file(output));
+    file
+}
+
+fn output_of(shell: &mut Shell, line: &str) -> Output {
+    // `$(< file)` is short for `$(cat < file)`.
+    let with_cat = line
+        .trim_start()
+        .starts_with('<')
+        .then(|| format!("cat {line}"));
+    let line = with_cat.as_deref().unwrap_or(line);
+    let notes = shell.expansion;
+    let (printed, may_fail) = substitute(shell, |shell| {
+        in_subshell(shell, |shell| {
+            // Bash does not hand `set -e` on to a substitution.
+            shell.set_option(ShellOption::ExitOnError, false);
+            shell.source(line, None, &Output::Unknown)
+        })
+    });
+    shell.expansion = notes;
+    shell.expansion.substitution_may_fail |= may_fail;
+    shell.expansion.has_inherited_value = true;
+    concat(&printed)
+}
+
+/// Runs the substitutions in arithmetic, and forgets the variables that it may change.
+pub fn arithmetic(shell: &mut Shell, text: &str) {
+    let expanded = expand_text(shell, text, Quoting::Heredoc);
+    if !["=", "++", "--"]
+        .iter()
+        .any(|operator| expanded.text.contains(operator))
+    {
+        return;
+    }
+    shell.machine.record.unlisted_effect();
+    for name in text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
+        if shell.machine.state.variables.get(name).is_some() {
+            shell.set_unknown(name);
         }
     }
 }

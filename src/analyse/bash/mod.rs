@@ -1,119 +1,72 @@
-//! Follows a bash line as the shell would, without running it, and hands each command to `invoke`.
+//! The front end for Bash and zsh: follows a line as the shell would, without running it.
 
 mod braces;
 mod builtins;
-mod existence;
+mod conditions;
+mod declarations;
 mod expand;
-mod flat;
-mod flow;
+mod fields;
+mod folders;
+mod functions;
+mod modifiers;
 mod parameter;
-mod parser;
-mod scan;
+mod shell;
 mod simple;
-mod state;
-mod tree;
-mod word;
+mod statements;
+mod syntax;
 
-use super::analysis::{Analysis, Context};
-use super::invoke::{Call, Outcome};
-use super::limits;
-use super::output::Output;
-use crate::model::{Reveals, Word};
-use flow::Flow;
-use state::{State, Variable};
+use super::machine::control::with_context;
+use super::machine::process::in_new_process;
+use super::machine::{Code, Dialect, Flow, Machine, RunContext, State, Stored};
+use crate::model::Certainty;
+use shell::{PARAMETERS, Shell};
 
-/// One running shell.
-struct Shell<'s, 'a> {
-    analysis: &'s mut Analysis<'a>,
-    state: State,
-    /// Parts of its source are unknown, so a `$` in it may stand for one even within single quotes.
-    has_holes: bool,
-    /// The lines that `trap` has set.
-    traps: Vec<Word>,
-    calls: Vec<FunctionCall>,
-    /// The most that the shell's status can say of later commands, as an `exit` may keep them from running.
-    reveals_at_most: Reveals,
+/// Runs code in a new shell. If it is not known which shell that is, and it matters, the code is read as both.
+pub fn run(machine: &mut Machine, code: Code) -> Flow {
+    let start = machine.state.clone();
+    let (mut flow, dialect_mattered) = run_as(machine, code, code.dialect);
+    if code.dialect == Dialect::Either && dialect_mattered {
+        machine.state = start;
+        let as_zsh = |machine: &mut Machine| run_as(machine, code, Dialect::Zsh).0;
+        let repeat = |context: &mut RunContext| {
+            context.is_repeat = true;
+            context.certainty = Certainty::May;
+        };
+        let mut other = with_context(machine, repeat, as_zsh);
+        // The line's status speaks of the commands as they were first recorded.
+        if let Some(first) = State::join(&flow.succeeded, &machine.budget) {
+            other
+                .succeeded
+                .iter_mut()
+                .for_each(|state| state.succeeded = first.succeeded.clone());
+        }
+        if let Some(first) = State::join(&flow.failed, &machine.budget) {
+            other
+                .failed
+                .iter_mut()
+                .for_each(|state| state.failed = first.failed.clone());
+        }
+        flow.add(other);
+    }
+    flow
 }
 
-/// A function that is running.
-struct FunctionCall {
-    name: String,
-    /// What its local variables hide.
-    hidden: Vec<(String, Option<Variable>)>,
-}
-
-impl Analysis<'_> {
-    /// Analyses the line of a tool call.
-    pub fn bash(&mut self, line: &str, context: Context) {
-        Shell::new(self, State::new(context, None), false).script(line, &Output::Unknown);
-    }
-
-    /// Analyses a line that a command hands to a new shell. `parameters` start with `$0`.
-    pub fn shell(&mut self, line: &Word, parameters: &[Word], call: Call) -> Outcome {
-        let state = State::new(call.context.clone(), Some(parameters));
-        Shell::new(self, state, !line.known).script(&line.text, call.stdin)
-    }
-}
-
-impl<'s, 'a> Shell<'s, 'a> {
-    fn new(analysis: &'s mut Analysis<'a>, state: State, has_holes: bool) -> Self {
-        Self {
-            analysis,
-            state,
-            has_holes,
-            traps: Vec::new(),
-            calls: Vec::new(),
-            reveals_at_most: Reveals::Both,
+/// Also returns whether zsh would read some part of the code otherwise than Bash.
+fn run_as(machine: &mut Machine, code: Code, dialect: Dialect) -> (Flow, bool) {
+    let mut dialect_mattered = false;
+    let flow = in_new_process(machine, |machine| {
+        machine.context.is_tested = code.is_tested;
+        if let Some(parameters) = code.parameters {
+            machine
+                .state
+                .variables
+                .set_private(PARAMETERS, Stored::array(parameters.to_vec()));
         }
-    }
-
-    fn script(mut self, source: &str, stdin: &Output) -> Outcome {
-        let flow = self.source(source, stdin);
-        self.run_traps();
-        Outcome {
-            output: flow.output,
-            succeeded: flow.succeeded,
-        }
-    }
-
-    /// Runs `source` in this shell.
-    fn source(&mut self, source: &str, stdin: &Output) -> Flow {
-        if !self.analysis.spend(source.len() * limits::PARSE_COST) {
-            return Flow::default();
-        }
-        let (list, fault) = parser::parse(source);
-        if let Some(why) = fault {
-            self.analysis.unreadable(source, why);
-        }
-        self.list(&list, stdin)
-    }
-
-    /// Runs a line that `eval`, `source` or `trap` was given.
-    fn evaluate(&mut self, line: &Word, stdin: &Output) -> Flow {
-        let had_holes = self.has_holes;
-        self.has_holes |= !line.known;
-        let flow = self.source(&line.text, stdin);
-        self.has_holes = had_holes;
+        let mut shell = Shell::new(machine, dialect, !code.text.known, statements::run_source);
+        let flow = shell.source(&code.text.text, code.has_own_lines.then_some(1), code.stdin);
+        let flow = functions::run_exit_traps(&mut shell, flow);
+        dialect_mattered = shell.dialect_mattered();
         flow
-    }
-
-    /// A trap sees the variables as they are when the shell ends.
-    fn run_traps(&mut self) {
-        (self.state.context.requires, self.state.context.reveals) = (None, Reveals::Nothing);
-        while let Some(line) = self.traps.pop() {
-            self.evaluate(&line, &Output::Unknown);
-        }
-    }
-
-    /// Runs `work` in a copy of this shell.
-    fn subshell(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let outer = (self.state.clone(), std::mem::take(&mut self.traps));
-        let flow = work(self);
-        self.run_traps();
-        (self.state, self.traps) = outer;
-        Flow {
-            exits: false,
-            ..flow
-        }
-    }
+    });
+    (flow, dialect_mattered)
 }

@@ -2,176 +2,377 @@
 
 use std::rc::Rc;
 
-use super::Shell;
-use super::word::Quoting;
-use crate::analyse::analysis::{cost, derived, joined};
+use super::fields::WordField;
+use super::modifiers::modified;
+use super::shell::{PARAMETERS, Shell};
+use super::syntax::scan::construct_end;
+use super::syntax::word::Quoting;
+use crate::analyse::limits;
+use crate::analyse::machine::Stored;
 use crate::analyse::wildcard::{Wildcard, push_literal};
+use crate::analyse::words::{cost, derived, holds_too_many, joined, piece, too_many};
 use crate::model::Word;
 
 /// Trimming by a pattern tries every length, so it is done only on values as short as this.
-const MAX_TRIMMED: usize = 512;
+const MAX_TRIMMED: usize = limits::PATH_BYTES;
 
-type Values = Rc<Vec<Word>>;
+pub type WordValues = Rc<Vec<Word>>;
 
-fn one(word: Word) -> Values {
+/// Expands text that is neither split nor globbed. `expand` imports this file, and hands that function in.
+pub type ExpandText = fn(&mut Shell, &str, Quoting) -> WordField;
+
+/// What a parameter expands to.
+#[derive(Default)]
+pub struct ParameterValues {
+    /// `None` if nothing is known of them.
+    pub values: Option<WordValues>,
+    /// zsh is told to split them, as by `${=name}`, or to take them for globs, as by `${~name}`.
+    pub splits: bool,
+    pub globs: bool,
+}
+
+fn one(word: Word) -> WordValues {
     Rc::new(vec![word])
 }
 
-impl Shell<'_, '_> {
-    /// `None` if neither the line nor the hook's environment sets it. The agent's shell still may.
-    pub fn variable(&self, name: &str) -> Option<Values> {
-        if let Some(variable) = self.state.variables.get(name) {
-            return Some(Rc::clone(&variable.values));
-        }
-        let value = match name {
-            _ if self.state.context.remote => None,
-            "PWD" => self.state.context.cwd.clone(),
-            "OLDPWD" => self.state.previous.clone(),
-            "HOME" => self.analysis.places.home.clone(),
-            "SHELL" | "BASH" => self
-                .analysis
-                .world
-                .env(name)
-                .or_else(|| Some("/bin/bash".to_owned())),
-            "_" | "RANDOM" => None,
-            _ => self.analysis.world.env(name),
-        };
-        value.map(|value| one(Word::known(value)))
+/// The values of `${body}`.
+pub fn parameter(
+    shell: &mut Shell,
+    body: &str,
+    quoted: bool,
+    expand: ExpandText,
+) -> ParameterValues {
+    let mut expansion = ParameterExpansion {
+        shell,
+        quoted,
+        expand,
+        keeps_elements: false,
+    };
+    let has_zsh_prefix = body.starts_with(['(', '=', '~', '^'])
+        || body.starts_with("${")
+        || body.starts_with("$(")
+        || body.starts_with('"');
+    if has_zsh_prefix && expansion.shell.reads_as_zsh() {
+        return expansion.with_zsh_flags(body);
     }
+    ParameterValues {
+        values: expansion.values(body),
+        ..ParameterValues::default()
+    }
+}
 
-    /// The values of `${body}`; `None` if nothing is known of them.
-    pub fn parameter(&mut self, body: &str, quoted: bool) -> Option<Values> {
-        let quoting = if quoted {
+struct ParameterExpansion<'e, 'm, 'a> {
+    shell: &'e mut Shell<'m, 'a>,
+    quoted: bool,
+    expand: ExpandText,
+    /// zsh's `(@)` flag keeps the elements of an array apart even within quotes.
+    keeps_elements: bool,
+}
+
+impl ParameterExpansion<'_, '_, '_> {
+    fn quoting(&self) -> Quoting {
+        if self.quoted {
             Quoting::Double
         } else {
             Quoting::None
+        }
+    }
+
+    fn text(&mut self, written: &str, quoting: Quoting) -> Word {
+        (self.expand)(self.shell, written, quoting).word
+    }
+
+    /// `${(f)name}`, `${=name}`, `${${name:h}:t}` and the like.
+    fn with_zsh_flags(&mut self, body: &str) -> ParameterValues {
+        let (flags, rest) = body
+            .strip_prefix('(')
+            .and_then(|rest| rest.split_once(')'))
+            .unwrap_or(("", body));
+        let inner = rest.trim_start_matches(['=', '~', '^']);
+        let marks = &rest[..rest.len() - inner.len()];
+        self.keeps_elements = flags.contains('@');
+        let mut values = if inner.starts_with(['$', '"']) {
+            let end = construct_end(inner, 0, 0).unwrap_or(inner.len());
+            let nested = self.text(&inner[..end], Quoting::None);
+            self.operate("", Some(one(nested)), &inner[end..])
+        } else {
+            self.values(inner)
         };
+        let flags = flags.replace('@', "");
+        let argument = |letter: char| {
+            flags
+                .strip_prefix(letter)
+                .filter(|rest| rest.is_ascii())
+                .and_then(|rest| rest.get(1..rest.len().max(2) - 1))
+        };
+        values = values.filter(|values| self.shell.machine.spend(cost(values.iter()) * 2));
+        if let Some(separator) = argument('s')
+            .filter(|separator| !separator.is_empty())
+            .or((flags == "f").then_some("\n"))
+        {
+            let split = |value: &Word| {
+                value
+                    .text
+                    .split(separator)
+                    .filter(|item| !item.is_empty())
+                    .map(|item| piece(value, item))
+                    .collect::<Vec<_>>()
+            };
+            values = values.map(|values| Rc::new(values.iter().flat_map(split).collect()));
+        } else if let Some(separator) = argument('j') {
+            values = values.map(|values| one(joined(values.iter(), separator)));
+        } else if !flags.chars().all(|flag| "oOuqvzQ".contains(flag)) {
+            values = None;
+        }
+        ParameterValues {
+            values,
+            splits: marks.contains('=') || flags.contains('z'),
+            globs: marks.contains('~'),
+        }
+    }
+
+    fn values(&mut self, body: &str) -> Option<WordValues> {
         let name_end = match body.find(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
             Some(0) if body.starts_with(['@', '*']) => 1,
             end => end.unwrap_or(body.len()),
         };
         let (name, rest) = body.split_at(name_end);
-        let subscript = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-        let (subscript, operation) =
-            subscript.map_or((None, rest), |(subscript, rest)| (Some(subscript), rest));
-        if name.is_empty() || subscript.is_some_and(|subscript| subscript.contains(['$', '`'])) {
-            self.expand_text(rest, quoting);
+        if name.is_empty() {
+            self.text(rest, self.quoting());
             return None;
         }
-        let values = self.select(name, subscript);
-        let colon = operation.starts_with(':');
-        let mut operand = operation[usize::from(colon)..].chars();
-        let Some(operator) = operand.next() else {
+        let (subscript, operation) =
+            match rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+                Some((subscript, operation)) => {
+                    (Some(self.text(subscript, Quoting::Heredoc)), operation)
+                }
+                None => (None, rest),
+            };
+        let values = self.select(name, subscript.as_ref());
+        self.operate(name, values, operation)
+    }
+
+    /// Applies what follows the name, such as `:-default` or `%.txt`.
+    fn operate(
+        &mut self,
+        name: &str,
+        values: Option<WordValues>,
+        operation: &str,
+    ) -> Option<WordValues> {
+        let has_colon = operation.starts_with(':');
+        let mut rest = operation[usize::from(has_colon)..].chars();
+        let Some(operator) = rest.next() else {
             return values;
         };
-        // Within double quotes, a default may have quotes of its own.
-        let operand = operand.as_str();
-        let operand_quoting = if operand.starts_with('"') {
-            Quoting::None
-        } else {
-            quoting
-        };
-        let is_unset = values.as_ref().is_none_or(|values| {
-            values.iter().all(|value| value.text.is_empty())
-                && (colon
-                    || values.is_empty()
-                    || name.starts_with(|first: char| first.is_ascii_digit()))
-        });
-        match operator {
+        let operand = rest.as_str();
+        let is_cut_short = values
+            .as_ref()
+            .is_some_and(|values| values.iter().any(holds_too_many));
+        let result = match operator {
             '-' | '=' | '+' | '?' => {
-                let alternative = one(self.expand_text(operand, operand_quoting));
-                if operator == '=' && is_unset {
-                    self.set(name, alternative.to_vec());
-                }
-                match (operator, is_unset) {
-                    ('-' | '=', true) | ('+', false) => Some(alternative),
-                    ('+', true) => values.map(|_| one(Word::known(""))),
-                    ('?', true) => None,
-                    _ => values,
-                }
+                return self.with_default(name, values, operator, has_colon, operand);
             }
-            '#' | '%' if !colon => {
-                let longest = operand.starts_with(operator);
-                let pattern = self.wildcard(&operand[usize::from(longest)..])?;
-                let values = values
-                    .filter(|values| self.analysis.spend(cost(values.iter()) * MAX_TRIMMED / 8))?;
+            '#' | '%' if !has_colon => self.trimmed(values, operator, operand),
+            '/' if !has_colon => self.replaced(values, operand),
+            _ if has_colon && operator.is_ascii_alphabetic() && self.shell.reads_as_zsh() => {
+                let site = self.shell.machine.operand_context(None);
+                let values = values.filter(|values| {
+                    self.shell
+                        .machine
+                        .spend(cost(values.iter()) * operation.len())
+                });
                 values
-                    .iter()
-                    .map(|value| trim(value, &pattern, operator == '#', longest))
-                    .collect::<Option<_>>()
+                    .and_then(|values| {
+                        values
+                            .iter()
+                            .map(|value| modified(value, operation, &site))
+                            .collect::<Option<_>>()
+                    })
                     .map(Rc::new)
             }
-            '/' if !colon => self.replace(values, operand),
             _ => {
-                self.expand_text(operation, quoting);
+                self.text(operation, self.quoting());
                 None
             }
+        };
+        if is_cut_short {
+            Some(one(too_many()))
+        } else {
+            result
         }
     }
 
-    fn select(&mut self, name: &str, subscript: Option<&str>) -> Option<Values> {
-        let is_positional =
-            name.starts_with(|first: char| first.is_ascii_digit() || first == '@' || first == '*');
-        let all = if is_positional {
-            self.state.parameters.clone()
+    fn with_default(
+        &mut self,
+        name: &str,
+        values: Option<WordValues>,
+        operator: char,
+        has_colon: bool,
+        operand: &str,
+    ) -> Option<WordValues> {
+        // Within double quotes, a default may have quotes of its own.
+        let quoting = if operand.starts_with('"') {
+            Quoting::None
         } else {
-            self.variable(name)
-        }?;
-        let listed = all.get(usize::from(is_positional)..).unwrap_or_default();
-        match if is_positional {
-            name
-        } else {
-            subscript.unwrap_or("0")
-        } {
-            "@" => self
-                .analysis
-                .spend(cost(listed))
-                .then(|| Rc::new(listed.to_vec())),
-            "*" => self
-                .analysis
-                .spend(cost(listed))
-                .then(|| one(joined(listed, " "))),
-            "0" if all.len() == 1 => Some(all),
-            "0" if is_positional && all.is_empty() => None,
-            index => match all.get(index.parse::<usize>().ok()?) {
-                Some(value) => Some(one(value.clone())),
-                None => all
-                    .iter()
-                    .all(|value| value.known)
-                    .then(|| one(Word::known(""))),
-            },
+            self.quoting()
+        };
+        let alternative = self.text(operand, quoting);
+        let choices = &self.shell.machine.choices;
+        let is_unset = match &values {
+            // The agent's shell may have a variable that the hook lacks. A default stands for what that would hold.
+            None if operator == '+' => choices.either(),
+            None => true,
+            // The output of a program, for one, may be empty.
+            Some(values)
+                if has_colon && values.iter().any(|value| !value.known) && operator != '?' =>
+            {
+                choices.either()
+            }
+            Some(values) => {
+                let counts_empty = has_colon
+                    || values.is_empty()
+                    || name.starts_with(|first: char| first.is_ascii_digit());
+                counts_empty && values.iter().all(|value| value.text.is_empty())
+            }
+        };
+        if operator == '=' && is_unset {
+            self.shell.set(name, Stored::scalar(alternative.clone()));
         }
+        match (operator, is_unset) {
+            ('-' | '=', true) | ('+', false) => Some(one(alternative)),
+            ('+', true) => Some(one(Word::known(""))),
+            ('?', true) => None,
+            _ => values,
+        }
+    }
+
+    fn select(&mut self, name: &str, subscript: Option<&Word>) -> Option<WordValues> {
+        if name.starts_with(|first: char| first.is_ascii_digit() || first == '@' || first == '*') {
+            let all = self.shell.variable(PARAMETERS)?;
+            return match name {
+                "@" | "*" => self.elements(all.get(1..).unwrap_or_default(), name == "*"),
+                "0" => all.first().cloned().map(one),
+                number => element(&all, number.parse().ok()?),
+            };
+        }
+        let stored = self.shell.stored(name)?;
+        let all = Rc::clone(stored.words()?);
+        let Some(subscript) = subscript else {
+            if all.len() > 1 && self.shell.reads_as_zsh() {
+                return self.elements(&all, !self.keeps_elements);
+            }
+            return if all.len() <= 1 {
+                Some(all)
+            } else {
+                element(&all, 0)
+            };
+        };
+        match subscript.value() {
+            Some(every @ ("@" | "*")) => self.elements(&all, every == "*"),
+            _ if matches!(stored, Stored::Scalar(_)) && self.shell.reads_as_zsh() => None,
+            Some(number) if let Ok(index) = number.trim().parse() => {
+                element(&all, self.position(index, all.len()))
+            }
+            Some(range)
+                if let Some((from, to)) = range.split_once(',')
+                    && self.shell.reads_as_zsh() =>
+            {
+                let from = if from == "0" {
+                    0
+                } else {
+                    self.position(from.parse().ok()?, all.len())
+                };
+                let to = self
+                    .position(to.parse().ok()?, all.len())
+                    .saturating_add(1)
+                    .min(all.len());
+                self.elements(all.get(from..to).unwrap_or_default(), !self.keeps_elements)
+            }
+            // It may be any element.
+            _ if all.len() > limits::POSSIBLE_VALUES => Some(one(too_many())),
+            _ => all
+                .get(self.shell.machine.choices.fork(all.len()))
+                .cloned()
+                .map(one),
+        }
+    }
+
+    /// Where an index points. zsh counts from 1 and Bash from 0, and a negative one counts from the end.
+    fn position(&self, index: isize, length: usize) -> usize {
+        let position = if index < 0 {
+            length.checked_add_signed(index)
+        } else {
+            index
+                .unsigned_abs()
+                .checked_sub(usize::from(self.shell.reads_as_zsh()))
+        };
+        position.unwrap_or(usize::MAX)
+    }
+
+    /// With `joins_in_quotes`, as for `"$*"`, quotes make them one word.
+    fn elements(&mut self, words: &[Word], joins_in_quotes: bool) -> Option<WordValues> {
+        if !self.shell.machine.spend(cost(words)) {
+            return None;
+        }
+        Some(if joins_in_quotes && self.quoted {
+            one(joined(words, " "))
+        } else {
+            Rc::new(words.to_vec())
+        })
     }
 
     fn wildcard(&mut self, written: &str) -> Option<Wildcard> {
-        let field = self.expand_pattern(written, Quoting::None);
+        let field = (self.expand)(self.shell, written, Quoting::None);
         let mut literal = String::new();
         push_literal(&mut literal, field.word.value()?);
         Wildcard::new(&field.pattern.unwrap_or(literal), false)
     }
 
+    /// `${name#start}`, `${name%%end}` and the like.
+    fn trimmed(
+        &mut self,
+        values: Option<WordValues>,
+        operator: char,
+        operand: &str,
+    ) -> Option<WordValues> {
+        let is_longest = operand.starts_with(operator);
+        let pattern = self.wildcard(&operand[usize::from(is_longest)..])?;
+        let mut trimmed = Vec::new();
+        for value in values?.iter() {
+            let text = value.value()?;
+            if text.len() > MAX_TRIMMED || !self.shell.machine.spend(text.len() * text.len() / 8) {
+                return Some(one(too_many()));
+            }
+            trimmed.push(Word::known(trim(
+                text,
+                &pattern,
+                operator == '#',
+                is_longest,
+            )));
+        }
+        Some(Rc::new(trimmed))
+    }
+
     /// `${name/old/new}` and `${name//old/new}`, where `old` is no pattern.
-    fn replace(&mut self, values: Option<Values>, operand: &str) -> Option<Values> {
+    fn replaced(&mut self, values: Option<WordValues>, operand: &str) -> Option<WordValues> {
         let (count, operand) = operand
             .strip_prefix('/')
             .map_or((1, operand), |rest| (usize::MAX, rest));
         if operand.contains(['(', '`', '\\', '{', '#', '%']) {
-            self.expand_text(operand, Quoting::None);
+            self.text(operand, Quoting::None);
             return None;
         }
         let (old, new) = operand.split_once('/').unwrap_or((operand, ""));
-        let (old, new) = (
-            self.expand_pattern(old, Quoting::None),
-            self.expand_text(new, Quoting::None),
-        );
-        let (old, new) = (
-            old.word
-                .value()
-                .filter(|text| old.pattern.is_none() && !text.is_empty())?,
-            new.value()?,
-        );
+        let old = (self.expand)(self.shell, old, Quoting::None);
+        let new = self.text(new, Quoting::None);
+        if old.pattern.is_some() || old.word.text.is_empty() {
+            return None;
+        }
+        let old = old.word.value()?;
+        let new = new.value()?;
         let values = values.filter(|values| {
-            self.analysis
+            self.shell
+                .machine
                 .spend(cost(values.iter()).saturating_mul(new.len() + 1))
         })?;
         Some(Rc::new(
@@ -183,8 +384,19 @@ impl Shell<'_, '_> {
     }
 }
 
-fn trim(value: &Word, pattern: &Wildcard, from_start: bool, longest: bool) -> Option<Word> {
-    let text = value.value().filter(|text| text.len() <= MAX_TRIMMED)?;
+/// An element past the end is empty, unless an unknown one may stand for several.
+fn element(all: &[Word], index: usize) -> Option<WordValues> {
+    match all.get(index) {
+        Some(value) => Some(one(value.clone())),
+        None if all.iter().any(holds_too_many) => Some(one(too_many())),
+        None => all
+            .iter()
+            .all(|value| value.known)
+            .then(|| one(Word::known(""))),
+    }
+}
+
+fn trim<'t>(text: &'t str, pattern: &Wildcard, from_start: bool, is_longest: bool) -> &'t str {
     let cuts = (0..=text.len())
         .filter(|at| text.is_char_boundary(*at))
         .map(|at| text.split_at(at));
@@ -196,12 +408,10 @@ fn trim(value: &Word, pattern: &Wildcard, from_start: bool, longest: bool) -> Op
         };
         pattern.matches(cut).then_some(kept)
     });
-    Some(Word::known(
-        if longest == from_start {
-            kept.next_back()
-        } else {
-            kept.next()
-        }
-        .unwrap_or(text),
-    ))
+    if is_longest == from_start {
+        kept.next_back()
+    } else {
+        kept.next()
+    }
+    .unwrap_or(text)
 }

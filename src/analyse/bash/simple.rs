@@ -1,314 +1,241 @@
-//! One simple command: its assignments, its redirects, and the folders that it may run in.
+//! One simple command: its assignments, its redirects, and whether its name is a function, a builtin or a program.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
+use super::builtins::{BuiltinCall, builtin};
+use super::declarations::assigned_value;
+use super::expand::{expand_text, expand_words, fields_of};
+use super::fields::expand_globs;
+use super::functions::{call, defined};
+use super::shell::{ExpansionNotes, Shell};
+use super::syntax::tree::{Redirect, SimpleCommand};
+use super::syntax::word::Quoting;
+use crate::analyse::files::writes::{Redirections, content, redirected};
+use crate::analyse::machine::control::with_context;
+use crate::analyse::machine::{Call, Flow, Output, RunContext, Stored};
+use crate::analyse::program::run::{record_only, run, with_status_of};
+use crate::analyse::words::joined;
+use crate::model::{Role, Word};
 
-use super::Shell;
-use super::expand::Field;
-use super::flow::Flow;
-use super::state::Variable;
-use super::tree::{Assignment, Redirect, Simple, Value};
-use super::word::Quoting;
-use crate::analyse::analysis::{Context, cost, joined};
-use crate::analyse::files::Site;
-use crate::analyse::invoke::Call;
-use crate::analyse::limits;
-use crate::analyse::output::Output;
-use crate::model::{Role, Word, path};
-
-impl Shell<'_, '_> {
-    pub fn simple(&mut self, simple: &Simple, redirects: &[Redirect], stdin: &Output) -> Flow {
-        let first_substitution = self.analysis.actions.commands.len();
-        let mut fields = self.fields(&simple.words);
-        if fields.is_empty() {
-            simple
-                .assignments
-                .iter()
-                .for_each(|assignment| self.assign(assignment));
-            let certain = first_substitution == self.analysis.actions.commands.len();
-            return self.redirected(redirects, false, stdin, |_, _| Flow {
-                certain,
-                ..Flow::silent()
-            });
+pub fn run_simple(
+    shell: &mut Shell,
+    simple: &SimpleCommand,
+    redirects: &[Redirect],
+    stdin: &Output,
+) -> Flow {
+    shell.expansion = ExpansionNotes::default();
+    let mut words = expanded_words(shell, &simple.words);
+    if words.is_empty() {
+        for assignment in &simple.assignments {
+            let value = assigned_value(shell, assignment);
+            shell.set(assignment.name, value);
         }
-        for assignment in &simple.declared {
-            self.declare_local(&fields[0].word.text, assignment.name);
-            self.assign(assignment);
-            let value = self.variable(assignment.name).unwrap_or_default();
-            let word = joined(
-                [&Word::known(assignment.name), &joined(value.iter(), " ")],
-                "=",
-            );
-            fields.push(Field {
-                word,
-                pattern: None,
-            });
-        }
-        let prefix: Vec<(String, Word)> = simple
-            .assignments
-            .iter()
-            .map(|one| (one.name.to_owned(), joined(&self.values(&one.value), " ")))
-            .collect();
-        self.redirected(redirects, true, stdin, |shell, stdin| {
-            shell.command(fields, prefix, simple.text, stdin)
-        })
-    }
-
-    fn command(
-        &mut self,
-        fields: Vec<Field>,
-        prefix: Vec<(String, Word)>,
-        text: &str,
-        stdin: &Output,
-    ) -> Flow {
-        let mut context = self.state.context.clone();
-        context.reveals = context.reveals.min(self.reveals_at_most);
-        self.analysis.spend(self.state.variables.len());
-        let exported = self
-            .state
-            .variables
-            .iter()
-            .filter(|(_, variable)| variable.exported);
-        context.env = exported
-            .filter_map(|(name, variable)| Some((name.clone(), variable.values.first()?.clone())))
-            .collect();
-        context.env.extend(prefix.iter().cloned());
-        let in_fallbacks: Vec<(Context, Vec<Word>)> = (self.state.fallbacks.clone().into_iter())
-            .map(|cwd| Context {
-                cwd: Some(cwd),
-                ..context.clone()
-            })
-            .map(|context| {
-                let words = self.glob(fields.clone(), context.cwd.as_deref());
-                (context, words)
-            })
-            .collect();
-        let words = self.glob(fields, context.cwd.as_deref());
-        let call = Call {
-            words: &words,
-            text,
-            stdin,
-            context: &context,
+        let may_fail = shell.expansion.substitution_may_fail;
+        let finish = |shell: &mut Shell, _: &Output| {
+            if may_fail {
+                shell.machine.any_status()
+            } else {
+                shell.machine.success()
+            }
         };
-        let first = (
-            self.analysis.actions.commands.len(),
-            self.analysis.actions.files.len(),
-        );
-        let outcome = self.analysis.run(call);
-        for (context, words) in &in_fallbacks {
-            self.add_files_of(
+        return with_redirects(shell, redirects, false, stdin, finish);
+    }
+    let mut assigned: Vec<(&str, Stored)> = Vec::new();
+    for assignment in &simple.declared {
+        let value = assigned_value(shell, assignment);
+        words.push(joined(
+            [&Word::known(assignment.name), &as_text(&value)],
+            "=",
+        ));
+        assigned.push((assignment.name, value));
+    }
+    let prefix: Vec<(String, Word)> = simple
+        .assignments
+        .iter()
+        .map(|one| (one.name.to_owned(), as_text(&assigned_value(shell, one))))
+        .collect();
+    let refused = (shell.expansion.has_unmatched_glob && shell.reads_as_zsh())
+        .then(|| shell.machine.state.clone());
+    let mut flow = with_redirects(shell, redirects, true, stdin, |shell, stdin| {
+        shell.with_variables(&prefix, |shell| {
+            run_words(
+                shell,
                 Call {
-                    words,
-                    context,
-                    ..call
+                    words: &words,
+                    text: simple.text,
+                    stdin,
                 },
-                first,
-            );
-        }
-        let flow = Flow {
-            output: outcome.output,
-            succeeded: outcome.succeeded,
-            ..Flow::default()
-        };
-        self.in_this_shell(&words, &prefix, stdin, flow)
-    }
-
-    /// Adds the files that a command, already recorded from `first` on, would touch if run as `call` instead.
-    fn add_files_of(&mut self, call: Call, (first_command, first_file): (usize, usize)) {
-        let (commands, files) = (
-            self.analysis.actions.commands.len(),
-            self.analysis.actions.files.len(),
-        );
-        self.analysis.run(call);
-        let actions = &mut self.analysis.actions;
-        actions.commands.truncate(commands);
-        let added = actions.files.split_off(files);
-        let seen: BTreeSet<&str> = actions.files[first_file..]
-            .iter()
-            .map(|file| file.path.as_str())
-            .collect();
-        let mut added: Vec<_> = added
-            .into_iter()
-            .filter(|file| !seen.contains(file.path.as_str()))
-            .collect();
-        for file in &mut added {
-            let own = file
-                .command
-                .and_then(|index| index.checked_sub(commands))
-                .map(|offset| first_command + offset);
-            file.command = own
-                .zip(commands.checked_sub(1))
-                .map(|(own, last)| own.min(last));
-        }
-        actions.files.append(&mut added);
-    }
-
-    /// Runs `work` with these redirects, which belong to the next command if `is_command`.
-    pub fn redirected(
-        &mut self,
-        redirects: &[Redirect],
-        is_command: bool,
-        stdin: &Output,
-        work: impl FnOnce(&mut Self, &Output) -> Flow,
-    ) -> Flow {
-        let mut input = None;
-        let mut files = Vec::new();
-        let mut diverted = false;
-        for redirect in redirects {
-            match *redirect {
-                Redirect::Read { file, is_stdin } => {
-                    for file in self.expand_words(&[file]) {
-                        let content = self
-                            .analysis
-                            .content(&file, Site::new(&self.state.context, None));
-                        input = is_stdin.then_some(content).or(input);
-                        files.push((Role::Read, file, false));
-                    }
-                }
-                Redirect::Write {
-                    file,
-                    append,
-                    is_stdout,
-                } => {
-                    let role = if append { Role::Append } else { Role::Write };
-                    files.extend(
-                        self.expand_words(&[file])
-                            .into_iter()
-                            .map(|file| (role, file, is_stdout)),
-                    );
-                    diverted |= is_stdout;
-                }
-                Redirect::Divert => diverted = true,
-                Redirect::Heredoc {
-                    body,
-                    expands,
-                    strips_tabs,
-                } => input = Some(self.heredoc(body, expands, strips_tabs)),
-                Redirect::HereString(word) => {
-                    input = Some(Output::Text(joined(
-                        [&self.expand_text(word, Quoting::None), &Word::known("\n")],
-                        "",
-                    )));
-                }
-            }
-        }
-        let command = is_command.then_some(self.analysis.actions.commands.len());
-        // The shell empties a file before the command can read it, so `sort f > f` is no edit of what was read.
-        files.sort_by_key(|(role, ..)| *role == Role::Read);
-        let mut receivers = Vec::new();
-        for (role, file, is_stdout) in &files {
-            let site = Site::new(&self.state.context, command);
-            let fallbacks = self
-                .state
-                .fallbacks
-                .iter()
-                .filter(|_| file.known && !path::is_absolute(&file.text));
-            for site in std::iter::once(site).chain(fallbacks.map(|cwd| Site {
-                cwd: Some(cwd),
-                ..site
-            })) {
-                let index = self.analysis.access(*role, file, site);
-                receivers.extend(index.filter(|_| *is_stdout).map(|index| (index, *role)));
-            }
-        }
-        let first_file = self
-            .analysis
-            .actions
-            .files
-            .len()
-            .saturating_sub(files.len() * (1 + self.state.fallbacks.len()));
-        let flow = work(self, input.as_ref().unwrap_or(stdin));
-        if command.is_some_and(|command| command >= self.analysis.actions.commands.len()) {
-            // A limit kept the command out of the list.
-            self.analysis.actions.files[first_file..]
-                .iter_mut()
-                .for_each(|file| file.command = None);
-        }
-        for (index, role) in receivers {
-            self.analysis.wrote(index, role, &flow.output);
-        }
-        if diverted {
-            Flow {
-                output: Output::empty(),
-                certain: false,
-                ..flow
-            }
-        } else {
-            flow
-        }
-    }
-
-    fn heredoc(&mut self, body: &str, expands: bool, strips_tabs: bool) -> Output {
-        if !self.analysis.spend(body.len()) {
-            return Output::Unknown;
-        }
-        let lines = body.split_inclusive('\n');
-        let body: String = if strips_tabs {
-            lines.map(|line| line.trim_start_matches('\t')).collect()
-        } else {
-            body.to_owned()
-        };
-        let known = !(self.has_holes && body.contains('$'));
-        Output::Text(if expands {
-            self.expand_text(&body, Quoting::Heredoc)
-        } else {
-            Word {
-                known,
-                ..Word::known(body)
-            }
+                &assigned,
+            )
         })
-    }
+    });
+    flow.failed.splice(..0, refused);
+    flow
+}
 
-    fn values(&mut self, value: &Value) -> Vec<Word> {
-        match value {
-            Value::Scalar(word) => vec![self.expand_text(word, Quoting::None)],
-            Value::Array(words) => self.expand_words(words),
+fn as_text(value: &Stored) -> Word {
+    joined(
+        value.words().into_iter().flat_map(|words| words.iter()),
+        " ",
+    )
+}
+
+/// zsh's `noglob` and `nocorrect` only say how to read the command that follows.
+fn expanded_words(shell: &mut Shell, written: &[&str]) -> Vec<Word> {
+    match written.split_first() {
+        Some((&"noglob", rest)) if shell.reads_as_zsh() => fields_of(shell, rest)
+            .into_iter()
+            .map(|field| field.word)
+            .collect(),
+        Some((&("nocorrect" | "-"), rest)) if shell.reads_as_zsh() => expand_words(shell, rest),
+        _ => {
+            let fields = fields_of(shell, written);
+            expand_globs(shell, fields)
         }
     }
+}
 
-    fn assign(&mut self, assignment: &Assignment) {
-        let mut values = self.values(&assignment.value);
-        if assignment.append {
-            let earlier = self.variable(assignment.name).unwrap_or_default();
-            self.analysis.spend(cost(earlier.iter()));
-            values.splice(..0, earlier.iter().cloned());
-            if matches!(assignment.value, Value::Scalar(_)) {
-                values = vec![joined(&values, "")];
-            }
-        }
-        self.set(assignment.name, values);
+fn run_words(shell: &mut Shell, command: Call, assigned: &[(&str, Stored)]) -> Flow {
+    let words = command.words;
+    if let Some(body) = words[0].value().and_then(|name| defined(shell, name)) {
+        let index = record_only(shell.machine, command, false);
+        let flow = call(shell, &body, words, command.stdin);
+        return index.into_iter().fold(flow, with_status_of);
     }
-
-    pub fn set(&mut self, name: &str, values: Vec<Word>) {
-        let inherited = || !self.state.context.remote && self.analysis.world.env(name).is_some();
-        let exported = self
-            .state
-            .variables
-            .get(name)
-            .map_or_else(inherited, |variable| variable.exported);
-        self.store(
-            name,
-            Some(Variable {
-                values: Rc::new(values),
-                exported,
-            }),
+    let skipped = words
+        .iter()
+        .take_while(|word| matches!(word.text.as_str(), "builtin" | "command"))
+        .count();
+    if let Some((name, arguments)) = words[skipped..].split_first()
+        && let Some(name) = name.value()
+        && let Some(builtin) = builtin(shell, name, arguments)
+    {
+        // zsh's `command cd` looks for a program, and finds none that changes the shell's folder.
+        let not_found = (words[0].text == "command" && shell.reads_as_zsh())
+            .then(|| shell.machine.any_status());
+        let index = record_builtin(shell, command, skipped);
+        let mut flow = builtin(
+            shell,
+            &BuiltinCall {
+                name,
+                arguments,
+                assigned,
+                stdin: command.stdin,
+            },
+        );
+        flow.add(not_found.unwrap_or_default());
+        return index.into_iter().fold(flow, with_status_of);
+    }
+    // Bash's parser takes these for programs.
+    if matches!(words[0].text.as_str(), "repeat" | "foreach") {
+        shell.reads_as_zsh();
+    }
+    let has_escapes = words[0].text == "echo" && words.iter().any(|word| word.text.contains('\\'));
+    if has_escapes && shell.machine.context.is_output_used && shell.reads_as_zsh() {
+        return with_context(
+            shell,
+            |context| context.echo_reads_escapes = true,
+            |shell| run(shell.machine, command),
         );
     }
+    run(shell.machine, command)
+}
 
-    /// With no variable, the shell forgets that the line ever set it.
-    pub fn store(&mut self, name: &str, variable: Option<Variable>) {
-        self.analysis.actions.has_unlisted_effects = true;
-        let is_shared = Rc::strong_count(&self.state.variables) > 1;
-        if self.analysis.spend(if is_shared {
-            self.state.variables.len() * limits::WORD_COST
-        } else {
-            name.len()
-        }) {
-            let variables = Rc::make_mut(&mut self.state.variables);
-            match variable {
-                Some(variable) => variables.insert(name.to_owned(), variable),
-                None => variables.remove(name),
-            };
+/// Records the builtin, under any `builtin` or `command` in front of it.
+fn record_builtin(shell: &mut Shell, command: Call, wrappers: usize) -> Option<usize> {
+    let (wrappers, words) = command.words.split_at(wrappers);
+    if wrappers.is_empty() {
+        return record_only(shell.machine, command, true);
+    }
+    record_only(shell.machine, command, false);
+    let under_wrappers = |context: &mut RunContext| context.add_wrapper(&wrappers[0].text);
+    with_context(shell, under_wrappers, |shell| {
+        record_only(shell.machine, Call { words, ..command }, true)
+    })
+}
+
+/// Runs `work` with these redirects. They belong to the next command to be recorded if `is_for_command`.
+pub fn with_redirects(
+    shell: &mut Shell,
+    redirects: &[Redirect],
+    is_for_command: bool,
+    stdin: &Output,
+    work: impl FnOnce(&mut Shell, &Output) -> Flow,
+) -> Flow {
+    if redirects.is_empty() {
+        return work(shell, stdin);
+    }
+    let mut input = None;
+    let mut redirections = Redirections {
+        is_for_command,
+        ..Redirections::default()
+    };
+    for redirect in redirects {
+        match *redirect {
+            Redirect::Read { file, is_stdin } => {
+                for file in expand_words(shell, &[file]) {
+                    if is_stdin {
+                        input = Some(content(
+                            shell.machine,
+                            &file,
+                            &shell.machine.operand_context(None),
+                        ));
+                    }
+                    redirections.files.push((Role::Read, file, false));
+                }
+            }
+            Redirect::Write {
+                file,
+                append,
+                is_stdout,
+            } => {
+                // To zsh, `>! file` is one operator and its file.
+                if file.starts_with('!') {
+                    shell.reads_as_zsh();
+                }
+                let role = if append { Role::Append } else { Role::Write };
+                redirections.files.extend(
+                    expand_words(shell, &[file])
+                        .into_iter()
+                        .map(|file| (role, file, is_stdout)),
+                );
+                redirections.diverts_output |= is_stdout;
+            }
+            Redirect::Divert => redirections.diverts_output = true,
+            Redirect::Heredoc {
+                body,
+                expands,
+                strips_tabs,
+            } => input = Some(heredoc(shell, body, expands, strips_tabs)),
+            Redirect::HereString(word) => {
+                input = Some(Output::line(expand_text(shell, word, Quoting::None)))
+            }
         }
     }
+    redirected(shell, redirections, |shell| match &input {
+        Some(input) => with_context(
+            shell,
+            |context| context.has_input = true,
+            |shell| work(shell, input),
+        ),
+        None => work(shell, stdin),
+    })
+}
+
+fn heredoc(shell: &mut Shell, body: &str, expands: bool, strips_tabs: bool) -> Output {
+    if !shell.machine.spend(body.len()) {
+        return Output::Unknown;
+    }
+    let body: String = if strips_tabs {
+        body.split_inclusive('\n')
+            .map(|line| line.trim_start_matches('\t'))
+            .collect()
+    } else {
+        body.to_owned()
+    };
+    if expands {
+        return Output::Text(expand_text(shell, &body, Quoting::Heredoc));
+    }
+    Output::Text(Word {
+        known: !(shell.has_holes && body.contains('$')),
+        ..Word::known(body)
+    })
 }

@@ -1,31 +1,31 @@
 //! Binds a cmdlet's arguments to its parameters, by its `[program]` table, as PowerShell would.
 
-use super::values::{Item, Value, known};
-use crate::analyse::grammar::{Grammar, Spec};
+use super::values::{Items, ScriptItem, known};
+use crate::analyse::program::grammar::{DeclaredOption, Grammar};
 use crate::model::{OptionRole, Role, Word};
 
 /// An argument, evaluated.
 #[derive(Clone)]
-pub enum Given {
+pub enum GivenArgument {
     /// `-Name` or `-Name:value`.
-    Name(String, Option<Value>),
-    Value(Value),
+    Name(String, Option<Items>),
+    Value(Items),
 }
 
-impl Given {
+impl GivenArgument {
     pub fn is_value(&self) -> bool {
         matches!(self, Self::Value(_))
     }
 
     /// What it is to a program, which knows nothing of parameters.
-    pub fn into_value(self) -> Value {
+    pub fn into_value(self) -> Items {
         match self {
             Self::Value(value) => value,
             Self::Name(name, None) => known(name),
             Self::Name(name, Some(mut value)) => {
                 match value.first_mut() {
-                    Some(Item::Text(first)) => first.text.insert_str(0, &format!("{name}:")),
-                    _ => value.insert(0, Item::Text(Word::known(name))),
+                    Some(ScriptItem::Text(first)) => first.text.insert_str(0, &format!("{name}:")),
+                    _ => value.insert(0, ScriptItem::Text(Word::known(name))),
                 }
                 value
             }
@@ -33,32 +33,33 @@ impl Given {
     }
 }
 
-pub struct Bound {
-    pub spec: Spec,
+pub struct BoundParameter {
+    pub spec: DeclaredOption,
     /// `None` for a switch that stands alone.
-    pub value: Option<Value>,
+    pub value: Option<Items>,
 }
 
 #[derive(Default)]
-pub struct Bindings {
-    pub bound: Vec<Bound>,
+pub struct CmdletArguments {
+    pub bound: Vec<BoundParameter>,
     /// The values that no declared parameter takes.
-    pub loose: Value,
+    pub loose: Items,
 }
 
-impl Bound {
+impl BoundParameter {
     pub fn is(&self, name: &str) -> bool {
         self.spec.spellings.iter().any(|spelling| spelling == name)
     }
 }
 
-impl Bindings {
+impl CmdletArguments {
     /// `common` has the parameters that every cmdlet takes.
-    pub fn new(given: Vec<Given>, grammar: &Grammar, common: &Grammar) -> Self {
-        let (mut bindings, mut unnamed) = (Self::default(), Vec::new());
+    pub fn new(given: Vec<GivenArgument>, grammar: &Grammar, common: &Grammar) -> Self {
+        let mut bindings = Self::default();
+        let mut unnamed = Vec::new();
         let mut given = given.into_iter().peekable();
         while let Some(argument) = given.next() {
-            let Given::Name(name, attached) = argument else {
+            let GivenArgument::Name(name, attached) = argument else {
                 unnamed.push(argument.into_value());
                 continue;
             };
@@ -66,13 +67,15 @@ impl Bindings {
                 .find_loosely(&name, true)
                 .or_else(|| common.find_loosely(&name, name.len() > 2))
             {
-                Some(spec) if spec.role.role.is_switch() || attached.is_some() => Bound {
+                Some(spec) if spec.role.role.is_switch() || attached.is_some() => BoundParameter {
                     spec,
                     value: attached,
                 },
-                Some(spec) => Bound {
+                Some(spec) => BoundParameter {
                     spec,
-                    value: given.next_if(Given::is_value).map(Given::into_value),
+                    value: given
+                        .next_if(GivenArgument::is_value)
+                        .map(GivenArgument::into_value),
                 },
                 // The next value counts both as its own and as an operand.
                 None => {
@@ -80,8 +83,8 @@ impl Bindings {
                         .peek()
                         .filter(|next| next.is_value())
                         .cloned()
-                        .map(Given::into_value);
-                    Bound {
+                        .map(GivenArgument::into_value);
+                    BoundParameter {
                         spec: undeclared(&name),
                         value: attached.or(next),
                     }
@@ -105,11 +108,12 @@ impl Bindings {
         bindings
     }
 
-    pub fn add(&mut self, grammar: &Grammar, name: &str, value: Value) {
-        self.bound.extend(grammar.find(name).map(|spec| Bound {
-            spec,
-            value: Some(value),
-        }));
+    pub fn add(&mut self, grammar: &Grammar, name: &str, value: Items) {
+        self.bound
+            .extend(grammar.find(name).map(|spec| BoundParameter {
+                spec,
+                value: Some(value),
+            }));
     }
 
     pub fn names(&self, name: &str) -> bool {
@@ -118,8 +122,10 @@ impl Bindings {
 
     /// It is given, and not as `-Name:$false`.
     pub fn has(&self, name: &str) -> bool {
-        let is_off = |bound: &Bound| match bound.value.as_deref() {
-            Some([Item::Text(word)]) => bound.spec.role.role.is_switch() && word.text == "false",
+        let is_off = |bound: &BoundParameter| match bound.value.as_deref() {
+            Some([ScriptItem::Text(word)]) => {
+                bound.spec.role.role.is_switch() && word.text == "false"
+            }
             _ => false,
         };
         self.bound
@@ -127,7 +133,7 @@ impl Bindings {
             .any(|bound| bound.is(name) && !is_off(bound))
     }
 
-    pub fn value(&self, name: &str) -> Value {
+    pub fn value(&self, name: &str) -> Items {
         self.bound
             .iter()
             .filter(|bound| bound.is(name))
@@ -136,12 +142,12 @@ impl Bindings {
             .collect()
     }
 
-    pub fn replace(&mut self, grammar: &Grammar, name: &str, value: Value) {
+    pub fn replace(&mut self, grammar: &Grammar, name: &str, value: Items) {
         self.bound.retain(|bound| !bound.is(name));
         self.add(grammar, name, value);
     }
 
-    pub fn all_values(&self) -> Value {
+    pub fn all_values(&self) -> Items {
         self.bound
             .iter()
             .filter_map(|bound| bound.value.as_ref())
@@ -153,7 +159,7 @@ impl Bindings {
 }
 
 /// Its usual case is not known, so it matches as written, in lower case and with a capital.
-fn undeclared(name: &str) -> Spec {
+fn undeclared(name: &str) -> DeclaredOption {
     let lower = name.to_lowercase();
     let capital = lower.chars().enumerate().map(|(at, next)| {
         if at == 1 {
@@ -164,7 +170,7 @@ fn undeclared(name: &str) -> Spec {
     });
     let mut spellings = vec![name.to_owned(), capital.collect(), lower];
     spellings.dedup();
-    Spec {
+    DeclaredOption {
         spellings,
         role: OptionRole {
             role: Role::Value,

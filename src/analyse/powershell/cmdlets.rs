@@ -1,421 +1,453 @@
-//! What cmdlets and .NET methods give, and what they do to the shell. What they do to files is data.
+//! What cmdlets give, and what they do to the shell, by the `handler` of their tables. What they do to files is data.
 
-use std::rc::Rc;
-
-use super::Shell;
-use super::binding::{Bindings, Given};
-use super::cmd::split_arguments;
-use super::commands::Ready;
-use super::flow::Flow;
-use super::paths::under;
-use super::values::{Item, Value, known, unknown};
-use crate::analyse::analysis::{Context, derived, joined};
-use crate::analyse::files::Site;
-use crate::analyse::grammar::Grammar;
+use super::binding::{CmdletArguments, GivenArgument};
+use super::children::children_of;
+use super::cmdlet_records::{complete, own_grammar, record_cmdlet, rename_one};
+use super::filters::{narrowed, where_test};
+use super::paths::{path_of, paths_of, pop_location, set_location};
+use super::programs::{ReadyCommand, run_program};
+use super::scripts::{ScriptScope, call, for_each_item, run_scripts_in, run_source};
+use super::shell::PowerShell;
+use super::syntax::cmd::split_arguments;
+use super::syntax::tree::GLOBAL;
+use super::values::{
+    Items, ScriptItem, emit, from_output, known, size, text, texts, under, unknown, word_of,
+    words_of,
+};
+use crate::analyse::files::writes::content;
 use crate::analyse::limits;
-use crate::analyse::query::Test;
-use crate::model::{FileKind, Op, POWERSHELL_NAMES, Role, Word, path};
+use crate::analyse::machine::control::{each_way, sequence, settle, then, with_context};
+use crate::analyse::machine::process::{PathTest, in_background, in_child};
+use crate::analyse::machine::{Flow, Folder, Jump, OneOf, RunContext};
+use crate::analyse::program::grammar::Grammar;
+use crate::analyse::program::run::with_status_of;
+use crate::analyse::query::FileTest;
+use crate::analyse::words::{derived, holds_too_many, joined};
+use crate::model::{CommandOption, Handler, POWERSHELL_NAMES, Word, path};
 
-impl Shell<'_, '_> {
-    pub fn cmdlet(
-        &mut self,
-        grammar: Grammar,
-        Ready {
-            given, input, text, ..
-        }: Ready,
-    ) -> Flow {
-        let name = grammar.name.clone();
-        let test = (name == "Where-Object").then(|| self.where_test(&given));
-        let mut bindings = Bindings::new(
-            given,
-            &grammar,
-            &Grammar::new(POWERSHELL_NAMES, self.analysis.programs),
-        );
-        self.complete(&grammar, &mut bindings, input.as_deref());
-        let first_file = self.analysis.actions.files.len();
-        let (Some(index), is_remote) = self.record(grammar, &bindings, text) else {
-            return Flow::default();
-        };
-        self.note_content(&name, &bindings, first_file);
-        let input = input.unwrap_or_default();
-        let output = match (name.as_str(), test) {
-            (_, Some(test)) => {
-                self.run_scripts(&bindings.all_values());
-                self.narrowed(input, &test)
-            }
-            ("ForEach-Object", _) => self.for_each_object(&input, &bindings.all_values()),
-            ("Invoke-Expression", _) => {
-                let line = joined(&self.words(&bindings.value("-Command")), "\n");
-                return self.under_wrapper(&name, |_| {}, |shell| shell.source(&line, Vec::new()));
-            }
-            ("Start-Process", _) => self.start_process(&bindings, text),
-            _ if bindings
-                .all_values()
-                .iter()
-                .any(|item| matches!(item, Item::Script(_)))
-                && name != "Set-Variable" =>
-            {
-                let elsewhere = |context: &mut Context| {
-                    if is_remote {
-                        (context.cwd, context.remote, context.remote_cwd) = (None, true, None);
-                    }
-                };
-                self.under_wrapper(&name, elsewhere, |shell| {
-                    shell.run_scripts(&bindings.all_values())
-                });
-                if name == "Sort-Object" {
-                    input
-                } else {
-                    unknown()
-                }
-            }
-            _ => self.output(&name, &bindings, input),
-        };
-        Flow {
-            output,
-            succeeded: Some(index),
-        }
+pub fn run_cmdlet(shell: &mut PowerShell, grammar: Grammar, command: ReadyCommand) -> Flow {
+    let ReadyCommand {
+        given,
+        input,
+        text: written,
+        ..
+    } = command;
+    let filter =
+        (grammar.handler() == Some(Handler::WhereObject)).then(|| where_test(shell, &given));
+    let mut arguments = CmdletArguments::new(
+        given,
+        &grammar,
+        &Grammar::new(POWERSHELL_NAMES, shell.machine.programs),
+    );
+    complete(shell, &grammar, &mut arguments, input.as_deref());
+    let mut on_error = arguments.value("-ErrorAction");
+    if on_error.is_empty() {
+        on_error = shell.variable("erroractionpreference");
     }
+    let stops_on_error = on_error
+        .first()
+        .and_then(ScriptItem::word)
+        .is_some_and(|word| word.text.eq_ignore_ascii_case("stop"));
+    let flow = if grammar.handler() == Some(Handler::Rename) {
+        rename_each(shell, &grammar, arguments, written)
+    } else {
+        let cmdlet = CmdletRun {
+            grammar: &grammar,
+            arguments: &arguments,
+            input: input.unwrap_or_default(),
+            filter,
+            written,
+        };
+        run_one(shell, cmdlet)
+    };
+    flow.jumping_on_failure(Jump::Throw, |_| stops_on_error)
+}
 
-    /// Binds what comes from the pipeline, and makes each path whole.
-    fn complete(&mut self, grammar: &Grammar, bindings: &mut Bindings, input: Option<&[Item]>) {
-        if let Some((piped, input)) = grammar
-            .piped()
-            .filter(|piped| !bindings.names(piped))
-            .zip(input)
-        {
-            // `Select-String` reads the files that it is piped, and searches any text.
-            let is_taken =
-                |item: &&Item| grammar.name != "Select-String" || matches!(item, Item::Children(_));
-            bindings.add(
-                grammar,
-                piped,
-                input.iter().filter(is_taken).cloned().collect(),
-            );
-        }
-        let is_filtered = ["-Filter", "-Include", "-Exclude"]
+fn rename_each(
+    shell: &mut PowerShell,
+    grammar: &Grammar,
+    mut arguments: CmdletArguments,
+    written: &str,
+) -> Flow {
+    let new_name = arguments.value("-NewName");
+    let paths = paths_of(shell, &arguments.value("-Path"));
+    if paths.is_empty() {
+        return record_cmdlet(shell, grammar.clone(), &arguments, written).flow;
+    }
+    sequence(shell, paths, |shell, old| {
+        rename_one(grammar, &mut arguments, old, &new_name);
+        each_way(shell, |shell| {
+            record_cmdlet(shell, grammar.clone(), &arguments, written).flow
+        })
+    })
+}
+
+/// A cmdlet with its arguments bound.
+struct CmdletRun<'c> {
+    grammar: &'c Grammar,
+    arguments: &'c CmdletArguments,
+    input: Items,
+    /// For `Where-Object`.
+    filter: Option<FileTest>,
+    written: &'c str,
+}
+
+fn run_one(shell: &mut PowerShell, cmdlet: CmdletRun) -> Flow {
+    let arguments = cmdlet.arguments;
+    let before = shell.machine.state.clone();
+    let ran = record_cmdlet(shell, cmdlet.grammar.clone(), arguments, cmdlet.written);
+    let Some(index) = ran.index else {
+        return ran.flow;
+    };
+    let handler = cmdlet.grammar.handler();
+    let has_scripts = handler != Some(Handler::SetVariable)
+        && arguments
+            .all_values()
             .iter()
-            .any(|filter| bindings.has(filter));
-        if is_filtered && bindings.has("-Path") && grammar.name != "Get-ChildItem" {
-            let found = self.children(bindings, false);
-            bindings.replace(grammar, "-Path", found);
+            .any(|item| matches!(item, ScriptItem::Script(_)));
+    let runs_code = matches!(
+        handler,
+        Some(
+            Handler::SetLocation
+                | Handler::PushLocation
+                | Handler::PopLocation
+                | Handler::SetVariable
+                | Handler::ForEachObject
+                | Handler::InvokeExpression
+                | Handler::StartProcess
+        )
+    );
+    if !runs_code && !has_scripts {
+        // Its status is the one that its files give it.
+        let start = std::mem::replace(
+            &mut shell.machine.state,
+            ran.flow.states().next().cloned().unwrap_or(before),
+        );
+        if shell.machine.context.is_output_used || handler == Some(Handler::TestPath) {
+            let output = output_of(shell, cmdlet);
+            emit(shell.machine, output);
         }
-        if bindings.has("-NewName") {
-            let (old, new) = (
-                self.words(&bindings.value("-Path")),
-                bindings.value("-NewName"),
-            );
-            let whole = match (old.as_slice(), new.as_slice()) {
-                ([_], [Item::Text(new)]) if new.text.contains(['/', '\\']) => new.clone(),
-                ([old], [Item::Text(new)]) => joined([old, new], "/../"),
-                _ => Word::unknown("${name}"),
-            };
-            // To rename all that a folder holds takes nothing out of it.
-            let old = old
-                .into_iter()
-                .map(|old| {
-                    Item::Text(Word {
-                        sweeps_folder: false,
-                        ..old
-                    })
-                })
-                .collect();
-            bindings.replace(grammar, "-Path", old);
-            bindings.replace(grammar, "-NewName", vec![Item::Text(whole)]);
-        }
-        if bindings.has("-Name") && matches!(grammar.name.as_str(), "New-Item" | "mkdir" | "md") {
-            let folder = if bindings.has("-Path") {
-                self.text(&bindings.value("-Path"))
+        let printed = std::mem::replace(&mut shell.machine.state, start).printed;
+        return ran.flow.changing(|state| state.printed = printed.clone());
+    }
+    settle(shell, ran.flow);
+    shell.machine.state.succeeded = before.succeeded;
+    with_status_of(run_handler(shell, cmdlet), index)
+}
+
+/// For the cmdlets that change the shell, or run code.
+fn run_handler(shell: &mut PowerShell, cmdlet: CmdletRun) -> Flow {
+    let CmdletRun {
+        grammar, arguments, ..
+    } = cmdlet;
+    let as_wrapper = |context: &mut RunContext| context.add_wrapper(&grammar.name);
+    match grammar.handler() {
+        Some(handler @ (Handler::SetLocation | Handler::PushLocation)) => {
+            let pushes = handler == Handler::PushLocation;
+            let target = if arguments.has("-Path") {
+                arguments.value("-Path")
             } else {
-                Word::known(".")
+                known(if pushes { "." } else { "~" })
             };
-            let whole = under(&folder, &self.text(&bindings.value("-Name")));
-            bindings.replace(grammar, "-Path", vec![Item::Text(whole)]);
+            let target = paths_of(shell, &target).pop();
+            set_location(shell, target, pushes)
         }
-    }
-
-    /// Notes the text that the cmdlet's file operations write.
-    fn note_content(&mut self, name: &str, bindings: &Bindings, first_file: usize) {
-        let is_text = ["Out-File", "Tee-Object", "New-Item", "Clear-Content"].contains(&name)
-            || bindings.names("-Value");
-        let content = [bindings.value("-Value"), bindings.value("-InputObject")].concat();
-        for index in (first_file..self.analysis.actions.files.len()).filter(|_| is_text) {
-            let file = &self.analysis.actions.files[index];
-            if matches!(file.op, Op::Create | Op::Edit | Op::Overwrite)
-                && file.kind == FileKind::File
-            {
-                let appends =
-                    bindings.has("-Append") || name == "Add-Content" || name.contains("::Append");
-                let output = self.as_output(&content);
-                self.analysis.wrote(
-                    index,
-                    if appends { Role::Append } else { Role::Write },
-                    &output,
-                );
+        Some(Handler::PopLocation) => pop_location(shell),
+        Some(Handler::SetVariable) => {
+            shell.machine.record.unlisted_effect();
+            let name = word_of(shell.machine, &arguments.value("-Name"))
+                .text
+                .to_lowercase();
+            let scope = if arguments.has("-Scope") { GLOBAL } else { "" };
+            shell.set(&format!("{scope}{name}"), arguments.value("-Value"));
+            shell.machine.success()
+        }
+        Some(Handler::ForEachObject) => {
+            for_each_object(shell, &cmdlet.input, &arguments.all_values())
+        }
+        Some(Handler::InvokeExpression) => {
+            let line = joined(&words_of(shell.machine, &arguments.value("-Command")), "\n");
+            with_context(shell, as_wrapper, |shell| {
+                run_source(shell, &line, Vec::new(), false)
+            })
+        }
+        Some(Handler::StartProcess) => with_context(shell, as_wrapper, |shell| {
+            start_process(shell, arguments, cmdlet.written)
+        }),
+        handler => {
+            if handler == Some(Handler::WhereObject) {
+                run_scripts_in(shell, &arguments.all_values());
+            } else {
+                with_context(shell, as_wrapper, |shell| {
+                    run_scripts_of(shell, grammar, arguments)
+                });
             }
+            let output = output_of(shell, cmdlet);
+            emit(shell.machine, output);
+            shell.machine.any_status()
         }
     }
+}
 
-    fn under_wrapper<T>(
-        &mut self,
-        name: &str,
-        change: impl Fn(&mut Context),
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let outer = self.context.clone();
-        self.context.via.push(name.to_owned());
-        change(&mut self.context);
-        let is_elsewhere = self.context.remote != outer.remote;
-        let fallback = self.fallback.take_if(|_| is_elsewhere);
-        let result = work(self);
-        self.context.via.pop();
-        if is_elsewhere {
-            (self.context, self.fallback) = (outer, fallback);
-        }
-        result
+/// Follows the script blocks of a cmdlet such as `Invoke-Command`, on the machine where they run.
+fn run_scripts_of(shell: &mut PowerShell, grammar: &Grammar, arguments: &CmdletArguments) {
+    let options: Vec<CommandOption> = arguments
+        .bound
+        .iter()
+        .map(|bound| CommandOption {
+            spellings: bound.spec.spellings.clone(),
+            value: None,
+        })
+        .collect();
+    if !grammar.meaning(&options).remote {
+        return run_scripts_in(shell, &arguments.all_values());
     }
-
-    /// Follows the script blocks that something is handed, with nothing known of their input.
-    pub fn run_scripts(&mut self, value: &[Item]) {
-        for item in value {
-            match item {
-                Item::Script(script) => {
-                    _ = self.branch(|shell| shell.call(script, Vec::new(), Some(unknown()), false))
-                }
-                Item::Table(table) if self.analysis.spend(table.len()) => {
-                    table.iter().for_each(|(_, value)| self.run_scripts(value))
-                }
-                _ => {}
-            }
-        }
-    }
-
-    pub fn for_each_object(&mut self, input: &[Item], actions: &[Item]) -> Value {
-        let mut output = Vec::new();
-        for action in actions {
-            match action {
-                Item::Script(script) => {
-                    let each = |shell: &mut Self| {
-                        shell.repeat(input, |shell, item| {
-                            shell.call(script, Vec::new(), Some(item), true)
-                        })
-                    };
-                    output.append(&mut self.branch(each).output);
-                }
-                Item::Text(member)
-                    if actions.len() == 1 && member.text.eq_ignore_ascii_case("delete") =>
-                {
-                    self.static_call("io.directory::delete", vec![input.to_vec()]);
-                }
-                Item::Text(member) if actions.len() == 1 => {
-                    output = self.members(input, &member.text)
-                }
-                _ => {}
-            }
-        }
-        output
-    }
-
-    fn members(&mut self, input: &[Item], name: &str) -> Value {
-        input
-            .iter()
-            .flat_map(|item| self.member(item, &name.to_lowercase()))
-            .collect()
-    }
-
-    fn start_process(&mut self, bindings: &Bindings, text: &str) -> Value {
-        let (name, line) = (
-            self.text(&bindings.value("-FilePath")),
-            self.text(&bindings.value("-ArgumentList")),
+    let flow = in_child(shell, |shell| {
+        shell.machine.state.folder = OneOf::only(Folder::Unknown);
+        with_context(
+            shell,
+            |context| context.remote = true,
+            |shell| run_scripts_in(shell, &arguments.all_values()),
         );
-        let had_holes = self.has_holes;
-        self.has_holes |= !line.known;
-        let words = split_arguments(&line.text).unwrap_or_default();
-        let given = words
-            .iter()
-            .map(|word| Given::Value(self.value(word)))
-            .collect();
-        self.has_holes = had_holes;
-        let folder = self
-            .paths(&bindings.value("-WorkingDirectory"))
-            .pop()
-            .map(|folder| self.site().path(&folder));
-        let outer = self.context.clone();
-        self.context = Context {
-            cwd: folder.unwrap_or(outer.cwd.clone()),
-            reveals: Default::default(),
-            ..outer.clone()
-        };
-        self.under_wrapper(
-            "Start-Process",
-            |_| {},
-            |shell| {
-                shell.program(Ready {
+        shell.machine.success()
+    });
+    settle(shell, flow);
+}
+
+/// `actions` are script blocks, or the name of a member.
+pub fn for_each_object(
+    shell: &mut PowerShell,
+    input: &[ScriptItem],
+    actions: &[ScriptItem],
+) -> Flow {
+    sequence(shell, actions, |shell, action| match action {
+        ScriptItem::Script(script) => for_each_item(shell, input, |shell, item| {
+            call(shell, script, Vec::new(), Some(item), ScriptScope::Callers)
+        }),
+        ScriptItem::Text(name)
+            if actions.len() == 1 && name.text.eq_ignore_ascii_case("delete") =>
+        {
+            run_declared_method(shell, "io.directory::delete", vec![input.to_vec()])
+                .unwrap_or_else(|| shell.machine.any_status())
+        }
+        ScriptItem::Text(name) if actions.len() == 1 => {
+            let members = members_of(shell, input, &name.text.to_lowercase());
+            emit(shell.machine, members);
+            shell.machine.success()
+        }
+        _ => shell.machine.success(),
+    })
+}
+
+/// A .NET method is a command if a table declares it. `name` is `type::method`, in lower case and without `System.`.
+pub fn run_declared_method(
+    shell: &mut PowerShell,
+    name: &str,
+    arguments: Vec<Items>,
+) -> Option<Flow> {
+    let grammar = own_grammar(shell, &Word::known(name)).filter(Grammar::is_declared)?;
+    shell.machine.record.unlisted_effect();
+    let written = format!("[{}(…)", grammar.name.replace("::", "]::"));
+    let given = arguments.into_iter().map(GivenArgument::Value).collect();
+    Some(run_cmdlet(
+        shell,
+        grammar,
+        ReadyCommand {
+            name: Word::default(),
+            given,
+            input: None,
+            text: &written,
+        },
+    ))
+}
+
+/// `name` is in lower case.
+pub fn members_of(shell: &PowerShell, items: &[ScriptItem], name: &str) -> Items {
+    let member = |item: &ScriptItem| match (item, name) {
+        (ScriptItem::Table(table), _) if shell.machine.spend(table.len()) => {
+            let entry = table.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+            entry
+                .filter(|(_, value)| shell.machine.spend(size(value)))
+                .map_or_else(unknown, |(_, value)| value.clone())
+        }
+        (_, "fullname" | "path" | "pspath" | "providerpath") => vec![item.clone()],
+        (ScriptItem::Text(word), _) if holds_too_many(word) => vec![item.clone()],
+        (ScriptItem::Text(word), "name") if word.known => {
+            text(derived(word, path::file_name(&word.text)))
+        }
+        (ScriptItem::Text(word), "parent" | "directory" | "directoryname")
+            if word.known && !word.text.contains('*') =>
+        {
+            text(derived(word, format!("{}/..", word.text)))
+        }
+        _ => unknown(),
+    };
+    items.iter().flat_map(member).collect()
+}
+
+fn start_process(shell: &mut PowerShell, arguments: &CmdletArguments, written: &str) -> Flow {
+    let name = word_of(shell.machine, &arguments.value("-FilePath"));
+    let line = word_of(shell.machine, &arguments.value("-ArgumentList"));
+    let had_holes = shell.has_holes;
+    shell.has_holes |= !line.known;
+    let words = split_arguments(&line.text).unwrap_or_else(|fault| {
+        shell.machine.record.unreadable(written, fault);
+        Vec::new()
+    });
+    let given = words
+        .iter()
+        .map(|word| GivenArgument::Value(shell.value_of(word)))
+        .collect();
+    shell.has_holes = had_holes;
+    let folder = paths_of(shell, &arguments.value("-WorkingDirectory")).pop();
+    let started = in_background(shell, |shell| {
+        if let Some(folder) = folder {
+            let folder = shell.machine.operand_context(None).path(&folder);
+            shell.machine.state.folder =
+                OneOf::only(folder.map_or(Folder::Unknown, |folder| Folder::Known(folder.into())));
+        }
+        let run = |shell: &mut PowerShell| {
+            run_program(
+                shell,
+                ReadyCommand {
                     name,
                     given,
                     input: None,
-                    text,
-                })
-            },
-        );
-        self.context = outer;
-        Vec::new()
-    }
+                    text: written,
+                },
+            )
+        };
+        with_context(shell, |context| context.is_output_used = false, run)
+    });
+    then(shell, started, |shell| shell.machine.any_status())
+}
 
-    fn output(&mut self, name: &str, bindings: &Bindings, input: Value) -> Value {
-        let text = |word| vec![Item::Text(word)];
-        match name {
-            "Get-ChildItem" => self.children(bindings, true),
-            "Get-Item" | "Resolve-Path" | "Convert-Path" | "New-Item" | "mkdir" | "md" => {
-                let paths = self.paths(&bindings.value("-Path"));
-                let absolute = |word: Word| Word {
-                    text: self.site().path(&word).unwrap_or(word.text.clone()),
-                    ..word
-                };
-                paths.into_iter().map(absolute).map(Item::Text).collect()
-            }
-            "Get-Location" => self.variable("pwd"),
-            "Join-Path" => {
-                let parts = self.words(&bindings.value("-ChildPath"));
-                let child = joined(&parts, "/");
-                let folders = self.words(&bindings.value("-Path"));
-                if !self
-                    .analysis
-                    .spend(folders.len() * (child.text.len() + limits::WORD_COST))
-                {
-                    return unknown();
-                }
-                folders
-                    .iter()
-                    .map(|folder| Item::Text(under(folder, &child)))
-                    .collect()
-            }
-            "Split-Path"
-                if bindings
-                    .bound
-                    .iter()
-                    .all(|it| it.is("-Path") || it.is("-Parent") || it.is("-Leaf")) =>
-            {
-                let whole = self.text(&bindings.value("-Path"));
-                let whole = self
-                    .path(&whole)
-                    .filter(|whole| whole.known)
-                    .unwrap_or_default();
-                let trimmed = whole.text.trim_end_matches('/');
-                let part = if bindings.has("-Leaf") {
-                    Some(path::file_name(trimmed))
-                } else {
-                    path::parent(trimmed)
-                };
-                part.filter(|_| whole.known)
-                    .map_or_else(unknown, |part| text(derived(&whole, part)))
-            }
-            "New-TemporaryFile" => self.static_call("io.path::gettempfilename", Vec::new()),
-            "Write-Output" | "Tee-Object" => bindings.value("-InputObject"),
-            "Sort-Object" | "Out-String" => input,
-            "Select-Object" if bindings.has("-ExpandProperty") || !bindings.has("-Property") => {
-                let is_cut = bindings
-                    .bound
-                    .iter()
-                    .any(|bound| !bound.is("-ExpandProperty"));
-                let kept = if is_cut {
-                    self.narrowed(input, &Test::Maybe)
-                } else {
-                    input
-                };
-                let member = self.words(&bindings.value("-ExpandProperty")).pop();
-                member
-                    .map(|member| self.members(&kept, &member.text))
-                    .unwrap_or(kept)
-            }
-            "Get-Content" => {
-                let file = self
-                    .paths(&bindings.value("-Path"))
-                    .pop()
-                    .unwrap_or_default();
-                let content = self.analysis.content(&file, Site::new(&self.context, None));
-                self.lines_of(&content)
-            }
-            _ => self.in_this_shell(name, bindings),
+fn output_of(shell: &mut PowerShell, cmdlet: CmdletRun) -> Items {
+    let CmdletRun {
+        grammar,
+        arguments,
+        input,
+        filter,
+        ..
+    } = cmdlet;
+    let is_predictable = grammar
+        .own_table()
+        .is_some_and(|table| table.predictable == Some(true));
+    match grammar.handler() {
+        Some(Handler::GetChildItem) => children_of(shell, arguments, true),
+        Some(Handler::GetItem | Handler::NewItem) => {
+            let site = shell.machine.operand_context(None);
+            let absolute = |word: Word| site.path(&word).map_or(word, Word::known);
+            texts(
+                paths_of(shell, &arguments.value("-Path"))
+                    .into_iter()
+                    .map(absolute),
+            )
         }
-    }
-
-    fn in_this_shell(&mut self, name: &str, bindings: &Bindings) -> Value {
-        match name {
-            "Set-Location" | "Push-Location" => {
-                let usual = if name == "Set-Location" { "~" } else { "." };
-                let target = if bindings.has("-Path") {
-                    bindings.value("-Path")
-                } else {
-                    known(usual)
-                };
-                let (target, mut on_error) =
-                    (self.paths(&target).pop(), bindings.value("-ErrorAction"));
-                on_error.append(&mut self.variable("erroractionpreference"));
-                let stops = on_error
-                    .first()
-                    .and_then(Item::word)
-                    .is_some_and(|word| word.text.eq_ignore_ascii_case("stop"));
-                self.change_folder(target, name == "Push-Location", stops);
-            }
-            "Pop-Location" => self.pop_folder(),
-            "Set-Variable" => {
-                self.analysis.actions.has_unlisted_effects = true;
-                let variable = self.text(&bindings.value("-Name")).text.to_lowercase();
-                self.set(&variable, bindings.value("-Value"));
-            }
-            "Out-Null" | "Write-Host" | "Remove-Item" | "Set-Content" | "Add-Content"
-            | "Out-File" => {}
-            _ => return unknown(),
-        }
-        Vec::new()
-    }
-
-    /// `name` is `type::method`, in lower case and without `System.`.
-    pub fn static_call(&mut self, name: &str, arguments: Vec<Value>) -> Value {
-        self.analysis.actions.has_unlisted_effects = true;
-        if let Some(grammar) = self.declared_method(name) {
-            let text = format!("[{}(…)", grammar.name.replace("::", "]::"));
-            let given = arguments.into_iter().map(Given::Value).collect();
-            return self
-                .cmdlet(
-                    grammar,
-                    Ready {
-                        name: Word::default(),
-                        given,
-                        input: None,
-                        text: &text,
-                    },
-                )
-                .output;
-        }
-        self.run_scripts(&arguments.concat());
-        let words: Vec<Word> = arguments
-            .iter()
-            .map(|argument| self.text(argument))
-            .collect();
-        let temp = || {
-            ["TMP", "TEMP", "TMPDIR"]
+        Some(Handler::Pwd) => shell.variable("pwd"),
+        Some(Handler::JoinPath) => join_path(shell, arguments),
+        Some(Handler::SplitPath) => split_path(shell, arguments).map_or_else(unknown, text),
+        Some(Handler::NewTemporaryFile) => known(temporary_folder(shell) + "/tmpXXXX.tmp"),
+        Some(Handler::WriteOutput | Handler::TeeObject) => arguments.value("-InputObject"),
+        Some(Handler::SortObject) => input,
+        Some(Handler::WhereObject) => narrowed(shell, input, &filter.unwrap_or_default()),
+        Some(Handler::SelectObject)
+            if arguments.has("-ExpandProperty") || !arguments.has("-Property") =>
+        {
+            let is_cut = arguments
+                .bound
                 .iter()
-                .find_map(|it| self.analysis.world.env(it))
-                .unwrap_or("/tmp".into())
-        };
-        let word = match (name, words.as_slice()) {
-            ("io.path::combine" | "io.path::join", _) => joined(&words, "/"),
-            ("io.path::getfullpath", [path]) => path.clone(),
-            ("io.path::gettemppath", _) => Word::known(temp() + "/"),
-            ("io.path::gettempfilename", _) => Word::known(temp() + "/tmpXXXX.tmp"),
-            ("environment::getfolderpath", [folder]) => match folder.text.to_lowercase().as_str() {
-                "userprofile" => return self.variable("home"),
-                "desktop" => self.with_home(Word::known("~/Desktop")),
-                "mydocuments" => self.with_home(Word::known("~/Documents")),
-                _ => return unknown(),
-            },
-            ("scriptblock::create", [code]) => {
-                return Vec::from_iter(self.parse(code).map(Rc::new).map(Item::Script));
+                .any(|bound| !bound.is("-ExpandProperty"));
+            let kept = if is_cut {
+                narrowed(shell, input, &FileTest::Maybe)
+            } else {
+                input
+            };
+            let member = words_of(shell.machine, &arguments.value("-ExpandProperty")).pop();
+            member
+                .map(|member| members_of(shell, &kept, &member.text.to_lowercase()))
+                .unwrap_or(kept)
+        }
+        Some(Handler::GetContent) => {
+            let mut lines = Vec::new();
+            for file in paths_of(shell, &arguments.value("-Path")) {
+                let content = content(shell.machine, &file, &shell.machine.operand_context(None));
+                lines.append(&mut from_output(shell.machine, &content));
             }
-            _ => return unknown(),
-        };
-        vec![Item::Text(word)]
+            lines
+        }
+        Some(Handler::TestPath) => {
+            shell.path_test = path_test(shell, arguments);
+            unknown()
+        }
+        None | Some(Handler::WriteText) if is_predictable && !arguments.has("-PassThru") => {
+            Vec::new()
+        }
+        _ => unknown(),
     }
+}
+
+pub fn temporary_folder(shell: &PowerShell) -> String {
+    ["TMP", "TEMP", "TMPDIR"]
+        .iter()
+        .find_map(|name| shell.machine.world.env(name))
+        .unwrap_or_else(|| "/tmp".to_owned())
+}
+
+fn join_path(shell: &mut PowerShell, arguments: &CmdletArguments) -> Items {
+    let child = joined(
+        &words_of(shell.machine, &arguments.value("-ChildPath")),
+        "/",
+    );
+    let folders = words_of(shell.machine, &arguments.value("-Path"));
+    if !shell
+        .machine
+        .spend(folders.len() * (child.text.len() + limits::WORD_COST))
+    {
+        return unknown();
+    }
+    texts(folders.iter().map(|folder| under(folder, &child)))
+}
+
+fn split_path(shell: &mut PowerShell, arguments: &CmdletArguments) -> Option<Word> {
+    if !arguments
+        .bound
+        .iter()
+        .all(|bound| bound.is("-Path") || bound.is("-Parent") || bound.is("-Leaf"))
+    {
+        return None;
+    }
+    let whole = word_of(shell.machine, &arguments.value("-Path"));
+    let whole = path_of(shell, &whole)?;
+    let trimmed = whole.value()?.trim_end_matches('/');
+    Some(Word::known(if arguments.has("-Leaf") {
+        path::file_name(trimmed)
+    } else {
+        path::parent(trimmed)?
+    }))
+}
+
+/// `None` unless it asks about one path, and only whether that is there, a file or a folder.
+fn path_test(shell: &mut PowerShell, arguments: &CmdletArguments) -> Option<(PathTest, Word)> {
+    if !arguments
+        .bound
+        .iter()
+        .all(|bound| bound.is("-Path") || bound.is("-PathType"))
+    {
+        return None;
+    }
+    let test = match word_of(shell.machine, &arguments.value("-PathType"))
+        .text
+        .to_lowercase()
+        .as_str()
+    {
+        "" | "any" => PathTest::Exists,
+        "leaf" => PathTest::IsFile,
+        "container" => PathTest::IsFolder,
+        _ => return None,
+    };
+    let [file] = &words_of(shell.machine, &arguments.value("-Path"))[..] else {
+        return None;
+    };
+    Some((test, path_of(shell, file)?))
 }

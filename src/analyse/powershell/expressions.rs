@@ -1,369 +1,246 @@
-//! Parses PowerShell's expressions and the arguments of its commands. Operators get no precedence: few are evaluated.
+//! The values of expressions, as far as the line reveals them.
 
 use std::rc::Rc;
 
-use super::cursor::{Cursor, Parsed};
-use super::tokens::{ends_word, is_dash, is_name, is_newline, is_quote};
-use super::tree::{Argument, Expression, Parts, Script, Step};
+use super::binding::GivenArgument;
+use super::children::named_under;
+use super::cmdlets::{for_each_object, members_of, run_declared_method, temporary_folder};
+use super::paths::with_home;
+use super::scripts::{ScriptScope, call, parse, run_scripts_in};
+use super::shell::{PowerShell, unknown_value_of};
+use super::syntax::tree::{AccessStep, Expression, STEP, ScriptStatement};
+use super::values::{Items, ScriptItem, each_item, known, size, text, unknown, word_of};
+use crate::analyse::limits;
+use crate::analyse::machine::control::perhaps;
+use crate::analyse::words::{holds_too_many, joined, too_many};
+use crate::model::Word;
 
-/// Which commas belong to an expression: those between a method's arguments do not.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Commas {
-    Join,
-    End,
+pub fn value_of(shell: &mut PowerShell, expression: &Expression) -> Items {
+    if !shell.machine.spend(limits::WORD_COST) {
+        return unknown();
+    }
+    match expression {
+        Expression::Bare(written) | Expression::Quoted(written) => {
+            let known =
+                shell.machine.spend(written.len()) && !(shell.has_holes && written.contains('$'));
+            text(Word {
+                known,
+                ..Word::known(written)
+            })
+        }
+        Expression::Variable(name) => shell.variable(name),
+        Expression::Joined(parts) => {
+            let parts: Vec<Word> = parts.iter().map(|part| text_of(shell, part)).collect();
+            text(joined(&parts, ""))
+        }
+        Expression::List(items) => items
+            .iter()
+            .flat_map(|item| value_of(shell, item))
+            .collect(),
+        Expression::Group(block) => shell.captured(|shell| shell.run_block(block)),
+        Expression::Script(script) => vec![ScriptItem::Script(Rc::clone(script))],
+        Expression::Table(entries) => table(shell, entries),
+        Expression::Type(_) | Expression::Exists(_) => unknown(),
+        Expression::Access(base, steps) => {
+            if !shell.machine.budget.enter() {
+                return unknown();
+            }
+            let value = access(shell, base, steps);
+            shell.machine.budget.leave();
+            value
+        }
+        Expression::Operation(operands) => operation(shell, operands),
+        Expression::Under(root, names) => {
+            let root = value_of(shell, root);
+            let names: Vec<Word> = names.iter().map(|name| text_of(shell, name)).collect();
+            named_under(shell, &root, &names)
+        }
+    }
 }
 
-impl Cursor<'_> {
-    /// Whether a pipeline's stage that starts here is an expression, and so no command.
-    pub fn starts_expression(&self) -> bool {
-        match self.peek() {
-            Some('$' | '(' | '@' | '[' | '{' | '!' | ',' | '+') => true,
-            Some(next) if is_quote(next) || is_dash(next) => true,
-            _ => self.number_length().is_some(),
-        }
-    }
+fn text_of(shell: &mut PowerShell, expression: &Expression) -> Word {
+    let value = value_of(shell, expression);
+    word_of(shell.machine, &value)
+}
 
-    /// `7z` and `2to3` are no numbers.
-    fn number_length(&self) -> Option<usize> {
-        let rest = self.rest();
-        rest.strip_prefix('.')
-            .unwrap_or(rest)
-            .chars()
-            .next()
-            .filter(char::is_ascii_digit)?;
-        let is_end = |(at, next): &(usize, char)| {
-            !is_name(*next) && (*next != '.' || rest[at + 1..].starts_with('.'))
-        };
-        let length = rest
-            .char_indices()
-            .find(is_end)
-            .map_or(rest.len(), |(at, _)| at);
-        let number = rest[..length].to_ascii_lowercase();
-        let digits = ["kb", "mb", "gb", "tb", "pb", "l", "d", "u"]
+fn table(shell: &mut PowerShell, entries: &[(Expression, ScriptStatement)]) -> Items {
+    let mut table = Vec::new();
+    for (key, value) in entries {
+        // A table in a table is not followed, which keeps values shallow however often one is wrapped.
+        let value = shell.captured(|shell| shell.run_block(std::slice::from_ref(value)));
+        let is_deep = value
             .iter()
-            .find_map(|unit| number.strip_suffix(unit));
-        (number.starts_with("0x") || digits.unwrap_or(&number).parse::<f64>().is_ok())
-            .then_some(length)
+            .any(|item| matches!(item, ScriptItem::Table(_)));
+        table.push((
+            text_of(shell, key).text,
+            if is_deep { unknown() } else { value },
+        ));
     }
+    vec![ScriptItem::Table(Rc::new(table))]
+}
 
-    pub fn expression(&mut self, commas: Commas) -> Parsed<Expression> {
-        let mut operands = vec![(String::new(), self.list(commas)?)];
-        while let Some(operator) = self.operator() {
-            self.blank_lines();
-            operands.push((operator, self.list(commas)?));
-        }
-        Ok(if operands.len() == 1 {
-            operands.remove(0).1
+/// Only `+`, `??` and `? :` are worked out.
+fn operation(shell: &mut PowerShell, operands: &[(String, Expression)]) -> Items {
+    if let [(step, Expression::Variable(name))] = operands
+        && step == STEP
+    {
+        shell.set(name, unknown_value_of(name));
+        return Vec::new();
+    }
+    let mut values: Vec<Items> = Vec::new();
+    let mut may_be_skipped = false;
+    for (operator, operand) in operands {
+        may_be_skipped |= matches!(operator.as_str(), "-and" | "-or" | "??" | "?");
+        if may_be_skipped {
+            perhaps(shell, |shell| values.push(value_of(shell, operand)));
         } else {
-            Expression::Operation(operands)
-        })
+            values.push(value_of(shell, operand));
+        }
     }
-
-    fn operator(&mut self) -> Option<String> {
-        self.blanks();
-        // As in `$count ++`.
-        let ends = |rest: &str| {
-            rest.trim_start_matches(' ')
-                .starts_with(['\r', '\n', ';', ')', '}'])
-                || rest.is_empty()
-        };
-        if ["++", "--"]
+    let operators: Vec<&str> = operands
+        .iter()
+        .map(|(operator, _)| operator.as_str())
+        .collect();
+    if operators.ends_with(&["?", ":"]) || operators == ["", "??"] {
+        return values.swap_remove(values.len() - 2 + shell.machine.choices.fork(2));
+    }
+    let is_number = matches!(operands.first(), Some((_, Expression::Bare(_))));
+    if is_number
+        || !operators
             .iter()
-            .any(|step| self.rest().strip_prefix(step).is_some_and(ends))
-        {
-            self.at += 2;
-            return None;
-        }
-        let (next, second) = (self.peek()?, self.second());
-        if second == Some('=') || self.rest().starts_with("??=") || self.rest().starts_with("*>") {
-            return None;
-        }
-        if is_dash(next) {
-            self.take();
-            return Some(format!(
-                "-{}",
-                self.take_while(|next| next.is_ascii_alphabetic())
-                    .to_lowercase()
-            ));
-        }
-        ["..", "??", "+", "*", "/", "%", "?", ":"]
-            .into_iter()
-            .find(|operator| self.eat(operator))
-            .map(str::to_owned)
-    }
-
-    fn list(&mut self, commas: Commas) -> Parsed<Expression> {
-        if commas == Commas::Join {
-            self.separated(Self::operand)
+            .all(|operator| matches!(*operator, "" | "+"))
+    {
+        let is_cut_short = values
+            .iter()
+            .flatten()
+            .filter_map(ScriptItem::word)
+            .any(holds_too_many);
+        return if is_cut_short {
+            text(too_many())
         } else {
-            self.operand()
-        }
-    }
-
-    /// One item, or several with commas between them.
-    fn separated(&mut self, item: fn(&mut Self) -> Parsed<Expression>) -> Parsed<Expression> {
-        let mut items = vec![item(self)?];
-        loop {
-            let end = self.at;
-            self.blanks();
-            if !self.eat(",") {
-                self.at = end;
-                return Ok(if items.len() == 1 {
-                    items.remove(0)
-                } else {
-                    Expression::List(items)
-                });
-            }
-            self.blank_lines();
-            items.push(item(self)?);
-        }
-    }
-
-    fn operand(&mut self) -> Parsed<Expression> {
-        let mut is_computed = false;
-        let primary = loop {
-            self.count()?;
-            match self.peek() {
-                Some(',') => _ = self.take(),
-                Some(next) if is_dash(next) || next == '!' || next == '+' => {
-                    self.take();
-                    self.take_while(|next| next.is_ascii_alphabetic());
-                    is_computed = true;
-                }
-                Some('[') => {
-                    let (name, end) = (self.type_name()?, self.at);
-                    if name.ends_with(')') {
-                        self.blank_lines()
-                    } else {
-                        self.blanks()
-                    }
-                    let is_cast =
-                        self.starts_expression() && !self.rest().starts_with([',', '+', '-']);
-                    if !is_cast {
-                        self.at = end;
-                        break Expression::Type(name);
-                    }
-                }
-                _ => break self.primary()?,
-            }
-            self.blank_lines();
+            unknown()
         };
-        let operand = self.steps(primary)?;
-        is_computed |= self.eat("++") || self.eat("--");
-        Ok(if is_computed {
-            Expression::Operation(vec![("!".to_owned(), operand)])
-        } else {
-            operand
-        })
     }
+    let adds_to_list = values[0].len() != 1
+        || (matches!(&operands[0].1, Expression::Group(_))
+            && values[1..].iter().any(|value| value.len() > 1));
+    if adds_to_list {
+        return values.concat();
+    }
+    let texts: Vec<Word> = values
+        .iter()
+        .map(|value| word_of(shell.machine, value))
+        .collect();
+    text(joined(&texts, ""))
+}
 
-    fn primary(&mut self) -> Parsed<Expression> {
-        if let Some(value) = self.value()? {
-            return Ok(value);
+fn access(shell: &mut PowerShell, base: &Expression, steps: &[AccessStep]) -> Items {
+    let (mut value, steps) = match (base, steps) {
+        (Expression::Type(owner), [AccessStep::Call(method, arguments), later @ ..]) => {
+            let arguments = arguments
+                .iter()
+                .map(|argument| value_of(shell, argument))
+                .collect();
+            (
+                static_call(shell, &format!("{owner}::{method}"), arguments),
+                later,
+            )
         }
-        let Some(length) = self.number_length() else {
-            return self.missing("an expression");
+        _ => (value_of(shell, base), steps),
+    };
+    for step in steps {
+        value = match step {
+            AccessStep::Member(name) => members_of(shell, &value, name),
+            AccessStep::Call(name, arguments) => {
+                let arguments = arguments
+                    .iter()
+                    .map(|argument| value_of(shell, argument))
+                    .collect();
+                method_call(shell, value, name, arguments)
+            }
+            AccessStep::Index(index) => {
+                let index = shell.captured(|shell| shell.run_block(index));
+                let index = word_of(shell.machine, &index);
+                element(shell, &value, &index)
+            }
         };
-        let number = self.rest()[..length].to_owned();
-        self.at += length;
-        Ok(Expression::Bare(number))
+        shell.machine.spend(size(&value));
     }
+    value
+}
 
-    /// What means the same in an expression and among arguments.
-    fn value(&mut self) -> Parsed<Option<Expression>> {
-        Ok(if self.eat("(") || self.eat("@(") {
-            Some(Expression::Group(self.block(")")?))
-        } else if self.eat("@{") {
-            Some(self.nested(Self::table)?)
-        } else if self.peek() == Some('{') {
-            Some(Expression::Script(self.script(Vec::new())?))
-        } else if let Some(string) = self.string()? {
-            Some(string)
-        } else {
-            self.expansion()?
+/// An index that is not known may pick any element.
+fn element(shell: &mut PowerShell, value: &[ScriptItem], index: &Word) -> Items {
+    if let [ScriptItem::Table(_)] = value {
+        return members_of(shell, value, &index.text.to_lowercase());
+    }
+    let items = each_item(shell.machine, value);
+    match index.value().and_then(|index| index.parse::<usize>().ok()) {
+        Some(index) if items.len() > 1 => items
+            .get(index)
+            .map_or_else(unknown, |item| vec![item.clone()]),
+        _ if items.len() > limits::POSSIBLE_VALUES => text(too_many()),
+        _ => items
+            .get(shell.machine.choices.fork(items.len()))
+            .map_or_else(unknown, |item| vec![item.clone()]),
+    }
+}
+
+fn method_call(shell: &mut PowerShell, owner: Items, name: &str, arguments: Vec<Items>) -> Items {
+    shell.machine.record.unlisted_effect();
+    match (name, owner.as_slice()) {
+        ("tostring" | "trim" | "trimend", _) => owner,
+        ("delete", _) => static_call(
+            shell,
+            "io.directory::delete",
+            [vec![owner], arguments].concat(),
+        ),
+        ("invoke", [ScriptItem::Script(script)]) => {
+            let given = arguments.into_iter().map(GivenArgument::Value).collect();
+            shell.captured(|shell| call(shell, script, given, None, ScriptScope::Own))
+        }
+        ("foreach", _) => {
+            shell.captured(|shell| for_each_object(shell, &owner, &arguments.concat()))
+        }
+        _ => {
+            run_scripts_in(shell, &arguments.concat());
+            unknown()
+        }
+    }
+}
+
+/// `name` is `type::method`, in lower case and without `System.`.
+fn static_call(shell: &mut PowerShell, name: &str, arguments: Vec<Items>) -> Items {
+    shell.machine.record.unlisted_effect();
+    let mut is_declared = true;
+    let output = shell.captured(|shell| {
+        run_declared_method(shell, name, arguments.clone()).unwrap_or_else(|| {
+            is_declared = false;
+            shell.machine.success()
         })
+    });
+    if is_declared {
+        return output;
     }
-
-    /// `{ param(…) … }`
-    pub fn script(
-        &mut self,
-        mut parameters: Vec<(String, Option<Expression>)>,
-    ) -> Parsed<Rc<Script>> {
-        self.expect("{")?;
-        let start = self.at;
-        parameters.extend(self.parameter_block()?);
-        let body = self.block("}")?;
-        let mut text = self.span(start);
-        text.range.end -= 1;
-        Ok(Rc::new(Script {
-            parameters,
-            body,
-            text,
-        }))
-    }
-
-    pub fn parameter_block(&mut self) -> Parsed<Vec<(String, Option<Expression>)>> {
-        self.blank_lines();
-        let start = self.at;
-        self.attributes()?;
-        if self.keyword("param") {
-            self.blank_lines();
-            if self.eat("(") {
-                return self.nested(Self::parameters);
-            }
+    run_scripts_in(shell, &arguments.concat());
+    let words: Vec<Word> = arguments
+        .iter()
+        .map(|argument| word_of(shell.machine, argument))
+        .collect();
+    match (name, words.as_slice()) {
+        ("io.path::combine" | "io.path::join", _) => text(joined(&words, "/")),
+        ("io.path::getfullpath", [path]) => text(path.clone()),
+        ("io.path::gettemppath", _) => known(temporary_folder(shell) + "/"),
+        ("io.path::gettempfilename", _) => known(temporary_folder(shell) + "/tmpXXXX.tmp"),
+        ("environment::getfolderpath", [folder]) => match folder.text.to_lowercase().as_str() {
+            "userprofile" => shell.variable("home"),
+            "desktop" => text(with_home(shell, Word::known("~/Desktop"))),
+            "mydocuments" => text(with_home(shell, Word::known("~/Documents"))),
+            _ => unknown(),
+        },
+        ("scriptblock::create", [code]) => {
+            Vec::from_iter(parse(shell, code).map(Rc::new).map(ScriptItem::Script))
         }
-        self.rewind(start).map(|()| Vec::new())
-    }
-
-    fn attributes(&mut self) -> Parsed<()> {
-        self.blank_lines();
-        while self.peek() == Some('[') {
-            self.type_name()?;
-            self.blank_lines();
-        }
-        Ok(())
-    }
-
-    /// Up to the `)` that closes them.
-    pub fn parameters(&mut self) -> Parsed<Vec<(String, Option<Expression>)>> {
-        let mut parameters = Vec::new();
-        loop {
-            self.attributes()?;
-            let Some(Expression::Variable(name)) = self.expansion()? else {
-                break;
-            };
-            self.blank_lines();
-            let has_default = self.eat("=");
-            self.blank_lines();
-            parameters.push((
-                name,
-                has_default
-                    .then(|| self.expression(Commas::End))
-                    .transpose()?,
-            ));
-            self.blank_lines();
-            self.eat(",");
-        }
-        self.expect(")").map(|()| parameters)
-    }
-
-    fn table(&mut self) -> Parsed<Expression> {
-        let mut entries = Vec::new();
-        loop {
-            self.separators();
-            if self.eat("}") {
-                return Ok(Expression::Table(entries));
-            }
-            let key = match self.take_while(|next| is_name(next) || next == '.') {
-                "" => self.operand()?,
-                name => Expression::Bare(name.to_owned()),
-            };
-            self.blanks();
-            self.expect("=")?;
-            self.blank_lines();
-            entries.push((key, self.statement()?));
-        }
-    }
-
-    /// The members, calls and indices that follow `base` with no space between.
-    fn steps(&mut self, base: Expression) -> Parsed<Expression> {
-        let mut steps = Vec::new();
-        loop {
-            self.count()?;
-            let start = self.at;
-            if self.eat("[") || self.eat("?[") {
-                steps.push(Step::Index(self.block("]")?));
-                continue;
-            }
-            if self.rest().starts_with("..") || !(self.eat(".") || self.eat("::") || self.eat("?."))
-            {
-                break;
-            }
-            if self.peek().is_some_and(is_newline) && matches!(steps.last(), Some(Step::Call(..))) {
-                self.blank_lines();
-            }
-            let name = self.take_while(is_name).to_lowercase();
-            if name.is_empty() {
-                let Some(computed) = self.value()? else {
-                    self.at = start;
-                    break;
-                };
-                steps.push(Step::Call(String::new(), vec![computed]));
-            }
-            steps.push(if self.eat("(") {
-                Step::Call(name, self.nested(Self::method_arguments)?)
-            } else if self.peek() == Some('{') && matches!(name.as_str(), "foreach" | "where") {
-                Step::Call(name, vec![self.primary()?])
-            } else {
-                Step::Member(name)
-            });
-        }
-        Ok(if steps.is_empty() {
-            base
-        } else {
-            Expression::Access(Box::new(base), steps)
-        })
-    }
-
-    fn method_arguments(&mut self) -> Parsed<Vec<Expression>> {
-        let mut arguments = Vec::new();
-        loop {
-            self.blank_lines();
-            if self.eat(")") {
-                return Ok(arguments);
-            }
-            arguments.push(self.expression(Commas::End)?);
-            self.blank_lines();
-            self.eat(",");
-        }
-    }
-
-    pub fn argument(&mut self) -> Parsed<Argument> {
-        let start = self.at;
-        if self.peek() == Some('@') && self.second().is_some_and(is_name) {
-            self.take();
-            let name = self.take_while(is_name).to_lowercase();
-            if self.peek().is_none_or(ends_word) {
-                return Ok(Argument::Splat(name));
-            }
-        } else if self.peek().is_some_and(is_dash)
-            && self
-                .second()
-                .is_some_and(|next| next.is_alphabetic() || next == '_' || next == '?')
-        {
-            self.take();
-            let name = self.take_while(|next| {
-                !ends_word(next) && !is_quote(next) && !matches!(next, ':' | '.' | '[')
-            });
-            if !self.peek().is_some_and(is_quote) {
-                let has_value = self.eat(":");
-                if has_value {
-                    self.blanks();
-                }
-                let value = has_value.then(|| self.separated(Self::word)).transpose()?;
-                return Ok(Argument::Parameter(format!("-{name}"), value));
-            }
-        }
-        self.at = start;
-        self.eat(",");
-        self.separated(Self::word).map(Argument::Value)
-    }
-
-    /// One argument with no comma. A string or group ends it, while `$HOME\x` goes on.
-    pub fn word(&mut self) -> Parsed<Expression> {
-        self.count()?;
-        let mut parts = Parts::default();
-        match self.value()? {
-            Some(variable @ Expression::Variable(_))
-                if self
-                    .peek()
-                    .is_some_and(|next| !ends_word(next) && next != '.' && next != '[') =>
-            {
-                parts.push(variable);
-            }
-            Some(value) => return self.steps(value),
-            None => {}
-        }
-        self.bare_word(parts)
+        _ => unknown(),
     }
 }

@@ -1,137 +1,115 @@
 //! From the values that a cmdlet is given to the paths that it acts on, and the shell's own folder.
 
-use super::Shell;
-use super::values::Item;
-use crate::analyse::analysis::{derived, joined};
-use crate::analyse::limits;
-use crate::analyse::wildcard::{Globbing, push_literal};
+use super::shell::PowerShell;
+use super::values::{ScriptItem, expand_wildcards, words_of};
+use crate::analyse::machine::process::change_folder;
+use crate::analyse::machine::{Flow, Folder, Stored};
+use crate::analyse::words::{cost, derived, too_many};
 use crate::model::{Word, path};
 
-/// A pattern in which only `*` and `?` are special. Brackets are far more often part of a name than a class.
-pub fn pattern(text: &str) -> String {
-    let mut pattern = String::new();
-    for piece in text.split_inclusive(['*', '?']) {
-        let literal = piece.strip_suffix(['*', '?']).unwrap_or(piece);
-        push_literal(&mut pattern, literal);
-        pattern.push_str(&piece[literal.len()..]);
+/// The variables that hold the folders that `Pop-Location` goes back to, and the one that `cd -` does.
+const STACK: &str = "location stack";
+const PREVIOUS: &str = "previous location";
+
+pub fn with_home(shell: &PowerShell, word: Word) -> Word {
+    let rest = word
+        .text
+        .strip_prefix('~')
+        .filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
+    match rest.zip(shell.machine.inherited("HOME")) {
+        Some((rest, home)) if !shell.is_cmd => derived(&word, format!("{home}{rest}")),
+        _ => word,
     }
-    pattern
 }
 
-pub fn has_wildcard(text: &str) -> bool {
-    text.contains(['*', '?'])
-}
-
-/// `name` in `folder`.
-pub fn under(folder: &Word, name: &Word) -> Word {
-    let folder = derived(folder, folder.text.trim_end_matches(['/', '\\']));
-    joined(
-        [
-            &folder,
-            &derived(name, name.text.trim_start_matches(['/', '\\'])),
-        ],
-        "/",
-    )
-}
-
-impl Shell<'_, '_> {
-    pub fn with_home(&self, word: Word) -> Word {
-        let rest = word
-            .text
-            .strip_prefix('~')
-            .filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
-        match rest
-            .zip(self.analysis.places.home.as_ref())
-            .filter(|_| !self.context.remote && !self.is_cmd)
+/// The word with our separators. `None` if it is on a drive that holds no files, such as `Env:` or `HKCU:`.
+pub fn path_of(shell: &PowerShell, word: &Word) -> Option<Word> {
+    let text = word
+        .text
+        .split_once("FileSystem::")
+        .map_or(word.text.as_str(), |(_, path)| path);
+    let drive = text
+        .split_once(':')
+        .filter(|(drive, _)| drive.len() > 1 && drive.chars().all(char::is_alphabetic));
+    if drive.is_some() && !text.eq_ignore_ascii_case("nul:") {
+        return None;
+    }
+    let mut spelt = with_home(shell, derived(word, text));
+    spelt.text =
+        if shell.is_cmd && !shell.machine.context.windows && spelt.text.eq_ignore_ascii_case("nul")
         {
-            Some((rest, home)) => derived(&word, format!("{home}{rest}")),
-            None => word,
-        }
-    }
-
-    /// The word with our separators. `None` if it is on a drive that holds no files, such as `Env:` or `HKCU:`.
-    pub fn path(&self, word: &Word) -> Option<Word> {
-        let text = word
-            .text
-            .split_once("FileSystem::")
-            .map_or(word.text.as_str(), |(_, path)| path);
-        let drive = text
-            .split_once(':')
-            .filter(|(drive, _)| drive.len() > 1 && drive.chars().all(char::is_alphabetic));
-        if drive.is_some() && !text.eq_ignore_ascii_case("nul:") {
-            return None;
-        }
-        let mut spelt = self.with_home(Word {
-            text: text.to_owned(),
-            ..word.clone()
-        });
-        spelt.text =
-            if self.is_cmd && !self.context.windows && spelt.text.eq_ignore_ascii_case("nul") {
-                "/dev/null".to_owned()
-            } else {
-                self.site().spell(&spelt.text)
-            };
-        // Cmdlets take either separator on every platform.
-        if !path::is_on_windows(&spelt.text) {
-            spelt.text = spelt.text.replace('\\', "/");
-        }
-        if path::file_name(&spelt.text) == "*.*" {
-            spelt.text.truncate(spelt.text.len() - 2);
-        }
-        Some(spelt)
-    }
-
-    /// The files that a value names, with wildcards expanded.
-    pub fn paths(&mut self, value: &[Item]) -> Vec<Word> {
-        let paths: Vec<Word> = self
-            .words(value)
-            .iter()
-            .filter_map(|word| self.path(word))
-            .collect();
-        paths
-            .into_iter()
-            .flat_map(|path| self.expand(path))
-            .collect()
-    }
-
-    pub fn expand(&mut self, path: Word) -> Vec<Word> {
-        if !has_wildcard(&path.text) || self.context.remote {
-            return vec![path];
-        }
-        self.analysis.glob_as(
-            Globbing::Windows,
-            &path,
-            &pattern(&path.text),
-            self.context.cwd.as_deref(),
-        )
-    }
-
-    /// `stops` says that the line ends if the folder is missing.
-    pub fn change_folder(&mut self, target: Option<Word>, pushes: bool, stops: bool) {
-        if pushes && self.pushed.len() < limits::DEPTH {
-            self.pushed.push(self.context.cwd.clone());
-        }
-        if self.context.remote {
-            let folder = target.map(|target| self.site().remote_path(&target.text));
-            self.context.remote_cwd = folder.filter(|folder| folder.len() <= limits::PATH_BYTES);
-            return;
-        }
-        let target = target.filter(|target| !matches!(target.text.as_str(), "-" | "+"));
-        let after = target
-            .and_then(|target| self.site().path(&target))
-            .filter(|folder| folder.len() <= limits::PATH_BYTES);
-        let after = after.map(|folder| self.analysis.places.recased(folder));
-        let is_there = |folder: &String| {
-            path::is_within(&self.analysis.places.cwd, folder) || self.analysis.disk.is_dir(folder)
+            "/dev/null".to_owned()
+        } else {
+            shell.machine.operand_context(None).spell(&spelt.text)
         };
-        let is_certain = stops || after.as_ref().is_some_and(is_there);
-        let before = std::mem::replace(&mut self.context.cwd, after);
-        self.fallback = self.fallback.take().or(before).filter(|_| !is_certain);
+    // Cmdlets take either separator on every platform.
+    if !path::is_on_windows(&spelt.text) {
+        spelt.text = spelt.text.replace('\\', "/");
     }
+    if path::file_name(&spelt.text) == "*.*" {
+        spelt.text.truncate(spelt.text.len() - 2);
+    }
+    Some(spelt)
+}
 
-    pub fn pop_folder(&mut self) {
-        if let Some(folder) = self.pushed.pop() {
-            (self.context.cwd, self.fallback) = (folder, None);
+/// The files that a value names, with wildcards expanded.
+pub fn paths_of(shell: &mut PowerShell, value: &[ScriptItem]) -> Vec<Word> {
+    let paths: Vec<Word> = words_of(shell.machine, value)
+        .iter()
+        .filter_map(|word| path_of(shell, word))
+        .collect();
+    paths
+        .into_iter()
+        .flat_map(|path| expand_wildcards(shell.machine, path))
+        .collect()
+}
+
+fn stored_words(shell: &mut PowerShell, name: &str) -> Vec<Word> {
+    let words = shell
+        .machine
+        .variable(name)
+        .and_then(|stored| Some(stored.words()?.to_vec()))
+        .unwrap_or_default();
+    shell.machine.spend(cost(&words));
+    words
+}
+
+/// With no `target`, it is one that the line does not reveal.
+pub fn set_location(shell: &mut PowerShell, target: Option<Word>, pushes: bool) -> Flow {
+    let current = match shell.machine.operand_context(None).folder {
+        Folder::Known(folder) => Word::known(&*folder),
+        Folder::Unknown => Word::default(),
+        Folder::TooMany => too_many(),
+    };
+    let target = match target {
+        Some(target) if target.text == "-" => stored_words(shell, PREVIOUS).pop(),
+        target => target.filter(|target| target.text != "+"),
+    };
+    let mut stack = stored_words(shell, STACK);
+    stack.push(current.clone());
+    let mut flow = change_folder(shell.machine, &target.unwrap_or_default());
+    for state in &mut flow.succeeded {
+        state
+            .variables
+            .set_private(PREVIOUS, Stored::scalar(current.clone()));
+        if pushes {
+            state
+                .variables
+                .set_private(STACK, Stored::array(stack.clone()));
         }
     }
+    flow
+}
+
+pub fn pop_location(shell: &mut PowerShell) -> Flow {
+    let mut stack = stored_words(shell, STACK);
+    let Some(folder) = stack.pop() else {
+        return shell.machine.success();
+    };
+    shell
+        .machine
+        .state
+        .variables
+        .set_private(STACK, Stored::array(stack));
+    set_location(shell, Some(folder), false)
 }

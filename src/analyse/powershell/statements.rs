@@ -1,378 +1,311 @@
-//! Parses PowerShell's statements and pipelines. It accepts a little more than PowerShell does.
+//! Follows each kind of statement, with the machine's combinators.
 
-use std::rc::Rc;
-
-use super::cmd::split_arguments;
-use super::cursor::{Cursor, Fault, Parsed};
-use super::expressions::Commas;
-use super::tokens::{ends_word, is_name, is_newline, is_quote};
-use super::tree::{
-    Argument, Block, Expression, Link, Redirect, Script, Stage, StageKind, Statement,
+use super::commands::run_stage;
+use super::paths::{path_of, paths_of};
+use super::scripts::for_each_item;
+use super::shell::{PowerShell, unknown_value_of};
+use super::syntax::tree::{
+    Block, Expression, Leave, NOT, PipelineLink, PipelineStage, ScriptStatement,
 };
+use super::values::{Items, from_printed, texts, word_of};
+use crate::analyse::machine::control::{
+    and, branch, finally, or, repeat, resume, sequence, statement, then,
+};
+use crate::analyse::machine::process::{
+    PathTest, PipelineOptions, in_background, pipeline, test_path,
+};
+use crate::analyse::machine::{Flow, Jump, State};
 
-/// The statements up to any fault, and that fault.
-pub fn parse(source: &Rc<str>) -> (Script, Option<Fault>) {
-    let mut cursor = Cursor::new(source);
-    let mut script = Script {
-        parameters: Vec::new(),
-        body: Vec::new(),
-        text: cursor.span(0),
-    };
-    while cursor.continues_with("using") {
-        cursor.take_while(|next| !is_newline(next) && next != ';');
-    }
-    let parsed = cursor.parameter_block().and_then(|parameters| {
-        script.parameters = parameters;
-        cursor.statements(&mut script.body)?;
-        if cursor.peek().is_some() {
-            cursor.missing("an opening bracket")
-        } else {
-            Ok(())
-        }
-    });
-    (script, parsed.err())
+pub fn run_block(shell: &mut PowerShell, block: &[ScriptStatement]) -> Flow {
+    sequence(shell, block, |shell, own| match own {
+        ScriptStatement::Chain(links) => run_chain(shell, links),
+        own => statement(shell, |shell| run_compound(shell, own)),
+    })
 }
 
-impl Cursor<'_> {
-    pub fn separators(&mut self) {
-        self.blank_lines();
-        while self.eat(";") {
-            self.blank_lines();
-        }
-    }
-
-    fn statements(&mut self, block: &mut Block) -> Parsed<()> {
-        loop {
-            self.separators();
-            if matches!(self.peek(), None | Some(')' | '}' | ']')) {
-                return Ok(());
-            }
-            let statement = self.statement()?;
-            let needs_end = matches!(statement, Statement::Chain(_));
-            block.push(statement);
-            self.blanks();
-            if self.eat("&") {
-                block.push(Statement::Branches(Vec::new()));
-            } else if needs_end && !self.ends_command() && self.peek() != Some(']') {
-                return self.missing("the end of a statement");
-            }
-        }
-    }
-
-    /// Statements, and then `closer`.
-    pub fn block(&mut self, closer: &'static str) -> Parsed<Block> {
-        self.nested(|cursor| {
-            let mut block = Vec::new();
-            cursor.statements(&mut block)?;
-            cursor.expect(closer).map(|()| block)
-        })
-    }
-
-    fn bracketed(&mut self, opener: &'static str, closer: &'static str) -> Parsed<Block> {
-        self.blank_lines();
-        self.expect(opener)?;
-        self.block(closer)
-    }
-
-    fn body(&mut self) -> Parsed<Block> {
-        self.bracketed("{", "}")
-    }
-
-    fn condition(&mut self) -> Parsed<Block> {
-        self.bracketed("(", ")")
-    }
-
-    /// Takes `word` if it comes next, on this line or a later one.
-    fn continues_with(&mut self, word: &str) -> bool {
-        let end = self.at;
-        self.blank_lines();
-        let found = self.keyword(word);
-        self.at = if found { self.at } else { end };
-        found
-    }
-
-    pub fn statement(&mut self) -> Parsed<Statement> {
-        self.count()?;
-        if self.peek() == Some(':') && self.second().is_some_and(is_name) {
-            self.take_while(|next| !ends_word(next));
-            self.blank_lines();
-        }
-        let start = self.at;
-        let word = self
-            .take_while(|next| next.is_ascii_alphabetic())
-            .to_ascii_lowercase();
-        let is_whole = self.peek().is_none_or(ends_word);
-        self.blanks();
-        let opens = self
-            .peek()
-            .is_some_and(|next| next == '{' || is_newline(next));
-        Ok(Statement::Branches(
-            match if is_whole { word.as_str() } else { "" } {
-                "if" => self.conditional()?,
-                "while" | "for" => vec![self.condition()?, self.body()?],
-                "do" => {
-                    let body = self.body()?;
-                    _ = self.continues_with("while") || self.continues_with("until");
-                    vec![body, self.condition()?]
-                }
-                "try" => self.attempt()?,
-                "trap" => vec![self.handler()?],
-                "begin" | "process" | "end" | "clean" | "dynamicparam" if opens => {
-                    vec![self.body()?]
-                }
-                "switch" => self.nested(Self::switch)?,
-                "class" | "enum" => {
-                    self.take_while(|next| next != '{');
-                    self.expect("{")?;
-                    self.loose_code("}")?
-                }
-                "data"
-                    if self
-                        .rest()
-                        .trim_start_matches(is_name)
-                        .trim_start()
-                        .starts_with('{') =>
-                {
-                    vec![self.handler()?]
-                }
-                "foreach" => return self.for_each(),
-                "function" | "filter" => return self.function(),
-                "return" | "throw" | "exit" | "break" | "continue" => {
-                    if word == "break" || word == "continue" {
-                        self.take_while(is_name);
-                        self.blanks();
-                    }
-                    let value = (!self.ends_command())
-                        .then(|| self.nested(Self::statement))
-                        .transpose()?;
-                    return Ok(Statement::Leave(value.into_iter().collect()));
-                }
-                _ => {
-                    self.at = start;
-                    return self.chain();
-                }
-            },
-        ))
-    }
-
-    fn conditional(&mut self) -> Parsed<Vec<Block>> {
-        let mut blocks = vec![self.condition()?, self.body()?];
-        while self.continues_with("elseif") {
-            blocks.extend([self.condition()?, self.body()?]);
-        }
-        blocks.extend(
-            self.continues_with("else")
-                .then(|| self.body())
-                .transpose()?,
-        );
-        Ok(blocks)
-    }
-
-    fn attempt(&mut self) -> Parsed<Vec<Block>> {
-        let mut blocks = vec![self.body()?];
-        while self.continues_with("catch") || self.continues_with("finally") {
-            blocks.push(self.handler()?);
-        }
-        Ok(blocks)
-    }
-
-    /// The types of error, and the body that handles them.
-    fn handler(&mut self) -> Parsed<Block> {
-        self.take_while(|next| next != '{');
-        self.body()
-    }
-
-    fn switch(&mut self) -> Parsed<Vec<Block>> {
-        let mut blocks = Vec::new();
-        let mut is_open = false;
-        loop {
-            if is_open {
-                self.separators()
-            } else {
-                self.blank_lines()
-            }
-            if is_open && self.eat("}") {
-                return Ok(blocks);
-            }
-            if !is_open && self.eat("{") {
-                is_open = true;
-                continue;
-            }
-            let start = self.at;
-            blocks.push(vec![Statement::of(self.word()?, self.span(start))]);
-            blocks.extend(is_open.then(|| self.body()).transpose()?);
-        }
-    }
-
-    /// The bodies in a declaration whose own syntax does not matter, up to `closer`.
-    pub fn loose_code(&mut self, closer: &'static str) -> Parsed<Vec<Block>> {
-        self.nested(|cursor| {
-            let mut blocks = Vec::new();
-            loop {
-                cursor.blank_lines();
-                match cursor.peek() {
-                    _ if cursor.eat(closer) => return Ok(blocks),
-                    None => return cursor.missing(closer),
-                    Some('{') => blocks.push(cursor.body()?),
-                    Some(next) if is_quote(next) || next == '@' && cursor.second() == Some('{') => {
-                        _ = cursor.word()?
-                    }
-                    _ if cursor.eat("(") => blocks.extend(cursor.loose_code(")")?),
-                    _ => _ = cursor.take(),
-                }
-            }
-        })
-    }
-
-    fn for_each(&mut self) -> Parsed<Statement> {
-        self.blank_lines();
-        self.expect("(")?;
-        self.blank_lines();
-        let Some(Expression::Variable(variable)) = self.expansion()? else {
-            return self.missing("a variable");
+fn run_chain(shell: &mut PowerShell, links: &[(PipelineLink, Vec<PipelineStage>)]) -> Flow {
+    let mut flow = shell.machine.success();
+    for (index, (link, stages)) in links.iter().enumerate() {
+        let run = |shell: &mut PowerShell| run_pipeline(shell, stages);
+        flow = match link {
+            _ if index == 0 => run(shell),
+            PipelineLink::And => and(shell, flow, run),
+            PipelineLink::Or => or(shell, flow, run),
         };
-        self.blank_lines();
-        self.take_while(is_name);
-        Ok(Statement::ForEach {
+    }
+    flow
+}
+
+fn run_pipeline(shell: &mut PowerShell, stages: &[PipelineStage]) -> Flow {
+    match stages {
+        [] => shell.machine.success(),
+        [only] => statement(shell, |shell| run_stage(shell, only, None)),
+        _ => statement(shell, |shell| {
+            pipeline(
+                shell,
+                PipelineOptions {
+                    stages: stages.len(),
+                    pipefail: false,
+                },
+                |shell, index, printed| {
+                    let input = (index > 0).then(|| from_printed(shell.machine, printed));
+                    statement(shell, |shell| {
+                        run_stage(shell, &stages[index], input.as_ref())
+                    })
+                },
+            )
+        }),
+    }
+}
+
+fn run_compound(shell: &mut PowerShell, own: &ScriptStatement) -> Flow {
+    match own {
+        ScriptStatement::Chain(links) => run_chain(shell, links),
+        ScriptStatement::Group(block) => run_block(shell, block),
+        ScriptStatement::Background(block) => in_background(shell, |shell| run_block(shell, block)),
+        ScriptStatement::Assign {
+            target,
+            operator,
+            value,
+        } => {
+            let value = shell.captured(|shell| run_block(shell, std::slice::from_ref(value)));
+            assign(shell, target, *operator, value);
+            shell.machine.success()
+        }
+        ScriptStatement::Function { name, script } => {
+            shell.define(name, script);
+            shell.machine.success()
+        }
+        ScriptStatement::If(arms) => branch(
+            shell,
+            arms.len(),
+            |shell, arm| holds(shell, &arms[arm].0),
+            |shell, arm| run_block(shell, &arms[arm].1),
+        ),
+        ScriptStatement::ForEach {
             variable,
-            items: self.block(")")?,
-            body: self.body()?,
-        })
+            items,
+            body,
+        } => {
+            let mut items = shell.captured(|shell| run_block(shell, items));
+            if shell.is_cmd {
+                items = texts(paths_of(shell, &items));
+            }
+            in_loop(shell, |shell| {
+                for_each_item(shell, &items, |shell, item| {
+                    shell.set(variable, item);
+                    run_block(shell, body)
+                })
+            })
+        }
+        ScriptStatement::While {
+            first,
+            condition,
+            body,
+        } => in_loop(shell, |shell| {
+            let test = |shell: &mut PowerShell| {
+                let ran = run_block(shell, first);
+                then(shell, ran, |shell| holds(shell, condition))
+            };
+            repeat(shell, test, |shell| run_block(shell, body))
+        }),
+        ScriptStatement::AnyOf(blocks) => in_loop(shell, |shell| {
+            let any = |shell: &mut PowerShell, _| shell.machine.any_status();
+            repeat(
+                shell,
+                |shell| shell.machine.any_status(),
+                |shell| {
+                    branch(shell, blocks.len(), any, |shell, arm| {
+                        run_block(shell, &blocks[arm])
+                    })
+                },
+            )
+        }),
+        ScriptStatement::Try {
+            body,
+            handlers,
+            cleanup,
+        } => {
+            let flow = run_try(shell, body, handlers);
+            if cleanup.is_empty() {
+                flow
+            } else {
+                finally(shell, flow, |shell| run_block(shell, cleanup))
+            }
+        }
+        ScriptStatement::Leave { how, value } => {
+            let flow = run_block(shell, value);
+            leave(shell, *how, flow, value.is_empty())
+        }
     }
+}
 
-    fn function(&mut self) -> Parsed<Statement> {
-        let name = self
-            .take_while(|next| !ends_word(next))
-            .rsplit(':')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase();
-        self.blank_lines();
-        let parameters = if self.eat("(") {
-            self.nested(Self::parameters)?
+fn in_loop(shell: &mut PowerShell, work: impl FnOnce(&mut PowerShell) -> Flow) -> Flow {
+    shell.loops += 1;
+    let flow = work(shell);
+    shell.loops -= 1;
+    flow
+}
+
+/// `flow` is that of the statement's value.
+fn leave(shell: &PowerShell, how: Leave, mut flow: Flow, has_no_value: bool) -> Flow {
+    match how {
+        Leave::Return => flow.jumping(Jump::Return),
+        Leave::Throw => flow.with_success().negated().jumping(Jump::Throw),
+        Leave::Exit => flow.with_any_status().jumping(Jump::Exit),
+        Leave::Loop {
+            continues,
+            has_label,
+        } => {
+            let jump = if continues {
+                Jump::Continue
+            } else {
+                Jump::Break
+            };
+            // A label may name any of the loops that are running. With none running, it ends the script.
+            let deepest = if has_label || !has_no_value {
+                shell.loops.max(1)
+            } else {
+                1
+            };
+            let finished = flow.take_finished();
+            for loops in 1..=deepest {
+                flow.add(
+                    Flow {
+                        succeeded: finished.clone(),
+                        ..Flow::default()
+                    }
+                    .jumping(jump(loops)),
+                );
+            }
+            flow
+        }
+    }
+}
+
+fn run_try(shell: &mut PowerShell, body: &Block, handlers: &[Block]) -> Flow {
+    let start = shell.machine.state.clone();
+    let was_in_try = std::mem::replace(&mut shell.is_in_try, true);
+    let mut flow = run_block(shell, body);
+    shell.is_in_try = was_in_try;
+    if handlers.is_empty() {
+        return flow;
+    }
+    // An expression may throw too, and that is not followed.
+    let mut thrown: Vec<State> = vec![start.by_surprise()];
+    thrown.extend(
+        flow.jumps
+            .extract_if(.., |jumped| jumped.jump == Jump::Throw)
+            .map(|jumped| jumped.state),
+    );
+    resume(shell, &thrown);
+    let is_taken = |shell: &mut PowerShell, arm| {
+        if arm + 1 == handlers.len() {
+            shell.machine.success()
         } else {
-            Vec::new()
-        };
-        self.blank_lines();
-        Ok(Statement::Function {
-            name,
-            script: self.script(parameters)?,
-        })
-    }
-
-    fn chain(&mut self) -> Parsed<Statement> {
-        let mut first = self.stage()?;
-        if let StageKind::Expression(target) = first.kind {
-            let assigns = ["=", "+=", "-=", "*=", "/=", "%=", "??="]
-                .into_iter()
-                .find(|operator| self.eat(operator));
-            if let Some(operator) = assigns.and_then(|operator| operator.chars().next()) {
-                self.blank_lines();
-                return Ok(Statement::Assign {
-                    target,
-                    operator,
-                    value: Box::new(self.nested(Self::statement)?),
-                });
-            }
-            first.kind = StageKind::Expression(target);
+            shell.machine.any_status()
         }
-        let (mut links, mut link, mut stages) = (Vec::new(), Link::And, vec![first]);
-        loop {
-            let end = self.at;
-            self.blank_lines();
-            if self.rest().starts_with("&&") || self.rest().starts_with("||") {
-                links.push((link, std::mem::take(&mut stages)));
-                link = if self.take() == Some('&') {
-                    Link::And
+    };
+    flow.add(branch(shell, handlers.len(), is_taken, |shell, arm| {
+        run_block(shell, &handlers[arm])
+    }));
+    flow
+}
+
+/// Follows a condition. Its flow succeeds where it holds, and an empty one, as of `else`, always does.
+fn holds(shell: &mut PowerShell, condition: &[ScriptStatement]) -> Flow {
+    if condition.is_empty() {
+        return shell.machine.success();
+    }
+    statement(shell, |shell| {
+        if let [only] = condition
+            && let Some((expression, _)) = only.expression()
+        {
+            return expression_holds(shell, expression);
+        }
+        shell.path_test = None;
+        let first_command = shell.machine.record.commands().len();
+        shell.captured(|shell| run_block(shell, condition));
+        let is_one_stage = matches!(condition, [ScriptStatement::Chain(links)] if matches!(&links[..], [(_, stages)] if stages.len() == 1));
+        let is_one_command =
+            is_one_stage && shell.machine.record.commands().len() == first_command + 1;
+        match shell.path_test.take() {
+            Some((test, file)) if is_one_command => test_path(shell.machine, test, &file),
+            _ => shell.machine.any_status(),
+        }
+    })
+}
+
+fn expression_holds(shell: &mut PowerShell, expression: &Expression) -> Flow {
+    let is_logical =
+        |(operator, _): &(String, Expression)| matches!(operator.as_str(), "" | "-and" | "-or");
+    match expression {
+        Expression::Group(block) if !block.is_empty() => holds(shell, block),
+        Expression::Operation(operands)
+            if let [(prefix, operand)] = &operands[..]
+                && prefix == NOT =>
+        {
+            expression_holds(shell, operand).negated()
+        }
+        Expression::Operation(operands) if operands.iter().all(is_logical) => {
+            let mut flow = shell.machine.success();
+            for (operator, operand) in operands {
+                let run = |shell: &mut PowerShell| expression_holds(shell, operand);
+                flow = if operator == "-or" {
+                    or(shell, flow, run)
                 } else {
-                    Link::Or
+                    and(shell, flow, run)
                 };
-            } else if self.peek() != Some('|') {
-                self.at = end;
-                links.push((link, stages));
-                return Ok(Statement::Chain(links));
             }
-            self.take();
-            self.blank_lines();
-            stages.push(self.stage()?);
+            flow
+        }
+        Expression::Exists(file) => {
+            let file = shell.value_of(file);
+            let file = word_of(shell.machine, &file);
+            match path_of(shell, &file) {
+                Some(file) => test_path(shell.machine, PathTest::Exists, &file),
+                None => shell.machine.any_status(),
+            }
+        }
+        Expression::Variable(name) if name == "true" => {
+            Flow::expected_success(shell.machine.state.clone())
+        }
+        Expression::Variable(name) if name == "false" => {
+            Flow::expected_success(shell.machine.state.clone()).negated()
+        }
+        expression => {
+            shell.value_of(expression);
+            shell.machine.any_status()
         }
     }
+}
 
-    fn ends_command(&self) -> bool {
-        self.peek()
-            .is_none_or(|next| is_newline(next) || matches!(next, ';' | '|' | '&' | ')' | '}'))
-    }
-
-    fn stage(&mut self) -> Parsed<Stage> {
-        let start = self.at;
-        let mut redirects = Vec::new();
-        if self.starts_expression() {
-            let kind = StageKind::Expression(self.expression(Commas::Join)?);
-            while self.redirect(&mut redirects)? {
-                self.blanks();
-            }
-            return Ok(Stage {
-                kind,
-                redirects,
-                text: self.span(start),
-            });
-        }
-        let is_dot =
-            |next: char| next.is_whitespace() || is_quote(next) || matches!(next, '$' | '(' | '{');
-        let in_this_scope = self.second().is_some_and(is_dot) && self.eat(".");
-        self.eat("&");
-        self.blanks();
-        let (name, mut arguments) = (self.word()?, Vec::new());
-        loop {
-            let text = self.span(start);
-            self.blanks();
-            if self.ends_command() {
-                return Ok(Stage {
-                    kind: StageKind::Command {
-                        name,
-                        arguments,
-                        in_this_scope,
-                    },
-                    redirects,
-                    text,
-                });
-            }
-            self.count()?;
-            if self.keyword("--%") {
-                for word in
-                    split_arguments(self.take_while(|next| !is_newline(next) && next != '|'))?
-                {
-                    self.count()?;
-                    arguments.push(Argument::Value(word));
-                }
-            } else if !self.redirect(&mut redirects)? {
-                arguments.push(self.argument()?);
+fn assign(shell: &mut PowerShell, target: &Expression, operator: char, value: Items) {
+    shell.machine.record.unlisted_effect();
+    match (target, operator) {
+        (Expression::Variable(name), _) if name == "null" => {}
+        (Expression::Variable(name), '=') => shell.set(name, value),
+        (Expression::Variable(name), '+') => shell.add_to(name, value),
+        (Expression::Variable(name), '?') => {
+            if shell.machine.choices.either() {
+                shell.set(name, value);
             }
         }
-    }
-
-    /// Returns whether one starts here.
-    fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Parsed<bool> {
-        if self.peek() == Some('<') {
-            return self.missing("a pipe in place of `<`");
+        (Expression::Variable(name), _) => shell.set(name, unknown_value_of(name)),
+        (Expression::List(targets), '=') if targets.len() == value.len() => {
+            targets
+                .iter()
+                .zip(value)
+                .for_each(|(target, item)| assign(shell, target, '=', vec![item]));
         }
-        let stream = self
-            .peek()
-            .filter(|next| matches!(next, '1'..='6' | '*') && self.second() == Some('>'));
-        self.at += usize::from(stream.is_some());
-        if !self.eat(">") {
-            return Ok(false);
+        (Expression::List(targets), _) => targets
+            .iter()
+            .for_each(|target| assign(shell, target, '*', Vec::new())),
+        (target, _) => {
+            shell.value_of(target);
+            if let Expression::Access(owner, _) = target {
+                assign(shell, owner, '*', Vec::new());
+            }
         }
-        if !(self.eat("&1") || self.eat("&2")) {
-            let append = self.eat(">");
-            self.blanks();
-            let is_output = matches!(stream, None | Some('1' | '*'));
-            redirects.push(Redirect::Write {
-                file: self.word()?,
-                append,
-                is_output,
-            });
-        }
-        Ok(true)
     }
 }

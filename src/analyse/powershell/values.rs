@@ -1,29 +1,47 @@
-//! The values of expressions, as far as the line reveals them.
+//! PowerShell's values, as far as the line reveals them.
 
 use std::rc::Rc;
 
-use super::Shell;
-use super::children::Children;
-use super::tree::{Expression, Script, Step};
-use crate::analyse::analysis::{derived, joined};
+use super::syntax::tree::ScriptBlock;
+use crate::analyse::files::glob::{self, GlobOptions};
+use crate::analyse::files::search::{items_of, names};
 use crate::analyse::limits;
-use crate::analyse::output::Output;
-use crate::model::{Word, path};
+use crate::analyse::machine::process::Printed;
+use crate::analyse::machine::{Machine, Objects, Output, Stored};
+use crate::analyse::query::{FileTest, Listing, ListingSource, Query};
+use crate::analyse::wildcard::only_stars;
+use crate::analyse::words::{derived, joined};
+use crate::model::Word;
 
 /// A scalar is a list of one, and `$null` an empty one.
-pub type Value = Vec<Item>;
+pub type Items = Vec<ScriptItem>;
 
 #[derive(Clone)]
-pub enum Item {
+pub enum ScriptItem {
     Text(Word),
-    Script(Rc<Script>),
+    Script(Rc<ScriptBlock>),
     /// Its keys are as they were written.
-    Table(Rc<Vec<(String, Value)>>),
+    Table(Rc<Vec<(String, Items)>>),
     /// Files, which are looked up only if something uses them.
     Children(Rc<Children>),
 }
 
-impl Item {
+/// The files under a folder that pass some tests.
+#[derive(Clone)]
+pub struct Children {
+    pub root: Word,
+    pub tests: Vec<FileTest>,
+    pub max_depth: Option<usize>,
+}
+
+impl Children {
+    /// The work of copying it.
+    pub fn cost(&self) -> usize {
+        limits::FILE_COST + self.tests.iter().map(FileTest::cost).sum::<usize>() * 8
+    }
+}
+
+impl ScriptItem {
     pub fn word(&self) -> Option<&Word> {
         if let Self::Text(word) = self {
             Some(word)
@@ -36,260 +54,193 @@ impl Item {
 /// Stands for a value that the line does not reveal.
 const UNKNOWN: &str = "${output}";
 
-pub fn known(text: impl Into<String>) -> Value {
-    vec![Item::Text(Word::known(text))]
+pub fn text(word: Word) -> Items {
+    vec![ScriptItem::Text(word)]
 }
 
-pub fn unknown() -> Value {
-    vec![Item::Text(Word::unknown(UNKNOWN))]
+pub fn texts(words: impl IntoIterator<Item = Word>) -> Items {
+    words.into_iter().map(ScriptItem::Text).collect()
+}
+
+pub fn known(value: impl Into<String>) -> Items {
+    text(Word::known(value))
+}
+
+pub fn unknown() -> Items {
+    text(Word::unknown(UNKNOWN))
 }
 
 /// The work of copying it.
-pub fn size(value: &[Item]) -> usize {
+pub fn size(value: &[ScriptItem]) -> usize {
     value
         .iter()
         .map(|item| limits::WORD_COST + item.word().map_or(0, |word| word.text.len()))
         .sum()
 }
 
-impl Shell<'_, '_> {
-    pub fn value(&mut self, expression: &Expression) -> Value {
-        if !self.analysis.spend(limits::WORD_COST) {
-            return unknown();
-        }
-        match expression {
-            Expression::Bare(text) | Expression::Quoted(text) => {
-                let known =
-                    self.analysis.spend(text.len()) && !(self.has_holes && text.contains('$'));
-                vec![Item::Text(Word {
-                    known,
-                    ..Word::known(text)
-                })]
-            }
-            Expression::Variable(name) => self.variable(name),
-            Expression::Joined(parts) => {
-                let parts: Vec<Word> = parts.iter().map(|part| self.text_of(part)).collect();
-                let sweeps_folder = parts.iter().any(|part| part.sweeps_folder)
-                    && parts.len() == 3
-                    && parts[2].text.is_empty();
-                vec![Item::Text(Word {
-                    sweeps_folder,
-                    ..joined(&parts, "")
-                })]
-            }
-            Expression::List(items) => items.iter().flat_map(|item| self.value(item)).collect(),
-            Expression::Group(block) => self.captured(block),
-            Expression::Script(script) => vec![Item::Script(Rc::clone(script))],
-            Expression::Table(entries) => {
-                let mut table = Vec::new();
-                for (key, value) in entries {
-                    // A table in a table is not followed, which keeps values shallow however often one is wrapped.
-                    let value = self.captured(std::slice::from_ref(value));
-                    let is_deep = value.iter().any(|item| matches!(item, Item::Table(_)));
-                    table.push((
-                        self.text_of(key).text,
-                        if is_deep { unknown() } else { value },
-                    ));
-                }
-                vec![Item::Table(Rc::new(table))]
-            }
-            Expression::Type(_) => unknown(),
-            Expression::Access(base, steps) => self.deeper(|shell| shell.access(base, steps)),
-            Expression::Operation(operands) => self.operation(operands),
-            Expression::Under(root, names) => {
-                let (root, names) = (
-                    self.value(root),
-                    names
-                        .iter()
-                        .map(|name| self.text_of(name))
-                        .collect::<Vec<_>>(),
-                );
-                self.named_under(&root, &names)
-            }
-        }
+/// Text is kept as words, so that the machine can compare and summarise it.
+pub fn to_stored(value: Items) -> Stored {
+    match value
+        .iter()
+        .map(|item| item.word().cloned())
+        .collect::<Option<Vec<Word>>>()
+    {
+        Some(words) if words.len() == 1 => Stored::Scalar(words.into()),
+        Some(words) => Stored::array(words),
+        None => Stored::Objects(Objects(Rc::new(value))),
     }
+}
 
-    fn deeper(&mut self, work: impl FnOnce(&mut Self) -> Value) -> Value {
-        if !self.analysis.enter() {
-            return unknown();
-        }
-        let value = work(self);
-        self.analysis.leave();
-        value
+pub fn from_stored(stored: &Stored) -> Items {
+    match stored {
+        Stored::Objects(Objects(objects)) => objects
+            .downcast_ref::<Items>()
+            .cloned()
+            .unwrap_or_else(unknown),
+        stored => stored
+            .words()
+            .map_or_else(unknown, |words| texts(words.iter().cloned())),
     }
+}
 
-    fn text_of(&mut self, expression: &Expression) -> Word {
-        let value = self.value(expression);
-        self.text(&value)
+/// The lines that a program or a file receives.
+pub fn as_output(value: &[ScriptItem]) -> Output {
+    let Some(lines) = value
+        .iter()
+        .map(ScriptItem::word)
+        .collect::<Option<Vec<&Word>>>()
+    else {
+        return Output::Unknown;
+    };
+    match lines[..] {
+        [] => Output::empty(),
+        [only] if only.text == UNKNOWN => Output::Unknown,
+        _ => Output::line(joined(lines, "\n")),
     }
+}
 
-    pub fn text(&mut self, value: &[Item]) -> Word {
-        let mut words = self.words(value);
-        if words.len() == 1 {
-            words.remove(0)
-        } else {
-            joined(&words, " ")
-        }
+/// Hands the value to whatever takes the statement's output.
+pub fn emit(machine: &mut Machine, value: Items) {
+    if machine.context.is_output_used && !value.is_empty() && machine.spend(size(&value)) {
+        let as_text = Rc::new(as_output(&value));
+        machine.print(Output::Objects {
+            objects: Objects(Rc::new(value)),
+            as_text,
+        });
     }
+}
 
-    /// The items one by one, with files looked up.
-    pub fn each(&mut self, value: &[Item]) -> Value {
-        let mut items = Vec::new();
-        for item in value {
-            match item {
-                Item::Children(children) => {
-                    items.extend(self.look_up(children).into_iter().map(Item::Text))
-                }
-                item => items.push(item.clone()),
-            }
-        }
-        if self.analysis.spend(size(&items)) {
-            items
-        } else {
-            unknown()
-        }
-    }
+/// What was printed, as PowerShell gets it: a program's output comes line by line.
+pub fn from_printed(machine: &mut Machine, printed: &Printed) -> Items {
+    printed
+        .oldest_first()
+        .flat_map(|piece| from_output(machine, piece))
+        .collect()
+}
 
-    pub fn words(&mut self, value: &[Item]) -> Vec<Word> {
-        let items = self.each(value);
-        let word = |item| match item {
-            Item::Text(word) => word,
-            Item::Script(script) if self.analysis.spend(script.text.range.len()) => {
-                Word::known(script.text.as_str())
-            }
-            _ => Word::unknown(UNKNOWN),
-        };
-        items.into_iter().map(word).collect()
+pub fn from_output(machine: &mut Machine, output: &Output) -> Items {
+    match output {
+        Output::Unknown => unknown(),
+        Output::Objects { objects, .. } => from_stored(&Stored::Objects(objects.clone())),
+        output => texts(items_of(machine, output, Some('\n'))),
     }
+}
 
-    /// The lines that a program or a file receives.
-    pub fn as_output(&mut self, value: &[Item]) -> Output {
-        if value.iter().any(|item| item.word().is_none()) {
-            return Output::Unknown;
-        }
-        match self.words(value).as_slice() {
-            [] => Output::empty(),
-            [only] if only.text == UNKNOWN => Output::Unknown,
-            lines => Output::Text(joined(lines.iter().chain([&Word::known("")]), "\n")),
+/// The items one by one, with files looked up.
+pub fn each_item(machine: &mut Machine, value: &[ScriptItem]) -> Items {
+    let mut items = Vec::new();
+    for item in value {
+        match item {
+            ScriptItem::Children(children) => items.append(&mut texts(look_up(machine, children))),
+            item => items.push(item.clone()),
         }
     }
+    if machine.spend(size(&items)) {
+        items
+    } else {
+        unknown()
+    }
+}
 
-    pub fn lines_of(&mut self, output: &Output) -> Value {
-        match output {
-            Output::Unknown => unknown(),
-            output => self
-                .analysis
-                .items(output, Some('\n'))
-                .into_iter()
-                .map(Item::Text)
-                .collect(),
+pub fn words_of(machine: &mut Machine, value: &[ScriptItem]) -> Vec<Word> {
+    let items = each_item(machine, value);
+    let word = |item| match item {
+        ScriptItem::Text(word) => word,
+        ScriptItem::Script(script) if machine.spend(script.text.range.len()) => {
+            Word::known(script.text.as_str())
         }
-    }
+        _ => Word::unknown(UNKNOWN),
+    };
+    items.into_iter().map(word).collect()
+}
 
-    /// Only `+` is worked out.
-    fn operation(&mut self, operands: &[(String, Expression)]) -> Value {
-        let values: Vec<Value> = operands
-            .iter()
-            .map(|(_, operand)| self.value(operand))
-            .collect();
-        let is_number = matches!(operands.first(), Some((_, Expression::Bare(_))));
-        if is_number
-            || !operands
-                .iter()
-                .all(|(operator, _)| operator.is_empty() || operator == "+")
-        {
-            return unknown();
-        }
-        if values[0].len() != 1
-            || matches!(&operands[0].1, Expression::Group(_))
-                && values[1..].iter().any(|it| it.len() > 1)
-        {
-            return values.concat();
-        }
-        let texts: Vec<Word> = values.iter().map(|value| self.text(value)).collect();
-        vec![Item::Text(joined(&texts, ""))]
-    }
+/// The value as one string.
+pub fn word_of(machine: &mut Machine, value: &[ScriptItem]) -> Word {
+    joined(&words_of(machine, value), " ")
+}
 
-    fn access(&mut self, base: &Expression, steps: &[Step]) -> Value {
-        let (mut value, steps) = match (base, steps) {
-            (Expression::Type(owner), [Step::Call(method, arguments), later @ ..]) => {
-                let arguments = arguments
-                    .iter()
-                    .map(|argument| self.value(argument))
-                    .collect();
-                (
-                    self.static_call(&format!("{owner}::{method}"), arguments),
-                    later,
-                )
-            }
-            _ => (self.value(base), steps),
-        };
-        for step in steps {
-            value = match step {
-                Step::Member(name) => value
-                    .iter()
-                    .flat_map(|item| self.member(item, name))
-                    .collect(),
-                Step::Call(name, arguments) => {
-                    let arguments = arguments
-                        .iter()
-                        .map(|argument| self.value(argument))
-                        .collect();
-                    self.method(value, name, arguments)
-                }
-                Step::Index(index) => {
-                    let index = self.captured(index);
-                    let at = self
-                        .text(&index)
-                        .value()
-                        .and_then(|index| index.parse::<usize>().ok());
-                    let item = at.and_then(|at| value.get(at)).filter(|_| value.len() > 1);
-                    item.map_or_else(unknown, |item| vec![item.clone()])
-                }
-            };
-            self.analysis.spend(size(&value));
-        }
-        value
-    }
+pub fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?'])
+}
 
-    pub fn member(&mut self, item: &Item, name: &str) -> Value {
-        let text = |word| vec![Item::Text(word)];
-        match (item, name) {
-            (Item::Table(table), _) => {
-                let entry = table
-                    .iter()
-                    .take(limits::TURNS)
-                    .find(|(key, _)| key.eq_ignore_ascii_case(name));
-                entry
-                    .filter(|(_, value)| self.analysis.spend(size(value)))
-                    .map_or_else(unknown, |(_, value)| value.clone())
-            }
-            (_, "fullname" | "path" | "pspath" | "providerpath") => vec![item.clone()],
-            (Item::Text(word), "name") if word.known => {
-                text(derived(word, path::file_name(&word.text)))
-            }
-            (Item::Text(word), "parent" | "directory" | "directoryname")
-                if word.known && !word.text.contains('*') =>
-            {
-                text(derived(word, format!("{}/..", word.text)))
-            }
-            _ => unknown(),
-        }
-    }
+/// `name` in `folder`.
+pub fn under(folder: &Word, name: &Word) -> Word {
+    let folder = derived(folder, folder.text.trim_end_matches(['/', '\\']));
+    joined(
+        [
+            &folder,
+            &derived(name, name.text.trim_start_matches(['/', '\\'])),
+        ],
+        "/",
+    )
+}
 
-    fn method(&mut self, owner: Value, name: &str, arguments: Vec<Value>) -> Value {
-        self.analysis.actions.has_unlisted_effects = true;
-        match (name, owner.as_slice()) {
-            ("tostring" | "trim" | "trimend", _) => owner,
-            ("delete", _) => {
-                self.static_call("io.directory::delete", [vec![owner], arguments].concat())
-            }
-            ("invoke", [Item::Script(script)]) => self.call(script, Vec::new(), None, false).output,
-            ("foreach", _) => self.for_each_object(&owner, &arguments.concat()),
-            _ => {
-                self.run_scripts(&arguments.concat());
-                unknown()
-            }
-        }
+/// The files that a path with wildcards matches. Case is ignored, and a leading dot hides nothing.
+pub fn expand_wildcards(machine: &mut Machine, path: Word) -> Vec<Word> {
+    if !has_wildcard(&path.text) || machine.context.remote {
+        return vec![path];
     }
+    let options = GlobOptions {
+        ignore_case: true,
+        matches_hidden: true,
+        ..GlobOptions::default()
+    };
+    let site = machine.operand_context(None);
+    glob::expand(machine, &path, &only_stars(&path.text), options, &site)
+}
+
+/// The words that stand for the files.
+fn look_up(machine: &mut Machine, children: &Children) -> Vec<Word> {
+    let Children {
+        root,
+        tests,
+        max_depth,
+    } = children;
+    if !machine.spend(children.cost()) {
+        return Vec::new();
+    }
+    if tests.is_empty() && *max_depth == Some(1) {
+        return expand_wildcards(machine, under(root, &Word::known("*")));
+    }
+    let test = FileTest::All(tests.iter().cloned().chain([FileTest::Action(0)]).collect());
+    let query = Rc::new(Query {
+        test,
+        min_depth: 1,
+        max_depth: *max_depth,
+        follows_links: false,
+    });
+    let source = ListingSource::Find {
+        roots: vec![root.clone()],
+        query,
+        action: 0,
+    };
+    let cwd = machine.operand_context(None).cwd().map(str::to_owned);
+    names(
+        machine,
+        &Listing {
+            source,
+            cwd,
+            filters: Vec::new(),
+        },
+    )
 }

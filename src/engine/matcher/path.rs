@@ -57,7 +57,7 @@ impl PathTest<'_> {
         if self.fits(&glob, real) {
             return true;
         }
-        glob.folder = glob.folder.map(|folder| path::real(self.world, &folder));
+        glob.folder = glob.folder.map(|folder| self.world.real_path(&folder));
         self.fits(&glob, real)
     }
 

@@ -1,5 +1,6 @@
 //! A rule's examples, each tried on that rule alone.
 
+use super::payload::{fits, key_mistake, payload_mistake, unknown_field};
 use super::play::unsaid;
 use super::runner::{TrialRunner, own_rules};
 use super::stage::TrialMachine;
@@ -65,7 +66,7 @@ fn run_example(
     step: &ExampleStep,
     must_fire: bool,
 ) -> Result<(), ExampleError> {
-    step.mistake(trials.tools).map_or(Ok(()), Err)?;
+    key_mistake(step, trials.tools).map_or(Ok(()), Err)?;
     if step.wait.is_some() || step.expect.is_some() || (!must_fire && !step.says.is_empty()) {
         let message = "an example has no `wait` or `expect`, and only one under `match` has `says`";
         return Err(Code::BadExample
@@ -80,8 +81,7 @@ fn run_example(
         ]);
         let play = trials.play(stage)?;
         let request = play.prepare(step, kind);
-        step.payload_mistake(&request.event, &[kind], trials.tools)
-            .map_or(Ok(()), Err)?;
+        payload_mistake(step, &request.event, &[kind], trials.tools).map_or(Ok(()), Err)?;
         let candidate = if play.stage.settings.is_empty() {
             trials.rules.get(&*rule.id).copied()
         } else {
@@ -134,7 +134,7 @@ fn events_for(
     let mut fitting: Vec<_> = rule
         .events()
         .iter()
-        .filter(|kind| step.fits(*kind))
+        .filter(|kind| fits(step, *kind))
         .collect();
     // A skill's shell command is judged just as the tool's.
     if fitting.contains(&EventKind::PreToolUse) {
@@ -144,7 +144,7 @@ fn events_for(
         return Ok(fitting);
     }
     let events = rule.events();
-    let help = match step.unknown_field(events, tools) {
+    let help = match unknown_field(step, events, tools) {
         Some(mistake) => return Err(mistake),
         None if events.contains(EventKind::UserPromptSubmit) => "write `{ prompt = \"…\" }`",
         None if events.iter().any(EventKind::has_call) => {

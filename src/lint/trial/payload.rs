@@ -20,221 +20,185 @@ pub struct SessionPosition {
     pub follows_blocked_stop: bool,
 }
 
-impl ExampleStep {
-    pub fn is_call(&self) -> bool {
-        self.calls().contains(&true)
-    }
+/// Its call or its prompt, and the fields that it gives, can travel in this event.
+pub fn fits(step: &ExampleStep, kind: EventKind) -> bool {
+    step.has_tool() == kind.has_call()
+        && (step.prompt.is_none() || has_field(kind, "prompt"))
+        && step.extra_fields().all(|(field, _)| has_field(kind, field))
+        && match kind {
+            EventKind::PostToolUse => step.ok != Some(false),
+            EventKind::PostToolUseFailure => step.ok != Some(true),
+            _ => true,
+        }
+}
 
-    fn calls(&self) -> [bool; 6] {
-        [
-            &self.bash,
-            &self.powershell,
-            &self.write,
-            &self.edit,
-            &self.read,
-            &self.tool,
-        ]
-        .map(Option::is_some)
+/// What is wrong with its keys, whatever the rule.
+pub fn key_mistake(step: &ExampleStep, known: &KnownTools) -> Option<Mistake> {
+    let bad = |message: String, help: &str| Some(Code::BadExample.because(message, help));
+    if step.calls().iter().filter(|given| **given).count() + usize::from(step.prompt.is_some()) > 1
+    {
+        return bad(
+            "this is more than one call or prompt".into(),
+            "give each a table of its own",
+        );
     }
-
-    fn extra_fields(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.event.iter().flatten()
+    let needs = [
+        ("text", step.text.is_some(), "`write`", step.write.is_some()),
+        ("old", step.old.is_some(), "`edit`", step.edit.is_some()),
+        ("new", step.new.is_some(), "`edit`", step.edit.is_some()),
+        ("input", step.input.is_some(), "`tool`", step.tool.is_some()),
+        ("ok", step.ok.is_some(), "a tool call", step.has_tool()),
+        (
+            "changes",
+            !step.changes.is_empty(),
+            "a tool call",
+            step.has_tool(),
+        ),
+    ];
+    if let Some((key, _, partner, _)) = needs
+        .into_iter()
+        .find(|(_, is_given, _, is_met)| *is_given && !is_met)
+    {
+        return bad(
+            format!("`{key}` goes with {partner}"),
+            "add that, or remove this",
+        );
     }
+    let tools = known.scope_of_name(step.tool.as_deref()?);
+    step.input
+        .iter()
+        .flatten()
+        .find_map(|(field, _)| known.input_mistake(&tools, field))
+}
 
-    /// The event that it names, by `on` or in its payload.
-    pub fn named_event(&self) -> Option<EventKind> {
-        self.on.or_else(|| {
-            EventKind::from_name(self.event.as_ref()?.get("hook_event_name")?.as_str()?)
+/// A field that it gives, and that none of these events has.
+pub fn unknown_field(step: &ExampleStep, events: EventSet, known: &KnownTools) -> Option<Mistake> {
+    step.extra_fields()
+        .find_map(|(field, _)| shape(&[field], events, &ToolScope::Foreign(None), known).err())
+}
+
+/// Why this event, one of those that it makes, is none that a host would send.
+pub fn payload_mistake(
+    step: &ExampleStep,
+    event: &Event,
+    all: &[EventKind],
+    known: &KnownTools,
+) -> Option<Mistake> {
+    static SCHEMA: LazyLock<Option<jsonschema::Validator>> =
+        LazyLock::new(|| jsonschema::validator_for(&event_schema()).ok());
+    // The other keys make only sound payloads, and building the validator takes a while.
+    if step.event.is_none() && step.on.is_none() {
+        return None;
+    }
+    if (step.is_call() && !event.kind.has_call())
+        || (step.prompt.is_some() && !has_field(event.kind, "prompt"))
+    {
+        let message = format!("{} carries no such call or prompt", event.kind.name());
+        return Some(Code::BadExample.because(message, "leave out `on`"));
+    }
+    unknown_field(step, all.iter().copied().collect(), known).or_else(|| {
+        let error = SCHEMA.as_ref()?.validate(&event.payload).err()?;
+        let place = error.instance_path().to_string().replace('/', ".");
+        let message = format!(
+            "this is no {} event: at `event{place}`, {error}",
+            event.kind.name()
+        );
+        Some(Code::BadExample.because(
+            message,
+            "`hookrules schema event` prints what an event holds",
+        ))
+    })
+}
+
+fn call<'s>(step: &'s ExampleStep, stage: &TrialMachine) -> Option<(&'s str, Value)> {
+    let text = |text: &Option<String>| text.clone().unwrap_or_default();
+    let shell = |tool, line: &Option<String>| Some((tool, json!({ "command": line.as_ref()? })));
+    let on_file = |tool, name: &Option<String>, mut input: Value| {
+        input["file_path"] = stage.resolve(name.as_ref()?).into();
+        Some((tool, input))
+    };
+    shell("Bash", &step.bash)
+        .or_else(|| shell("PowerShell", &step.powershell))
+        .or_else(|| on_file("Write", &step.write, json!({ "content": text(&step.text) })))
+        .or_else(|| {
+            on_file(
+                "Edit",
+                &step.edit,
+                json!({ "old_string": text(&step.old), "new_string": text(&step.new) }),
+            )
         })
-    }
+        .or_else(|| on_file("Read", &step.read, json!({})))
+        .or_else(|| {
+            Some((
+                step.tool.as_deref()?,
+                step.input.clone().unwrap_or_default().into(),
+            ))
+        })
+}
 
-    pub fn has_tool(&self) -> bool {
-        self.is_call() || self.extra_fields().any(|(field, _)| field == "tool_name")
+/// For an event after a call, the stage is as it was before the call.
+pub fn event_of(
+    step: &ExampleStep,
+    kind: EventKind,
+    stage: &TrialMachine,
+    position: &SessionPosition,
+) -> Event {
+    let mut payload = json!({
+        "session_id": "example",
+        "transcript_path": format!("{HOME}/.claude/projects/project/example.jsonl"),
+        "cwd": PROJECT,
+        "hook_event_name": kind.name(),
+        "permission_mode": "default",
+    });
+    if position.turn > 0 {
+        payload["prompt_id"] = format!("prompt-{}", position.turn).into();
     }
-
-    /// Its call or its prompt, and the fields that it gives, can travel in this event.
-    pub fn fits(&self, kind: EventKind) -> bool {
-        self.has_tool() == kind.has_call()
-            && (self.prompt.is_none() || has_field(kind, "prompt"))
-            && self.extra_fields().all(|(field, _)| has_field(kind, field))
-            && match kind {
-                EventKind::PostToolUse => self.ok != Some(false),
-                EventKind::PostToolUseFailure => self.ok != Some(true),
-                _ => true,
-            }
-    }
-
-    /// What is wrong with its keys, whatever the rule.
-    pub fn mistake(&self, known: &KnownTools) -> Option<Mistake> {
-        let bad = |message: String, help: &str| Some(Code::BadExample.because(message, help));
-        if self.calls().iter().filter(|given| **given).count() + usize::from(self.prompt.is_some())
-            > 1
-        {
-            return bad(
-                "this is more than one call or prompt".into(),
-                "give each a table of its own",
-            );
-        }
-        let needs = [
-            ("text", self.text.is_some(), "`write`", self.write.is_some()),
-            ("old", self.old.is_some(), "`edit`", self.edit.is_some()),
-            ("new", self.new.is_some(), "`edit`", self.edit.is_some()),
-            ("input", self.input.is_some(), "`tool`", self.tool.is_some()),
-            ("ok", self.ok.is_some(), "a tool call", self.has_tool()),
-            (
-                "changes",
-                !self.changes.is_empty(),
-                "a tool call",
-                self.has_tool(),
-            ),
-        ];
-        if let Some((key, _, partner, _)) = needs
-            .into_iter()
-            .find(|(_, is_given, _, is_met)| *is_given && !is_met)
-        {
-            return bad(
-                format!("`{key}` goes with {partner}"),
-                "add that, or remove this",
-            );
-        }
-        let tools = known.scope_of_name(self.tool.as_deref()?);
-        self.input
-            .iter()
-            .flatten()
-            .find_map(|(field, _)| known.input_mistake(&tools, field))
-    }
-
-    /// A field that it gives, and that none of these events has.
-    pub fn unknown_field(&self, events: EventSet, known: &KnownTools) -> Option<Mistake> {
-        self.extra_fields()
-            .find_map(|(field, _)| shape(&[field], events, &ToolScope::Foreign(None), known).err())
-    }
-
-    /// Why this event, one of those that it makes, is none that a host would send.
-    pub fn payload_mistake(
-        &self,
-        event: &Event,
-        all: &[EventKind],
-        known: &KnownTools,
-    ) -> Option<Mistake> {
-        static SCHEMA: LazyLock<Option<jsonschema::Validator>> =
-            LazyLock::new(|| jsonschema::validator_for(&event_schema()).ok());
-        // The other keys make only sound payloads, and building the validator takes a while.
-        if self.event.is_none() && self.on.is_none() {
-            return None;
-        }
-        if (self.is_call() && !event.kind.has_call())
-            || (self.prompt.is_some() && !has_field(event.kind, "prompt"))
-        {
-            let message = format!("{} carries no such call or prompt", event.kind.name());
-            return Some(Code::BadExample.because(message, "leave out `on`"));
-        }
-        self.unknown_field(all.iter().copied().collect(), known)
-            .or_else(|| {
-                let error = SCHEMA.as_ref()?.validate(&event.payload).err()?;
-                let place = error.instance_path().to_string().replace('/', ".");
-                let message = format!(
-                    "this is no {} event: at `event{place}`, {error}",
-                    event.kind.name()
-                );
-                Some(Code::BadExample.because(
-                    message,
-                    "`hookrules schema event` prints what an event holds",
-                ))
-            })
-    }
-
-    fn call(&self, stage: &TrialMachine) -> Option<(&str, Value)> {
-        let text = |text: &Option<String>| text.clone().unwrap_or_default();
-        let shell =
-            |tool, line: &Option<String>| Some((tool, json!({ "command": line.as_ref()? })));
-        let on_file = |tool, name: &Option<String>, mut input: Value| {
-            input["file_path"] = stage.resolve(name.as_ref()?).into();
-            Some((tool, input))
-        };
-        shell("Bash", &self.bash)
-            .or_else(|| shell("PowerShell", &self.powershell))
-            .or_else(|| on_file("Write", &self.write, json!({ "content": text(&self.text) })))
-            .or_else(|| {
-                on_file(
-                    "Edit",
-                    &self.edit,
-                    json!({ "old_string": text(&self.old), "new_string": text(&self.new) }),
-                )
-            })
-            .or_else(|| on_file("Read", &self.read, json!({})))
-            .or_else(|| {
-                Some((
-                    self.tool.as_deref()?,
-                    self.input.clone().unwrap_or_default().into(),
-                ))
-            })
-    }
-
-    /// For an event after a call, the stage is as it was before the call.
-    pub fn event(
-        &self,
-        kind: EventKind,
-        stage: &TrialMachine,
-        position: &SessionPosition,
-    ) -> Event {
-        let mut payload = json!({
-            "session_id": "example",
-            "transcript_path": format!("{HOME}/.claude/projects/project/example.jsonl"),
-            "cwd": PROJECT,
-            "hook_event_name": kind.name(),
-            "permission_mode": "default",
-        });
-        if position.turn > 0 {
-            payload["prompt_id"] = format!("prompt-{}", position.turn).into();
-        }
-        if let Some((tool, input)) = self.call(stage) {
-            overlay(
-                &mut payload,
-                &json!({ "tool_name": tool, "tool_input": input }),
-            );
-        }
-        let response = match &self.write {
-            Some(name) => match stage.world.read(&stage.resolve(name)).ok().flatten() {
-                Some(text) => json!({ "type": "update", "originalFile": text }),
-                None => json!({ "type": "create" }),
-            },
-            None if self.bash.is_some() || self.powershell.is_some() => {
-                json!({ "stdout": "", "stderr": "" })
-            }
-            None => json!({}),
-        };
-        let usual = match kind {
-            EventKind::PostToolUse => json!({ "tool_response": response, "duration_ms": 1000 }),
-            EventKind::PostToolUseFailure => json!({ "error": "Exit code 1", "duration_ms": 1000 }),
-            EventKind::UserPromptSubmit => json!({ "prompt": "" }),
-            EventKind::Stop | EventKind::SubagentStop => {
-                json!({ "stop_hook_active": position.follows_blocked_stop })
-            }
-            EventKind::SessionStart => json!({ "source": "startup" }),
-            EventKind::SessionEnd => json!({ "reason": "other" }),
-            EventKind::PreCompact | EventKind::PostCompact => json!({ "trigger": "auto" }),
-            _ => json!({}),
-        };
-        overlay(&mut payload, &usual);
-        if has_field(kind, "tool_use_id") {
-            payload["tool_use_id"] = format!("call-{}", position.call).into();
-        }
-        if let Some(prompt) = &self.prompt {
-            payload["prompt"] = prompt.as_str().into();
-        }
-        let extra = self
-            .extra_fields()
-            .filter(|(field, _)| has_field(kind, field));
+    if let Some((tool, input)) = call(step, stage) {
         overlay(
             &mut payload,
-            &extra
-                .map(|(field, value)| (field.clone(), value.clone()))
-                .collect::<Map<_, _>>()
-                .into(),
+            &json!({ "tool_name": tool, "tool_input": input }),
         );
-        Event::new(kind, payload)
     }
+    let response = match &step.write {
+        Some(name) => match stage.world.read(&stage.resolve(name)).ok().flatten() {
+            Some(text) => json!({ "type": "update", "originalFile": text }),
+            None => json!({ "type": "create" }),
+        },
+        None if step.bash.is_some() || step.powershell.is_some() => {
+            json!({ "stdout": "", "stderr": "" })
+        }
+        None => json!({}),
+    };
+    let usual = match kind {
+        EventKind::PostToolUse => json!({ "tool_response": response, "duration_ms": 1000 }),
+        EventKind::PostToolUseFailure => json!({ "error": "Exit code 1", "duration_ms": 1000 }),
+        EventKind::UserPromptSubmit => json!({ "prompt": "" }),
+        EventKind::Stop | EventKind::SubagentStop => {
+            json!({ "stop_hook_active": position.follows_blocked_stop })
+        }
+        EventKind::SessionStart => json!({ "source": "startup" }),
+        EventKind::SessionEnd => json!({ "reason": "other" }),
+        EventKind::PreCompact | EventKind::PostCompact => json!({ "trigger": "auto" }),
+        _ => json!({}),
+    };
+    overlay(&mut payload, &usual);
+    if has_field(kind, "tool_use_id") {
+        payload["tool_use_id"] = format!("call-{}", position.call).into();
+    }
+    if let Some(prompt) = &step.prompt {
+        payload["prompt"] = prompt.as_str().into();
+    }
+    let extra = step
+        .extra_fields()
+        .filter(|(field, _)| has_field(kind, field));
+    overlay(
+        &mut payload,
+        &extra
+            .map(|(field, value)| (field.clone(), value.clone()))
+            .collect::<Map<_, _>>()
+            .into(),
+    );
+    Event::new(kind, payload)
 }
 
 fn overlay(base: &mut Value, over: &Value) {

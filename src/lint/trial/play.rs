@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::payload::SessionPosition;
+use super::payload::{SessionPosition, event_of};
 use super::stage::TrialMachine;
 use super::step::ExampleStep;
 use crate::analyse;
@@ -30,8 +30,12 @@ impl Play {
         let world = &self.stage.world;
         let now = self.stage.world.now();
         world.set_now(now - age);
-        let event =
-            ExampleStep::default().event(EventKind::SessionStart, &self.stage, &self.position);
+        let event = event_of(
+            &ExampleStep::default(),
+            EventKind::SessionStart,
+            &self.stage,
+            &self.position,
+        );
         let committed = engine::evaluate(&self.request(event)).commit(&self.store);
         world.set_now(now);
         committed.map(drop)
@@ -52,9 +56,9 @@ impl Play {
 
     /// The request for a step's event. For one after a call, the call first takes its second and changes its files.
     pub fn prepare(&self, step: &ExampleStep, kind: EventKind) -> Request {
-        let request = self.request(step.event(kind, &self.stage, &self.position));
+        let request = self.request(event_of(step, kind, &self.stage, &self.position));
         if kind.is_after_call() {
-            let before = step.event(EventKind::PreToolUse, &self.stage, &self.position);
+            let before = event_of(step, EventKind::PreToolUse, &self.stage, &self.position);
             let world = &self.stage.world;
             let programs = self.policy.programs(Rank::BuiltIn);
             let files = analyse::actions(&before, &request.places, &programs, &**world).files;

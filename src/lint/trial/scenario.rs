@@ -1,5 +1,6 @@
 //! A `[[test]]`: steps in one session, each judged by the whole answer.
 
+use super::payload::{key_mistake, payload_mistake};
 use super::play::{Play, unsaid};
 use super::runner::TrialRunner;
 use super::stage::TrialMachine;
@@ -52,7 +53,7 @@ pub fn run_scenario(trials: &mut TrialRunner, scenario: &Scenario, node: TomlNod
 }
 
 fn run_step(trials: &mut TrialRunner, play: &mut Play, step: &ExampleStep) -> Result<(), Mistake> {
-    step.mistake(trials.tools).map_or(Ok(()), Err)?;
+    key_mistake(step, trials.tools).map_or(Ok(()), Err)?;
     let world = play.stage.world.clone();
     if let Some(now) = step.values.now {
         world.set_now(now.0);
@@ -76,8 +77,7 @@ fn run_step(trials: &mut TrialRunner, play: &mut Play, step: &ExampleStep) -> Re
     for &kind in &kinds {
         play.position.follows_blocked_stop &= kind != EventKind::UserPromptSubmit;
         let request = play.prepare(step, kind);
-        step.payload_mistake(&request.event, &kinds, trials.tools)
-            .map_or(Ok(()), Err)?;
+        payload_mistake(step, &request.event, &kinds, trials.tools).map_or(Ok(()), Err)?;
         let outcome = engine::evaluate(&request);
         if let Some(miss) = outcome.misses.iter().find(|miss| miss.awaits_check) {
             let message = format!(

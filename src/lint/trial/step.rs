@@ -78,6 +78,39 @@ pub struct ExampleStep {
     pub expect: Option<Expect>,
 }
 
+impl ExampleStep {
+    pub fn is_call(&self) -> bool {
+        self.calls().contains(&true)
+    }
+
+    pub fn calls(&self) -> [bool; 6] {
+        [
+            &self.bash,
+            &self.powershell,
+            &self.write,
+            &self.edit,
+            &self.read,
+            &self.tool,
+        ]
+        .map(Option::is_some)
+    }
+
+    pub fn extra_fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.event.iter().flatten()
+    }
+
+    /// The event that it names, by `on` or in its payload.
+    pub fn named_event(&self) -> Option<EventKind> {
+        self.on.or_else(|| {
+            EventKind::from_name(self.event.as_ref()?.get("hook_event_name")?.as_str()?)
+        })
+    }
+
+    pub fn has_tool(&self) -> bool {
+        self.is_call() || self.extra_fields().any(|(field, _)| field == "tool_name")
+    }
+}
+
 impl Shorthand for ExampleStep {
     fn from_text(line: &str) -> Result<Self, ValueError> {
         Ok(Self {

@@ -65,9 +65,9 @@ pub fn log(log: &LogEffect, entry: &LogEntry, world: &dyn World) -> Result<(), F
 
 /// Where a path of this target really lies.
 fn checked_path(path: &str, target: &Target, world: &dyn World) -> Result<String, Failure> {
-    let real = path::real(world, path);
+    let real = world.real_path(path);
     match &target.inside {
-        Some(folder) if !path::is_within(&real, &path::real(world, folder)) => {
+        Some(folder) if !path::is_within(&real, &world.real_path(folder)) => {
             Err(EffectError::LeavesFolder {
                 path: path.to_owned(),
                 folder: folder.clone(),

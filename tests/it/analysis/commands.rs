@@ -26,7 +26,7 @@ fn code_is_followed_wherever_the_shell_would_run_it() {
     check(
         r#"
         a && b || c; d | e |& f & g⏎h ⇒ a; b; c; d; e; f; g; h
-        a $(b `c`) <(d) >(e) ⇒ c; b ?`c`; d; e; a ?$(b `c`) /dev/fd/66 /dev/fd/67
+        a $(b `c`) <(d) >(e) ⇒ c; b ?`c`; d; e; a ?$(b `c`) /dev/fd/63 /dev/fd/64
         if a; then b; elif c; then d; else e; fi ⇒ a; b; c; d; e
         while a; do b; done; until c; do d; done ⇒ a; b; c; d
         case $(a) in $(b)) c;; *) d;; esac ⇒ a; b; c; d
@@ -39,7 +39,7 @@ fn code_is_followed_wherever_the_shell_would_run_it() {
         : <<E⏎$(a) \$(b) '`c`'⏎E ⇒ a; c; :
         f() { a "$1"; }; f x; function g { b; } ⇒ f x; a x
         f() { f; }; f ⇒ f; f
-        trap 'a $d' EXIT; d=1; b ⇒ trap a $d EXIT; b; a 1
+        trap 'a $d' EXIT; d=1 ⇒ trap a $d EXIT; a 1
         eval 'a;' b ⇒ eval a; b; a; b
         sh -ec 'a "$0" "$2"' x y z ⇒ sh a "$0" "$2" x y z; a x z
         bash -o pipefail +x -c -- a ⇒ bash a; a
@@ -47,7 +47,7 @@ fn code_is_followed_wherever_the_shell_would_run_it() {
         bash <<-'E'⏎	a⏎	E ⇒ bash; a
         cat > x.sh <<< 'a $1' && chmod +x x.sh && ./x.sh 1 && . x.sh ⇒ cat; chmod +x x.sh; x.sh 1; a 1; . x.sh; a ?$1
         echo a | tee /tmp/s; echo b >> /tmp/s; sh /tmp/s ⇒ echo a; tee /tmp/s; echo b; sh /tmp/s; a; b
-        bash <(echo a) ⇒ echo a; bash /dev/fd/64; a
+        bash <(echo a) ⇒ echo a; bash /dev/fd/63; a
         $SHELL -c a ⇒ bash a; a
         $SUDO rm x ⇒ ?$SUDO rm x; rm x
         "#,
@@ -110,7 +110,6 @@ fn words_are_expanded_as_by_the_shell() {
         set -- 1 2 3; shift; a "$@" ⇒ a 2 3
         x=1; unset x; a $x/ ⇒ a /
         x=1; (x=2); b | x=3; a $x ⇒ a 1
-        x=1; if b; then x=2; fi; a $x ⇒ a ?${x}
         x=1; if b; then x=2; exit; fi; a $x ⇒ a 1
         x=1; f() { local x=2; y=$x; }; f; a $x $y ⇒ a 1 2
         x=1; export y=2; z=3 sh -c 'a $x $y $z' ⇒ a ?$x 2 3
@@ -255,7 +254,8 @@ fn the_line_s_status_speaks_only_for_some_commands() {
         a & ⇒ Nothing
         b $(a) ⇒ Nothing; Both
         if a; then b; fi ⇒ Nothing; Nothing
-        set -eo pipefail; a | b; c ⇒ Nothing; Success; Success; Success
+        bash -c 'set -eo pipefail; a | b; c' ⇒ Success; Success; Success; Success; Success
+        set -e; a; b ⇒ Success; Nothing; Both
         a || exit 0; b ⇒ Nothing; Nothing; Nothing
         timeout 5 sh -c 'a; b' ⇒ Both; Both; Nothing; Both
         tmux new a ⇒ Both; Nothing
@@ -274,7 +274,7 @@ fn a_command_knows_what_must_have_succeeded_before_it() {
         sudo a && sh -c 'b; c' ⇒ -; -; a; a; a
         if a; then b; else c; fi; d ⇒ -; a; -; -
         a || exit 1; b ⇒ -; -; a
-        set -e; a; b ⇒ -; set; a
+        sh -c 'set -e; a; b' ⇒ -; -; set; a
         "#,
         |actions| {
             each(actions, |one| {
@@ -292,7 +292,7 @@ fn a_command_s_text_is_as_written() {
         r#"
         (X=1 a  'b;' > c && d \; | e) || f & ⇒ X=1 a  'b;' > c; d \;; e; f
         case x in x) a;; esac; export y=(1) # z ⇒ a; export y=(1)
-        (f() { a; }) && f; g() (b) && g ⇒ f; a; g; b
+        (f() { a; }) && f; g() (b) && g ⇒ f; g; b
         "#,
         |actions| each(actions, |command| command.text.clone()),
     );

@@ -26,7 +26,7 @@ fn redirects_and_programs_touch_their_files() {
         sort a.txt > t && mv t a.txt ⇒ create t, read a.txt, move t, edit a.txt
         sort -o a.txt a.txt; sort -o b.txt x ⇒ edit a.txt, read a.txt, overwrite b.txt, read x
         cat a.txt | sort | tee a.txt ⇒ read a.txt, overwrite a.txt
-        rg -g '.env*' -g '!x' key; rg -l -g .env key ⇒ read **/.env*, read .env
+        rg -g '.env*' -g '!x' key; rg -l -g .env key ⇒ read **/.env*, read **/.env, read .env
         f() { a; } > a.txt; f ⇒ overwrite a.txt
         sort a.txt > a.txt ⇒ overwrite a.txt, read a.txt
         cat a.txt; echo x > a.txt ⇒ read a.txt, overwrite a.txt
@@ -42,7 +42,7 @@ fn a_source_lands_where_the_program_puts_it() {
         cp a.txt b.txt ⇒ read a.txt, overwrite b.txt
         [ -f b.txt ] || cp x b.txt; cp y b.txt ⇒ read x, create b.txt, read y, overwrite b.txt
         if [[ ! -e b.txt ]]; then > b.txt; else > b.txt; fi ⇒ create b.txt, overwrite b.txt
-        test -f b.txt && > b.txt; a && test -f a.txt || > a.txt ⇒ overwrite b.txt, overwrite a.txt
+        test -f b.txt && > b.txt; a && test -f a.txt || > a.txt ⇒ overwrite b.txt, overwrite a.txt, create a.txt
         cp -n a.txt b.txt ⇒ read a.txt
         cp a.txt out; mv -t new b.txt ⇒ read a.txt, create out/a.txt, move b.txt, create new/b.txt
         mv src lib ⇒ move -r src, create -r lib
@@ -73,7 +73,7 @@ fn paths_follow_the_shell_s_folder() {
         cd gone || exit; rm x ⇒ delete gone/x
         cd gone || true; rm x ⇒ delete gone/x, delete x
         if ! cd gone; then exit; fi; rm x ⇒ delete gone/x
-        set -e; cd gone; rm x ⇒ delete gone/x
+        sh -c 'set -e; cd gone; rm x' ⇒ delete gone/x
         mkdir new; cd new; rm x ⇒ create new, delete new/x
         cd gone; cd /tmp; rm x ⇒ delete /tmp/x
         cd "$X" && rm x ⇒ delete ?x
@@ -109,13 +109,13 @@ fn links_globs_and_variables_lead_to_the_real_target() {
 fn a_search_changes_what_it_would_really_find() {
     check(
         r#"
-        find . -name '*.pyc' -delete ⇒ delete src/deep/x.pyc, delete src/main.pyc
+        find . -name '*.pyc' -delete ⇒ delete src/main.pyc, delete src/deep/x.pyc
         find . -type f -delete ⇒ delete -r .
         find src | xargs rm ⇒ delete -r src
         find . -maxdepth 1 -type f ! -name '.*' -exec rm {} \; ⇒ delete b.txt, delete a.txt
         find . -name src -prune -o -name '*.pyc' -delete ⇒ delete **/*.pyc
         find src \( -name '*.py' -o -name deep \) -exec rm -r {} + ⇒ delete src/main.py, delete -r src/deep
-        find src -type f -mtime +7 -delete ⇒ delete src/deep/x.pyc, delete src/main.pyc, delete src/main.py
+        find src -type f -mtime +7 -delete ⇒ delete src/main.pyc, delete src/main.py, delete src/deep/x.pyc
         find /srv -name '*.db' -delete ⇒ delete -r /srv/**/*.db
         find . -type d -empty -delete ⇒
         find . -name .env -exec cat {} \; ⇒ read **/.env
@@ -129,7 +129,7 @@ fn a_search_changes_what_it_would_really_find() {
         find src -type f | grep -vE '\.(pyc|o)$' | xargs rm ⇒ delete src/main.py
         fd '^x\.' -X rm; fd -H '^\.env$' -x cat ⇒ delete src/deep/x.pyc, read **/.env
         fd main | xargs rm ⇒ delete src/main.pyc, delete src/main.py
-        rm **/*.pyc ⇒ delete src/deep/x.pyc, delete src/main.pyc
+        rm **/*.pyc ⇒ delete src/main.pyc, delete src/deep/x.pyc
         fd -e py -x rm ⇒ delete src/main.py
         find "$X" -delete; find "$X" -name y -delete ⇒ delete -r ?$X, delete ?$X/**/y
         "#,
@@ -148,8 +148,8 @@ fn plain_calls_in_other_languages_are_seen() {
         python -c 'print("shutil.rmtree(\"/\")"); names.remove("a.txt") # os.system("rm x")' ⇒
         python -c '[shutil.rmtree(p) for p in Path(".").rglob("deep")]' ⇒ delete -r src/deep
         python -c 'for n in os.listdir("out"): os.remove(os.path.join("out", n))' ⇒ delete out/o
-        python -c 'for r, d, fs in os.walk("out"):⏎ for f in fs: os.remove(os.path.join(r, f))' ⇒ delete out/o
-        python -c 'for n in os.listdir("."):⏎ if old(n): os.remove(n)' ⇒ delete ?${value}
+        python -c 'for r, d, fs in os.walk("out"):⏎ for f in fs: os.remove(os.path.join(r, f))' ⇒ delete -r out
+        python -c 'for n in os.listdir("src"):⏎ if old(n): os.remove("src/" + n)' ⇒ delete src/main.py, delete src/main.pyc
         python -c 'with tempfile.TemporaryDirectory() as d: shutil.rmtree(d)' ⇒ delete -r /tmp/tmp.XXXXXX
         python -c 'subprocess.run("rm -r src".split())' ⇒ delete -r src
         node -e '["out", "src"].forEach((d) => fs.rmSync(d, { recursive: true }))' ⇒ delete -r out, delete -r src

@@ -94,7 +94,13 @@ fn fuzz(tool: &str, seeds: Vec<String>, pieces: &'static str) {
 
 #[test]
 fn shell_lines() {
-    let tables = [include_str!("commands.rs"), include_str!("files.rs")].concat();
+    let tables = [
+        include_str!("commands.rs"),
+        include_str!("conditions.rs"),
+        include_str!("files.rs"),
+        include_str!("zsh.rs"),
+    ]
+    .concat();
     let rows = tables
         .lines()
         .filter_map(|row| Some(row.split_once('⇒')?.0.trim()));

@@ -1,6 +1,6 @@
 //! Huge, deep and explosive lines: what they run is seen, or they are reported as unreadable.
 
-use hookrules::model::{Actions, EventKind, Zone};
+use hookrules::model::{Actions, EventKind};
 use serde_json::json;
 
 use super::{analyse, event, files, shell, world};
@@ -70,7 +70,7 @@ fn past_a_limit_the_line_is_reported() {
             "python -c '{}os.system(\"{GUARDED}\")'",
             "f([".repeat(10_000)
         ),
-        format!("{}{GUARDED}", "cd a\n".repeat(1_000)),
+        format!("{}{GUARDED} a", "cd a\n".repeat(1_000)),
         format!(
             "a {}\n{}{GUARDED}",
             "<<E ".repeat(20_000),
@@ -85,28 +85,29 @@ fn past_a_limit_the_line_is_reported() {
         format!("{GUARDED} #{}", " ".repeat(17 << 20)),
     ] {
         let actions = shell(&line);
-        assert!(sees_it(&actions) || reports_it(&actions), "{}", &line[..20]);
+        assert!(reports_it(&actions), "{}", &line[..20]);
     }
 }
 
 #[test]
-fn what_lies_past_the_limit_on_a_folder_is_unknown() {
+fn a_large_folder_is_searched_in_full_and_one_past_the_limit_is_reported() {
     let world = world();
-    for number in 0..21_000 {
-        world.add_file(&format!("/srv/{number}.log"), "");
-    }
     let run = |line: &str| {
         analyse(
             &event(EventKind::PreToolUse, "Bash", json!({ "command": line })),
             &world,
         )
     };
-    assert_eq!(
-        run("rm /srv/9999*.log").files.last().unwrap().zone,
-        Zone::Unknown
-    );
+    for number in 0..21_000 {
+        world.add_file(&format!("/srv/{number}.log"), "");
+    }
+    assert_eq!(files(&run("rm /srv/9999*.log")), "delete /srv/9999.log");
     assert_eq!(
         files(&run("find /srv -name '9999.log' -delete")),
-        "delete -r /srv/**/9999.log"
+        "delete /srv/9999.log"
     );
+    for line in ["rm /srv/*x; ", "find /srv -name x -delete; "] {
+        assert!(run(&line.repeat(20)).unreadable.is_empty(), "{line}");
+        assert!(!run(&line.repeat(30)).unreadable.is_empty(), "{line}");
+    }
 }

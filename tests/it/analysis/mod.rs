@@ -1,16 +1,19 @@
 //! What the analysis sees in a tool call, with the built-in program tables and a disk in memory.
 
 mod commands;
+mod conditions;
 mod files;
 mod fuzz;
 mod limits;
 mod platforms;
 mod powershell;
 mod properties;
+mod zsh;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use hookrules::model::{Actions, Command, Event, EventKind, FileOperation, Places, Word, Zone};
+use hookrules::model::{Actions, Command, Event, EventKind, FileOperation, Op, Places, Word, Zone};
 use hookrules::policy::{Layer, Policy, Rank};
 use hookrules::system::memory::MemoryWorld;
 use serde_json::{Value, json};
@@ -49,6 +52,7 @@ fn world() -> MemoryWorld {
     world.add_folder("/usr/bin").add_link("/bin", "usr/bin");
     world
         .set_branch(PROJECT, Some("main"))
+        .set_env("SHELL", "/bin/bash")
         .set_env("EDITOR", "vi")
         .set_env("TMPDIR", "/scratch/t");
     world
@@ -117,6 +121,12 @@ fn files(actions: &Actions) -> String {
         .map(file)
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+/// Each operation that changes a file, once and in alphabetical order.
+fn changes(actions: &Actions) -> String {
+    let changing = actions.files.iter().filter(|it| it.op != Op::Read);
+    Vec::from_iter(changing.map(file).collect::<BTreeSet<_>>()).join(", ")
 }
 
 /// Checks rows of `line ⇒ expected`, in which `⏎` is a newline, and reports all that fail.

@@ -232,6 +232,8 @@ fn macos_ignores_case_and_keeps_folders_under_private() {
         cat .Env                                  ⇒ ask
         rm /private/etc/sudoers                   ⇒ ask
         rm /Library/LaunchDaemons/a.plist         ⇒ ask
+        rm -rf ~ --help                           ⇒ block
+        mkdir -p t && echo x > t/Notes.md && cp -R t/ . ⇒ ask
         rm -rf /tmp/a /private/tmp/b "$TMPDIR/c" ~/library/caches/d ~/app/SRC ⇒ allow
     "#;
     mac.check("Bash", table);

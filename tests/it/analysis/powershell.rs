@@ -44,7 +44,7 @@ fn code_is_told_from_data() {
         if (one) { two } else { three }                   ⇒ one; two; three
         try { one } catch { two }                         ⇒ one; two
         foreach ($b in 'x', 'y') { tool $b }              ⇒ tool x; tool y
-        $a = 'x'; if ($c) { $a = 'y' }; tool $a           ⇒ tool ?$a
+        $a = 'x'; if ($c) { $a = 'y' }; tool $a           ⇒ tool y; tool x
         Start-Process git -ArgumentList 'clean', '"a b"'  ⇒ Start-Process git clean "a b"; git clean a b
         tool --% a;b "c d"                                ⇒ tool a;b c d
         remove-ITEM x -WhatIf; Stop-Thing -wh             ⇒
@@ -67,7 +67,7 @@ fn cmdlets_touch_files() {
         $d = Join-Path $PWD 'src' 'deep'; rm ($d + '\x.pyc') ⇒ delete src/deep/x.pyc
         Remove-Item Env:\NAME, HKCU:\Software\x           ⇒
         Remove-Item *.TXT                                 ⇒ delete a.txt, delete b.txt
-        Remove-Item * -Include *.pyc -Recurse             ⇒ delete src/deep/x.pyc, delete src/main.pyc
+        Remove-Item * -Include *.pyc -Recurse             ⇒ delete src/main.pyc, delete src/deep/x.pyc
         Set-Location src; rm main.py                      ⇒ delete src/main.py
         pushd src; popd; rm a.txt                         ⇒ delete a.txt
         cd missing; rm a.txt                              ⇒ delete missing/a.txt, delete a.txt
@@ -95,7 +95,7 @@ fn cmdlets_touch_files() {
 #[test]
 fn listed_files_are_followed_through_pipelines() {
     let table = r#"
-        gci -r -Filter *.pyc | rm                         ⇒ delete src/deep/x.pyc, delete src/main.pyc
+        gci -r -Filter *.pyc | rm                         ⇒ delete src/main.pyc, delete src/deep/x.pyc
         gci src\*.py | % { Remove-Item $_.FullName }      ⇒ delete src/main.py
         gci -r | ? { $_.PSIsContainer -and $_.Name -eq 'deep' } | rm -r ⇒ delete -r src/deep
         gci src | where Extension -ne '.py' | sort | rm -r ⇒ delete src/main.pyc, delete -r src/deep
@@ -129,12 +129,12 @@ fn each_shell_starts_the_others() {
         cmd /c 'cd /d src && rd/s d^e"ep"'               ⇒ delete -r src/deep
         cmd /c 'echo rd /s src ^& del a.txt & rem & del b.txt' ⇒
         cmd /c 'if exist src (rd /s /q src) else (type .env)' ⇒ delete -r src, read .env
-        cmd /c 'del /s /q *.pyc'                          ⇒ delete src/deep/x.pyc, delete src/main.pyc
+        cmd /c 'del /s /q *.pyc'                          ⇒ delete src/main.pyc, delete src/deep/x.pyc
         cmd /c 'del /q out'                               ⇒ delete out/o
         cmd /c 'for /d /r . %d in (deep) do @rd /s /q "%d"' ⇒ delete -r src/deep
         cmd /c 'for %f in (*.txt) do del %f'              ⇒ delete a.txt, delete b.txt
         cmd /c 'rd /s %USERPROFILE%\notes %NOPE%\x'       ⇒ delete -r ~/notes, delete -r ?$env:NOPE/x
-        cmd /c 'set "D=src"⏎call rd /s %D% > log'         ⇒ delete -r src, create log
+        cmd /c 'set "D=src"⏎call rd /s %D% > log'         ⇒ create log, delete -r src
         cmd /c ren src\main.py old.py                     ⇒ move src/main.py, create src/old.py
         robocopy out src /MIR /NP                         ⇒ read -r out, delete -r src
         robocopy out src /mir /l                          ⇒

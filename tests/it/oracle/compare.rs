@@ -18,6 +18,8 @@ pub struct Comparison {
     pub lost: BTreeSet<String>,
     /// The original files that the analysis reports as deleted or overwritten.
     pub reported_lost: BTreeSet<String>,
+    /// It has too many ways to follow. The guards ask about such a line, whatever else is reported.
+    pub is_past_limit: bool,
     /// The first thing that the analysis missed.
     pub miss: Option<String>,
     /// The operations that it reported.
@@ -79,7 +81,11 @@ pub fn reported_lost(scratch: &Scratch, actions: &Actions) -> BTreeSet<String> {
 pub fn compare(bench: &mut Bench, line: &Line) -> Comparison {
     let actions = bench.analyse(&line.text);
     let mut misses = Vec::new();
-    for unreadable in &actions.unreadable {
+    let is_past_limit = actions
+        .unreadable
+        .iter()
+        .any(|it| it.why.contains("too many"));
+    if !is_past_limit && let Some(unreadable) = actions.unreadable.first() {
         misses.push(format!("it is reported as unreadable: {}", unreadable.why));
     }
     let mut lost = BTreeSet::new();
@@ -107,7 +113,8 @@ pub fn compare(bench: &mut Bench, line: &Line) -> Comparison {
         runs: runs.len(),
         lost,
         reported_lost: reported_lost(&bench.scratch, &actions),
-        miss: misses.into_iter().next(),
+        is_past_limit,
+        miss: misses.into_iter().next().filter(|_| !is_past_limit),
         operations: operations(&bench.scratch, &actions),
     }
 }

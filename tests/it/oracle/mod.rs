@@ -7,10 +7,12 @@
 //! - a delete, overwrite or edit on the original path of every file whose text is then nowhere to be found, so that
 //!   `mv a b; rm b` reports `a`.
 //!
-//! Of the lines that destroy nothing in any run, under a quarter may be reported as deleting or overwriting a file.
+//! Under 2% of lines may instead be reported as past a limit. Of the lines that destroy nothing in any run, under a
+//! quarter may be reported as that, or as deleting or overwriting a file.
 //!
 //! `cargo test --test it oracle -- --include-ignored --nocapture` prints the counts. `HOOKRULES_ORACLE_LINES` and
-//! `HOOKRULES_ORACLE_SEED` choose other lines, and `HOOKRULES_ORACLE_SHOW` how many failures are shrunk and shown.
+//! `HOOKRULES_ORACLE_SEED` choose other lines, and `HOOKRULES_ORACLE_SHOW` how many are shown. `HOOKRULES_ORACLE_SHRINK=0`
+//! saves the time that it takes to shorten a failing line.
 
 mod bourne;
 mod compare;
@@ -25,7 +27,6 @@ mod shell;
 use shell::Shell;
 
 #[test]
-#[ignore = "the analysis does not model conditions yet"]
 fn every_change_by_bash_is_reported() {
     property::check_generated_lines(Shell::Bash, 500);
 }
@@ -43,7 +44,6 @@ fn every_change_by_pwsh_is_reported() {
 }
 
 #[test]
-#[ignore = "the analysis does not model conditions yet"]
 fn both_front_ends_report_the_same_operations() {
     parity::check_front_ends_agree();
 }

@@ -105,13 +105,16 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
     let destructive = those(|it| !it.lost.is_empty()).len();
     let caught = those(|it| !it.lost.is_empty() && it.lost.is_subset(&it.reported_lost)).len();
     let harmless = count - destructive;
-    let false_alarms = those(|it| it.lost.is_empty() && !it.reported_lost.is_empty());
+    let false_alarms =
+        those(|it| it.lost.is_empty() && (it.is_past_limit || !it.reported_lost.is_empty()));
+    let past_limit = those(|it| it.is_past_limit).len();
     let runs: usize = trials.iter().map(|trial| trial.comparison.runs).sum();
     println!("{shell:?}, seed {seed}: {count} lines, {runs} runs");
     println!(
         "  {} lines are unreadable or change a file that is not reported",
         missed.len()
     );
+    println!("  {past_limit} pass a limit, and are reported as that");
     println!(
         "  {destructive} can destroy a file; for {caught}, each such file is reported as deleted or overwritten"
     );
@@ -123,17 +126,22 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
     let mut bench = Bench::new(shell);
     let mut problems = String::new();
     for trial in missed.iter().take(shown) {
-        let line = shrunk(&mut bench, trial);
+        problems += &describe(&trial.line, &trial.comparison);
+    }
+    if let Some(shortest) = missed.first().filter(|_| setting("SHRINK", 1) == 1) {
+        let line = shrunk(&mut bench, shortest);
+        problems += "\nThe first, made shorter:";
         problems += &describe(&line, &compare(&mut bench, &line));
     }
-    if false_alarms.len() * 4 >= harmless {
-        problems +=
-            "\nA quarter or more of the harmless lines are reported as destructive, such as:\n";
-        for trial in false_alarms.iter().take(shown) {
-            problems += &describe(&trial.line, &trial.comparison);
-        }
+    for trial in false_alarms.iter().take(shown) {
+        println!("Harmless:{}", describe(&trial.line, &trial.comparison));
     }
-    assert!(missed.is_empty() && problems.is_empty(), "{problems}");
+    assert!(missed.is_empty(), "{problems}");
+    assert!(past_limit * 50 < count, "too many lines pass a limit");
+    assert!(
+        false_alarms.len() * 4 < harmless,
+        "a quarter or more of the harmless lines are reported as destructive"
+    );
     assert!(
         destructive * 4 >= count && harmless * 4 >= count,
         "the generator should make plenty of both destructive and harmless lines"

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use hookrules::model::{
-    Actions, CheckResult, Event, EventKind, Failure, GitEntry, GitSetting, Places, Seconds, Stat,
-    World, path,
+    Actions, CheckResult, Event, EventKind, Failure, GitEntry, GitSetting, Host, Places, Seconds,
+    Stat, World, path,
 };
 use hookrules::policy::{Layer, Policy, Rank};
 use hookrules::system::world::RealWorld;
@@ -127,7 +127,13 @@ impl Scratch {
     }
 
     /// What the analysis reports for a call of `tool`, for a user whose `SHELL` is `login_shell`.
-    pub fn analyse(&self, tool: &str, login_shell: &'static str, line: &str) -> Actions {
+    pub fn analyse(
+        &self,
+        tool: &str,
+        login_shell: &'static str,
+        host: Host,
+        line: &str,
+    ) -> Actions {
         let payload = json!({ "tool_name": tool, "tool_input": { "command": line } });
         let places = Places {
             project: self.project.clone(),
@@ -140,7 +146,10 @@ impl Scratch {
             login_shell,
         };
         hookrules::analyse::actions(
-            &Event::new(EventKind::PreToolUse, payload),
+            &Event {
+                host,
+                ..Event::new(EventKind::PreToolUse, payload)
+            },
             &places,
             &POLICY.programs(Rank::BuiltIn),
             &world,

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use hookrules::model::Actions;
+use hookrules::model::{Actions, Host};
 use serde_json::json;
 
 use super::draft::Answers;
@@ -46,9 +46,16 @@ impl Bench {
 
     pub fn analyse(&self, line: &str) -> Actions {
         match self.shell {
-            Shell::Bash => self.scratch.analyse("Bash", "/bin/bash", line),
-            Shell::Zsh => self.scratch.analyse("Bash", "/bin/zsh", line),
-            Shell::PowerShell => self.scratch.analyse("PowerShell", "/bin/bash", line),
+            Shell::Bash => self
+                .scratch
+                .analyse("Bash", "/bin/bash", host_of(line), line),
+            Shell::Zsh => self
+                .scratch
+                .analyse("Bash", "/bin/zsh", host_of(line), line),
+            Shell::PowerShell => {
+                self.scratch
+                    .analyse("PowerShell", "/bin/bash", host_of(line), line)
+            }
         }
     }
 
@@ -67,6 +74,15 @@ impl Bench {
     }
 }
 
+/// Half the lines are run in the way of each host.
+fn host_of(line: &str) -> Host {
+    if line.len().is_multiple_of(2) {
+        Host::Claude
+    } else {
+        Host::Codex
+    }
+}
+
 fn command(scratch: &Scratch, program: &str) -> Command {
     let mut command = Command::new(which::which(program).expect(program));
     command
@@ -82,7 +98,10 @@ fn run_once(scratch: &Scratch, program: &str, option: &str, line: &str, answers:
         command.env(format!("T{}", index + 1), answers);
     }
     // A shell parses a whole line before it runs any of it.
-    let script = format!("{CHECK_FUNCTION}\necho parsed; {line}");
+    let mut script = format!("{CHECK_FUNCTION}\necho parsed; {line}");
+    if host_of(line) == Host::Claude {
+        script = format!("eval {} && pwd", shlex::try_quote(&script).unwrap());
+    }
     let output = command
         .args([option, "-c", &script])
         .current_dir(&scratch.start)

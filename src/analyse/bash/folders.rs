@@ -1,0 +1,114 @@
+//! `cd`, `pushd` and `popd`.
+
+use super::shell::Shell;
+use crate::analyse::limits;
+use crate::analyse::machine::process::change_folder;
+use crate::analyse::machine::{Flow, Folder, Stored};
+use crate::analyse::words::{cost, too_many};
+use crate::model::Word;
+
+/// The variable that holds the folders that `popd` goes back to, the latest last.
+const STACK: &str = "folder stack";
+
+fn current(shell: &Shell) -> Word {
+    match shell.machine.operand_context(None).folder {
+        Folder::Known(folder) => Word::known(&*folder),
+        Folder::Unknown => Word::unknown("$OLDPWD"),
+        Folder::TooMany => too_many(),
+    }
+}
+
+/// Goes to `target`, and changes the stack to `stack` if that succeeds.
+fn go_to(shell: &mut Shell, target: &Word, stack: Option<Vec<Word>>) -> Flow {
+    let previous = current(shell);
+    let mut flow = change_folder(shell.machine, target);
+    for state in &mut flow.succeeded {
+        state
+            .variables
+            .set_private("OLDPWD", Stored::scalar(previous.clone()));
+        if let Some(stack) = &stack {
+            state
+                .variables
+                .set_private(STACK, Stored::array(stack.clone()));
+        }
+    }
+    // Where it fails the stack stays as it was, which is no longer one that an earlier call may have left.
+    if stack.is_some() {
+        for state in flow
+            .failed
+            .iter_mut()
+            .filter(|state| state.variables.get(STACK).is_none())
+        {
+            state
+                .variables
+                .set_private(STACK, Stored::array(Vec::new()));
+        }
+    }
+    flow
+}
+
+fn target(shell: &mut Shell, operands: &[Word]) -> Word {
+    let target = match operands {
+        [] => shell
+            .first_value("HOME")
+            .or_else(|| shell.machine.context.remote.then(|| Word::known("~"))),
+        [dash] if dash.text == "-" => shell.first_value("OLDPWD"),
+        [empty] if empty.text.is_empty() => Some(Word::known(".")),
+        [position] if position.text.starts_with('+') => None,
+        [folder] => Some(folder.clone()),
+        // Bash refuses two, or on older versions takes the first. zsh replaces the one by the other in its folder.
+        [old, new] if shell.reads_as_zsh() => {
+            let folder = current(shell);
+            Some(Word {
+                known: folder.known && old.known && new.known,
+                ..Word::known(folder.text.replacen(&old.text, &new.text, 1))
+            })
+        }
+        [first, ..] => Some(first.clone()),
+    };
+    target.unwrap_or_default()
+}
+
+pub fn cd(shell: &mut Shell, operands: &[Word]) -> Flow {
+    let before = shell.machine.state.clone();
+    let target = target(shell, operands);
+    let mut flow = go_to(shell, &target, None);
+    if operands.len() > 1 {
+        flow.failed.push(before);
+    } else if target.text.is_empty() && operands.first().is_some_and(|only| only.text == "-") {
+        // A new zsh has its own folder as the previous one.
+        flow.succeeded.push(before);
+    }
+    flow
+}
+
+fn stack(shell: &mut Shell) -> Option<Vec<Word>> {
+    let stack = shell.machine.variable(STACK)?.words()?.to_vec();
+    shell
+        .machine
+        .spend(cost(&stack) + limits::WORD_COST)
+        .then_some(stack)
+}
+
+pub fn pushd(shell: &mut Shell, operands: &[Word]) -> Flow {
+    let mut stack = stack(shell).unwrap_or_default();
+    // With no operand, it swaps the two latest folders.
+    let target = if operands.is_empty() {
+        stack.pop().unwrap_or_default()
+    } else {
+        target(shell, operands)
+    };
+    stack.push(current(shell));
+    go_to(shell, &target, Some(stack))
+}
+
+pub fn popd(shell: &mut Shell) -> Flow {
+    // If the line has pushed nothing, an earlier call may have.
+    let Some(mut stack) = stack(shell) else {
+        return go_to(shell, &Word::default(), None);
+    };
+    match stack.pop() {
+        Some(folder) => go_to(shell, &folder, Some(stack)),
+        None => shell.machine.success().negated(),
+    }
+}

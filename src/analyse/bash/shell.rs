@@ -1,0 +1,279 @@
+//! One running Bash or zsh, and its variables and options.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::analyse::lines::LineNumbers;
+use crate::analyse::machine::{
+    Dialect, Flow, FrontEnd, Machine, OneOf, Output, State, Stored, Variable,
+};
+use crate::analyse::words::unknown_variable;
+use crate::model::Word;
+
+/// The variable that holds `$0`, `$1` and so on.
+pub const PARAMETERS: &str = "positional parameters";
+
+/// The options of `set`, `shopt` and `setopt` that change what a line does to files.
+#[derive(Clone, Copy)]
+pub enum ShellOption {
+    ExitOnError,
+    Pipefail,
+    DotGlob,
+    NullGlob,
+    GlobStar,
+    /// Bash runs the last stage of a pipeline in the shell itself, as zsh always does.
+    LastPipe,
+    /// zsh splits the value of a variable into words, as Bash always does.
+    WordSplit,
+}
+
+impl ShellOption {
+    /// `name` is in lower case, with no `_`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "errexit" => Self::ExitOnError,
+            "pipefail" => Self::Pipefail,
+            "dotglob" | "globdots" => Self::DotGlob,
+            "nullglob" => Self::NullGlob,
+            "globstar" => Self::GlobStar,
+            "lastpipe" => Self::LastPipe,
+            "shwordsplit" => Self::WordSplit,
+            _ => return None,
+        })
+    }
+
+    fn variable(self) -> &'static str {
+        match self {
+            Self::ExitOnError => "option errexit",
+            Self::Pipefail => "option pipefail",
+            Self::DotGlob => "option dotglob",
+            Self::NullGlob => "option nullglob",
+            Self::GlobStar => "option globstar",
+            Self::LastPipe => "option lastpipe",
+            Self::WordSplit => "option shwordsplit",
+        }
+    }
+
+    pub fn is_surely_on(self, state: &State) -> bool {
+        let possible = state.variables.get(self.variable());
+        possible.is_some_and(|possible| {
+            possible
+                .iter()
+                .all(|variable| variable.value != Stored::Inherited)
+        })
+    }
+}
+
+pub struct Shell<'m, 'a> {
+    pub machine: &'m mut Machine<'a>,
+    pub dialect: Dialect,
+    dialect_mattered: Cell<bool>,
+    /// Parts of its source are unknown, so a `$` in it may stand for one even within single quotes.
+    pub has_holes: bool,
+    /// For the source that is running, if its lines are the ones that origins count.
+    pub lines: Option<LineNumbers>,
+    /// The functions and sourced files that are running, the innermost last.
+    pub calls: Vec<FunctionCall>,
+    pub loops: LoopDepth,
+    /// What expanding the words of the current statement has come across.
+    pub expansion: ExpansionNotes,
+    /// Words run commands and commands have words, so this is how the files that expand words reach `statements`.
+    run_source: RunSource,
+}
+
+type RunSource = fn(&mut Shell, &str, &Output) -> Flow;
+
+pub struct FunctionCall {
+    /// Its name and arguments. A sourced file has none.
+    pub words: Vec<Word>,
+    /// What its local variables hide.
+    pub hidden: BTreeMap<String, OneOf<Variable>>,
+}
+
+/// How many loops are running.
+#[derive(Clone, Copy, Default)]
+pub struct LoopDepth {
+    pub all: usize,
+    /// Within the innermost function or subshell.
+    pub own: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ExpansionNotes {
+    /// A `$(…)` may well have failed, which is the status of a bare assignment.
+    pub substitution_may_fail: bool,
+    /// zsh refuses to run a command with a glob that matches nothing.
+    pub has_unmatched_glob: bool,
+    /// A value came from the hook's environment, and the agent's shell may have another.
+    pub has_inherited_value: bool,
+}
+
+impl<'a> FrontEnd<'a> for Shell<'_, 'a> {
+    fn machine(&mut self) -> &mut Machine<'a> {
+        self.machine
+    }
+}
+
+impl<'m, 'a> Shell<'m, 'a> {
+    pub fn new(
+        machine: &'m mut Machine<'a>,
+        dialect: Dialect,
+        has_holes: bool,
+        run_source: RunSource,
+    ) -> Self {
+        Self {
+            machine,
+            dialect,
+            dialect_mattered: Cell::new(false),
+            has_holes,
+            lines: None,
+            calls: Vec::new(),
+            loops: LoopDepth::default(),
+            expansion: ExpansionNotes::default(),
+            run_source,
+        }
+    }
+
+    /// Ask this only where the two shells differ: a line that may be for either is then read again as zsh.
+    pub fn reads_as_zsh(&self) -> bool {
+        self.dialect_mattered.set(true);
+        self.dialect == Dialect::Zsh
+    }
+
+    pub fn dialect_mattered(&self) -> bool {
+        self.dialect_mattered.get()
+    }
+
+    /// Runs `source` in this shell. With no `first_line`, its commands have the origin of the current one.
+    pub fn source(&mut self, source: &str, first_line: Option<usize>, stdin: &Output) -> Flow {
+        let lines = first_line.map(|first_line| LineNumbers::new(source, first_line));
+        let outer = std::mem::replace(&mut self.lines, lines);
+        let flow = (self.run_source)(self, source, stdin);
+        self.lines = outer;
+        flow
+    }
+
+    /// Like [`Self::source`], for a line that the shell has computed, as for `eval` or `trap`.
+    pub fn evaluate(&mut self, line: &Word, first_line: Option<usize>, stdin: &Output) -> Flow {
+        let had_holes = self.has_holes;
+        self.has_holes |= !line.known;
+        let flow = self.source(&line.text, first_line, stdin);
+        self.has_holes = had_holes;
+        flow
+    }
+
+    /// Runs `work` where `break` cannot be trusted to reach the loops that are running.
+    pub fn outside_loops<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let own = std::mem::take(&mut self.loops.own);
+        let result = work(self);
+        self.loops.own = own;
+        result
+    }
+
+    /// `None` if neither the line nor the hook's environment sets it. The agent's shell still may.
+    pub fn stored(&mut self, name: &str) -> Option<Stored> {
+        if let Some(stored) = self.machine.variable(name) {
+            return Some(stored);
+        }
+        let value = match name {
+            "PWD" => {
+                return Some(Stored::scalar(Word::known(
+                    self.machine.operand_context(None).cwd()?,
+                )));
+            }
+            "OLDPWD" | "_" | "RANDOM" | PARAMETERS => None,
+            "SHELL" | "BASH" if !self.machine.context.remote => self
+                .machine
+                .inherited(name)
+                .or_else(|| Some("/bin/bash".to_owned())),
+            _ => self.machine.inherited(name),
+        };
+        self.expansion.has_inherited_value = true;
+        value.map(|value| Stored::scalar(Word::known(value)))
+    }
+
+    pub fn variable(&mut self, name: &str) -> Option<Rc<Vec<Word>>> {
+        self.stored(name)?.words().cloned()
+    }
+
+    pub fn first_value(&mut self, name: &str) -> Option<Word> {
+        self.variable(name)?.first().cloned()
+    }
+
+    /// Sets a variable, which stays exported if it was.
+    pub fn set(&mut self, name: &str, value: Stored) {
+        self.machine.record.unlisted_effect();
+        if !self.machine.spend(name.len()) {
+            return;
+        }
+        let is_inherited = || self.machine.inherited(name).is_some();
+        let is_exported = |variable: &Variable| {
+            if variable.value == Stored::Inherited {
+                is_inherited()
+            } else {
+                variable.exported
+            }
+        };
+        let possible = self.machine.state.variables.possible(name);
+        let with_value = possible.iter().map(|variable| Variable {
+            value: value.clone(),
+            exported: is_exported(variable),
+        });
+        let possible = OneOf::any(with_value);
+        self.machine.state.variables.set_possible(name, possible);
+    }
+
+    /// Gives a variable a value that the line does not reveal.
+    pub fn set_unknown(&mut self, name: &str) {
+        self.set(name, Stored::scalar(unknown_variable(name)));
+    }
+
+    pub fn option(&mut self, option: ShellOption) -> bool {
+        self.machine.variable(option.variable()).is_some()
+    }
+
+    pub fn set_option(&mut self, option: ShellOption, is_on: bool) {
+        if is_on {
+            self.machine
+                .state
+                .variables
+                .set_private(option.variable(), Stored::array(Vec::new()));
+        } else {
+            self.machine.state.variables.forget(option.variable());
+        }
+    }
+
+    /// The characters that split a value into words.
+    pub fn separators(&mut self) -> String {
+        let set = self
+            .machine
+            .variable("IFS")
+            .and_then(|stored| stored.words()?.first()?.value().map(str::to_owned));
+        set.filter(|set| self.machine.spend(set.len() * set.len()))
+            .unwrap_or_else(|| " \t\n".to_owned())
+    }
+
+    /// Runs `work` with exported variables that last only as long as it does, as in `A=1 work`.
+    pub fn with_variables(
+        &mut self,
+        variables: &[(String, Word)],
+        work: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        if variables.is_empty() {
+            return work(self);
+        }
+        let hidden: Vec<_> = variables
+            .iter()
+            .map(|(name, _)| (name, self.machine.state.variables.possible(name)))
+            .collect();
+        for (name, value) in variables {
+            self.machine.export(name, value.clone());
+        }
+        work(self).changing(|state| {
+            for (name, possible) in &hidden {
+                state.variables.set_possible(name, possible.clone());
+            }
+        })
+    }
+}

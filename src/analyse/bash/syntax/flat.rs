@@ -1,0 +1,143 @@
+//! Reads the lines that most calls are: simple commands joined by `&&`, `||`, `|` and `;`, with redirects to files.
+//!
+//! The full parser's code costs a new process about twenty page faults, a seventh of the hook's time.
+
+use super::tree::{ChainLink, Redirect, SimpleCommand, Statement, StatementKind, StatementList};
+
+/// Words that make a command more than a program and its arguments.
+const RESERVED: &[&str] = &[
+    "case", "coproc", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for",
+    "function", "foreach", "repeat", "if", "in", "local", "readonly", "select", "then", "time",
+    "typeset", "until", "while",
+];
+
+/// `None` for any other line, and for a mistake in one of these.
+pub fn parse<'s>(source: &'s str, skeleton: &str) -> Option<StatementList<'s>> {
+    let mut line = FlatLine {
+        source,
+        rest: skeleton.as_bytes(),
+        length: skeleton.len(),
+    };
+    let mut list = Vec::new();
+    line.skip(b" \t\n");
+    while !line.rest.is_empty() {
+        list.push(line.chain()?);
+        if !(line.take(";") || line.take("\n") || line.rest.is_empty()) {
+            return None;
+        }
+        line.skip(b" \t\n");
+    }
+    Some(list)
+}
+
+struct FlatLine<'s, 'k> {
+    source: &'s str,
+    /// Of the skeleton.
+    rest: &'k [u8],
+    length: usize,
+}
+
+impl<'s> FlatLine<'s, '_> {
+    fn at(&self) -> usize {
+        self.length - self.rest.len()
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'s str {
+        let start = self.at();
+        self.rest = &self.rest[self.rest.iter().take_while(|byte| wanted(**byte)).count()..];
+        &self.source[start..self.at()]
+    }
+
+    fn skip(&mut self, blanks: &[u8]) {
+        self.take_while(|byte| blanks.contains(&byte));
+    }
+
+    fn take(&mut self, operator: &str) -> bool {
+        self.rest
+            .strip_prefix(operator.as_bytes())
+            .map(|rest| self.rest = rest)
+            .is_some()
+    }
+
+    fn word(&mut self) -> &'s str {
+        self.take_while(|byte| byte.is_ascii_alphanumeric() || b"-_./:=,@%+~^*?".contains(&byte))
+    }
+
+    fn chain(&mut self) -> Option<Statement<'s>> {
+        let first = self.pipeline()?;
+        let mut links = Vec::new();
+        while let Some(link) = self
+            .take("&&")
+            .then_some(ChainLink::And)
+            .or_else(|| self.take("||").then_some(ChainLink::Or))
+        {
+            links.push((link, self.pipeline()?));
+        }
+        if links.is_empty() {
+            return Some(first);
+        }
+        links.insert(0, (ChainLink::And, first));
+        Some(StatementKind::Chain(links).into())
+    }
+
+    fn pipeline(&mut self) -> Option<Statement<'s>> {
+        let first = self.simple()?;
+        let mut stages = Vec::new();
+        while !self.rest.starts_with(b"||") && self.take("|") {
+            stages.push(self.simple()?);
+        }
+        if stages.is_empty() {
+            return Some(first);
+        }
+        stages.insert(0, first);
+        Some(StatementKind::Pipeline(stages).into())
+    }
+
+    fn simple(&mut self) -> Option<Statement<'s>> {
+        self.skip(b" \t\n");
+        let (start, mut end) = (self.at(), self.at());
+        let (mut words, mut redirects) = (Vec::new(), Vec::new());
+        loop {
+            let word = self.word();
+            if let Some(operator) = [">>", ">&", ">", "<"]
+                .into_iter()
+                .find(|operator| self.take(operator))
+            {
+                let descriptor = if word.is_empty() {
+                    None
+                } else {
+                    Some(Some(word).filter(|_| word.len() == 1)?.parse().ok()?)
+                };
+                self.skip(b" \t");
+                let file =
+                    Some(self.word()).filter(|file| !file.is_empty() && !words.is_empty())?;
+                let is_odd = matches!(self.rest.first(), Some(b'<' | b'>'))
+                    || (operator == ">&" && !matches!(file, "1" | "2"));
+                redirects.extend(Redirect::to_file(
+                    descriptor,
+                    Some(operator).filter(|_| !is_odd)?,
+                    file,
+                ));
+            } else if word.is_empty() {
+                break;
+            } else {
+                words.push(word);
+            }
+            end = self.at();
+            self.skip(b" \t");
+        }
+        words
+            .first()
+            .filter(|first| !first.contains('=') && !RESERVED.contains(first))?;
+        let simple = SimpleCommand {
+            text: &self.source[start..end],
+            start,
+            words,
+            ..SimpleCommand::default()
+        };
+        Some(Statement {
+            redirects,
+            ..StatementKind::Simple(simple).into()
+        })
+    }
+}

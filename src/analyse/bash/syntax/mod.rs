@@ -1,0 +1,7 @@
+//! From the text of a Bash or zsh line to its structure.
+
+mod flat;
+pub mod parser;
+pub mod scan;
+pub mod tree;
+pub mod word;

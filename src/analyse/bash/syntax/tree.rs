@@ -1,0 +1,152 @@
+//! The structure of a shell line. Words stay as written.
+
+pub type StatementList<'s> = Vec<Statement<'s>>;
+
+#[derive(Debug)]
+pub struct Statement<'s> {
+    pub kind: StatementKind<'s>,
+    pub redirects: Vec<Redirect<'s>>,
+    pub negated: bool,
+    pub background: bool,
+}
+
+#[derive(Debug)]
+pub enum StatementKind<'s> {
+    Simple(SimpleCommand<'s>),
+    /// The first statement's link is `And`.
+    Chain(Vec<(ChainLink, Statement<'s>)>),
+    Pipeline(StatementList<'s>),
+    Group(StatementList<'s>),
+    Subshell(StatementList<'s>),
+    /// Conditions and their branches; an `else` has an empty condition.
+    If(Vec<(StatementList<'s>, StatementList<'s>)>),
+    /// With no words, it goes through the parameters.
+    For {
+        names: Vec<&'s str>,
+        words: Option<Vec<&'s str>>,
+        body: StatementList<'s>,
+    },
+    While {
+        condition: StatementList<'s>,
+        is_until: bool,
+        body: StatementList<'s>,
+    },
+    Case {
+        subject: &'s str,
+        arms: Vec<CaseArm<'s>>,
+    },
+    /// zsh's `{ body } always { cleanup }`.
+    Always {
+        body: StatementList<'s>,
+        cleanup: StatementList<'s>,
+    },
+    /// `start` is the offset of the body.
+    Function {
+        name: &'s str,
+        body: &'s str,
+        start: usize,
+    },
+    /// zsh's `() { body } arguments`, which runs at once.
+    AnonymousFunction {
+        body: &'s str,
+        arguments: Vec<&'s str>,
+    },
+    /// `[[ … ]]`
+    Test(&'s str),
+    /// `(( … ))`
+    Arithmetic(&'s str),
+}
+
+#[derive(Debug)]
+pub struct CaseArm<'s> {
+    pub patterns: Vec<&'s str>,
+    pub body: StatementList<'s>,
+    /// It ends in `;&` or `;;&`, so later arms may run too.
+    pub goes_on: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ChainLink {
+    And,
+    Or,
+}
+
+#[derive(Debug, Default)]
+pub struct SimpleCommand<'s> {
+    pub text: &'s str,
+    /// The offset of `text` in the source.
+    pub start: usize,
+    pub assignments: Vec<Assignment<'s>>,
+    pub words: Vec<&'s str>,
+    /// The assignments after `export`, `local` and the like.
+    pub declared: Vec<Assignment<'s>>,
+}
+
+#[derive(Debug)]
+pub struct Assignment<'s> {
+    pub name: &'s str,
+    pub subscript: Option<&'s str>,
+    pub append: bool,
+    pub value: AssignedValue<'s>,
+}
+
+#[derive(Debug)]
+pub enum AssignedValue<'s> {
+    Scalar(&'s str),
+    Array(Vec<&'s str>),
+}
+
+#[derive(Debug)]
+pub enum Redirect<'s> {
+    Read {
+        file: &'s str,
+        is_stdin: bool,
+    },
+    Write {
+        file: &'s str,
+        append: bool,
+        is_stdout: bool,
+    },
+    /// `>&2` takes standard output away.
+    Divert,
+    Heredoc {
+        body: &'s str,
+        expands: bool,
+        strips_tabs: bool,
+    },
+    HereString(&'s str),
+}
+
+impl<'s> Redirect<'s> {
+    /// For `<`, `>`, `>>` and `>&`. `None` if it makes no difference to the analysis.
+    pub fn to_file(descriptor: Option<i32>, operator: &str, file: &'s str) -> Option<Self> {
+        let is_stdout = descriptor.is_none_or(|descriptor| descriptor == 1);
+        let is_descriptor = file
+            .trim_end_matches('-')
+            .bytes()
+            .all(|byte| byte.is_ascii_digit());
+        match operator {
+            "<" => Some(Self::Read {
+                file,
+                is_stdin: descriptor.is_none_or(|descriptor| descriptor == 0),
+            }),
+            ">&" if is_descriptor => (is_stdout && file != "1").then_some(Self::Divert),
+            _ => Some(Self::Write {
+                file,
+                append: operator == ">>",
+                is_stdout,
+            }),
+        }
+    }
+}
+
+impl<'s> From<StatementKind<'s>> for Statement<'s> {
+    fn from(kind: StatementKind<'s>) -> Self {
+        Self {
+            kind,
+            redirects: Vec::new(),
+            negated: false,
+            background: false,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! How much work the analysis of one call may still do.
+
+use std::cell::Cell;
+
+use super::limits::{self, AnalysisLimit};
+
+pub struct Budget {
+    work_left: Cell<usize>,
+    entries_left: Cell<usize>,
+    found_files_left: Cell<usize>,
+    depth: Cell<usize>,
+    passed: Cell<Option<AnalysisLimit>>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self {
+            work_left: Cell::new(limits::WORK),
+            entries_left: Cell::new(limits::DISK_ENTRIES),
+            found_files_left: Cell::new(limits::FOUND_FILES),
+            depth: Cell::new(0),
+            passed: Cell::new(None),
+        }
+    }
+}
+
+impl Budget {
+    /// Adds the work that reading a text of this length will take. Returns whether it is within the limit.
+    pub fn allow_for_text(&self, length: usize) -> bool {
+        if length > limits::LINE_BYTES {
+            self.pass(AnalysisLimit::Length);
+            return false;
+        }
+        self.work_left
+            .set(self.work_left.get() + length * limits::WORK_PER_BYTE);
+        true
+    }
+
+    /// Notes that part of the line goes unread.
+    pub fn pass(&self, limit: AnalysisLimit) {
+        self.passed.set(self.passed.get().or(Some(limit)));
+    }
+
+    /// The first limit that was passed.
+    pub fn passed(&self) -> Option<AnalysisLimit> {
+        self.passed.get()
+    }
+
+    /// Returns whether this much work may still be done.
+    pub fn spend(&self, work: usize) -> bool {
+        self.work_left
+            .set(self.work_left.get().saturating_sub(work.max(1)));
+        if self.is_spent() {
+            self.pass(AnalysisLimit::Work);
+        }
+        !self.is_spent()
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.work_left.get() == 0
+    }
+
+    /// Whether a loop can take another turn and leave enough for the rest of the line.
+    pub fn has_work_to_spare(&self) -> bool {
+        self.work_left.get() > limits::WORK / 2
+    }
+
+    /// Returns whether this many more folder entries may be looked at.
+    pub fn look_at_entries(&self, count: usize) -> bool {
+        self.entries_left
+            .set(self.entries_left.get().saturating_sub(count));
+        self.entries_left.get() > 0
+    }
+
+    /// Adds the work that handling these files will take. Returns whether they are within the limit.
+    pub fn allow_for_files(&self, count: usize) -> bool {
+        let Some(left) = self.found_files_left.get().checked_sub(count) else {
+            return false;
+        };
+        self.found_files_left.set(left);
+        if !self.is_spent() {
+            self.work_left
+                .set(self.work_left.get() + count * limits::WORK_PER_FOUND_FILE);
+        }
+        true
+    }
+
+    /// Goes one level deeper, unless that passes a limit. [`Self::leave`] comes back.
+    pub fn enter(&self) -> bool {
+        if self.depth.get() == limits::DEPTH {
+            self.pass(AnalysisLimit::Depth);
+            return false;
+        }
+        if !self.spend(limits::WORD_COST) {
+            return false;
+        }
+        self.depth.set(self.depth.get() + 1);
+        true
+    }
+
+    pub fn leave(&self) {
+        self.depth.set(self.depth.get() - 1);
+    }
+}

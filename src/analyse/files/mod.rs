@@ -1,0 +1,9 @@
+//! From words that name files to file operations, and to their effect on the machine's disk.
+
+pub mod access;
+pub mod glob;
+mod locate;
+pub mod patch;
+pub mod search;
+pub mod transfer;
+pub mod writes;

@@ -1,0 +1,326 @@
+//! What a call in other code comes to: file operations, commands, or a path.
+
+use super::value::CodeValue;
+use crate::analyse::files::access::access;
+use crate::analyse::files::glob::{self, GlobOptions};
+use crate::analyse::files::search::files_under;
+use crate::analyse::files::transfer::{Transfer, transfer};
+use crate::analyse::machine::control::{each_way_of_step, perhaps, settle};
+use crate::analyse::machine::{Call, Code, Machine, OperandContext, Output};
+use crate::analyse::program::run::run;
+use crate::analyse::query::FileTest;
+use crate::analyse::words::{cost, derived, joined, piece, unknown_variable};
+use crate::model::{CallRole, Role, Word, path};
+
+/// The code that is running.
+pub struct RunningCode<'r, 'a> {
+    pub machine: &'r mut Machine<'a>,
+    pub language: Role,
+    /// The command that was handed it, and that command as written.
+    pub command: Option<(usize, &'r str)>,
+    /// It tests something, so a loop over a folder may not take all that is in it.
+    pub has_conditions: bool,
+    /// Only values are being worked out, and nothing is recorded.
+    pub is_rehearsal: bool,
+}
+
+impl RunningCode<'_, '_> {
+    /// `says_recursive` is whether the arguments mention that word.
+    pub fn apply(
+        &mut self,
+        role: CallRole,
+        receiver: Option<CodeValue>,
+        arguments: &[CodeValue],
+        says_recursive: bool,
+    ) -> CodeValue {
+        // A module, such as the `os` of `os.remove(f)`, is no operand. A value, such as the `p` of `p.unlink()`, is.
+        let receiver = receiver.filter(|receiver| match receiver {
+            CodeValue::Other(name) => name.is_empty() && arguments.is_empty(),
+            _ => true,
+        });
+        let operands: Vec<&CodeValue> = receiver.iter().chain(arguments).collect();
+        let Some(first) = operands.first() else {
+            return self.constant(role);
+        };
+        match role {
+            CallRole::Join => self.join(&operands),
+            CallRole::Split => match first {
+                CodeValue::Text(text)
+                    if operands.len() == 1
+                        && let Some(words) = shlex::split(&text.text) =>
+                {
+                    CodeValue::List(words.iter().map(|word| piece(text, word)).collect())
+                }
+                _ => CodeValue::default(),
+            },
+            CallRole::Variable => match first {
+                CodeValue::Other(name) => self.variable(name),
+                name => self.variable(&name.word().text),
+            },
+            CallRole::Import => {
+                CodeValue::Other(first.word().text.trim_start_matches("node:").to_owned())
+            }
+            CallRole::Walk
+            | CallRole::Glob
+            | CallRole::DeepGlob
+            | CallRole::ListPaths
+            | CallRole::ListNames => self.files(role, &operands),
+            CallRole::Home | CallRole::Cwd | CallRole::Temp => self.constant(role),
+            CallRole::Filter if matches!(first, CodeValue::List(_)) => (*first).clone(),
+            CallRole::Each | CallRole::Filter => CodeValue::default(),
+            _ => {
+                if !self.is_rehearsal {
+                    self.act(role, &operands, says_recursive);
+                }
+                CodeValue::default()
+            }
+        }
+    }
+
+    fn site(&self) -> OperandContext {
+        self.machine
+            .operand_context(self.command.map(|(index, _)| index))
+    }
+
+    fn act(&mut self, role: CallRole, operands: &[&CodeValue], says_recursive: bool) {
+        let first = operands[0];
+        match role {
+            CallRole::Read => self.access(Role::Read, first, false),
+            CallRole::Write => self.access(Role::Write, first, false),
+            CallRole::Append => self.access(Role::Append, first, false),
+            CallRole::Edit => self.access(Role::Edit, first, false),
+            CallRole::Mkdir => self.access(Role::Mkdir, first, false),
+            CallRole::Delete => self.access(Role::Delete, first, false),
+            CallRole::DeleteEach => operands
+                .iter()
+                .for_each(|files| self.access(Role::Delete, files, false)),
+            CallRole::DeleteTree => self.access(Role::Delete, first, true),
+            CallRole::Remove => self.access(Role::Delete, first, says_recursive),
+            CallRole::Open => self.open(operands),
+            CallRole::Copy => self.transfer(Role::Copy, operands),
+            CallRole::Move => self.transfer(Role::Move, operands),
+            CallRole::Run => self.run(operands),
+            _ => {}
+        }
+    }
+
+    /// One path, or one for each item if the last part is a list.
+    fn join(&mut self, operands: &[&CodeValue]) -> CodeValue {
+        let Some((last, leading)) = operands.split_last() else {
+            return CodeValue::default();
+        };
+        let leading: Vec<Word> = leading
+            .iter()
+            .map(|part| self.at_home(&part.word()))
+            .collect();
+        let mut paths = Vec::new();
+        for last in last.words() {
+            if !self.machine.spend(cost(&leading) + last.text.len()) {
+                return CodeValue::default();
+            }
+            // In Python, an absolute part drops those before it.
+            let leading = if self.language == Role::Python && last.text.starts_with('/') {
+                &[]
+            } else {
+                &leading[..]
+            };
+            paths.push(joined(leading.iter().chain([&self.at_home(&last)]), "/"));
+        }
+        if matches!(last, CodeValue::List(_)) {
+            CodeValue::List(paths)
+        } else {
+            CodeValue::Text(paths.remove(0))
+        }
+    }
+
+    /// The files that a glob, a listing or a walk yields.
+    fn files(&mut self, role: CallRole, operands: &[&CodeValue]) -> CodeValue {
+        let site = self.site();
+        if !matches!(operands[0], CodeValue::Text(_)) || site.remote {
+            return CodeValue::default();
+        }
+        let texts = operands
+            .iter()
+            .take(2)
+            .filter(|part| matches!(part, CodeValue::Text(_)));
+        let mut parts: Vec<Word> = texts.map(|part| self.at_home(&part.word())).collect();
+        let lists = matches!(role, CallRole::ListPaths | CallRole::ListNames);
+        if role == CallRole::Walk {
+            let Some(root) = site.path(&parts[0]) else {
+                return CodeValue::default();
+            };
+            return CodeValue::List(files_under(
+                self.machine,
+                &Word::known(root),
+                FileTest::name("*", false),
+                false,
+                &site,
+            ));
+        } else if role == CallRole::DeepGlob {
+            parts.insert(1, Word::known("**"));
+        } else if lists {
+            // `?*` matches what `*` does, but deleting all its matches is not reported as deleting the folder.
+            parts.truncate(1);
+            parts.push(Word::known(if self.has_conditions { "?*" } else { "*" }));
+        }
+        let pattern = joined(&parts, "/");
+        let options = GlobOptions {
+            matches_hidden: lists,
+            ..GlobOptions::default()
+        };
+        let mut found = glob::expand(self.machine, &pattern, &pattern.text, options, &site);
+        if role == CallRole::ListNames {
+            found = found
+                .iter()
+                .map(|file| derived(file, path::file_name(&file.text)))
+                .collect();
+        }
+        CodeValue::List(found)
+    }
+
+    fn constant(&mut self, role: CallRole) -> CodeValue {
+        match role {
+            CallRole::Home => self.variable("HOME"),
+            CallRole::Cwd | CallRole::Join => CodeValue::Text(Word::known(".")),
+            CallRole::Temp => CodeValue::Text(Word::known("/tmp/tmp.XXXXXX")),
+            _ => CodeValue::default(),
+        }
+    }
+
+    /// A variable of the environment.
+    fn variable(&mut self, name: &str) -> CodeValue {
+        let set = self
+            .machine
+            .variable(name)
+            .and_then(|stored| stored.words()?.first().cloned());
+        CodeValue::Text(
+            set.or_else(|| self.machine.inherited(name).map(Word::known))
+                .unwrap_or_else(|| unknown_variable(name)),
+        )
+    }
+
+    /// Code that writes `~` means home, whether or not it remembers to expand it.
+    fn at_home(&mut self, word: &Word) -> Word {
+        match word
+            .text
+            .strip_prefix('~')
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+        {
+            Some(rest) => joined([&self.variable("HOME").word(), &derived(word, rest)], ""),
+            None => word.clone(),
+        }
+    }
+
+    fn access(&mut self, role: Role, files: &CodeValue, recursive: bool) {
+        let site = self.site().with_recursive(recursive);
+        for file in files.words() {
+            let file = self.at_home(&file);
+            each_way_of_step(self.machine, |machine| {
+                _ = access(machine, role, &file, &site)
+            });
+        }
+    }
+
+    fn transfer(&mut self, how: Role, operands: &[&CodeValue]) {
+        let site = self.site().with_recursive(true);
+        let sources = operands[0].words();
+        let destinations = operands
+            .get(1)
+            .map_or_else(|| vec![Word::default()], |value| value.words());
+        // Two lists of one length were made in one loop, as in `rename(f, join(d, f))`, so they go in pairs.
+        let count = sources.len().max(destinations.len());
+        for (source, destination) in sources
+            .iter()
+            .cycle()
+            .zip(destinations.iter().cycle())
+            .take(count)
+        {
+            let source = self.at_home(source);
+            let destination = self.at_home(destination);
+            let one = Transfer {
+                how,
+                source: &source,
+                onto: Role::Destination,
+                destination: &destination,
+                site: &site,
+            };
+            each_way_of_step(self.machine, |machine| _ = transfer(machine, one));
+        }
+    }
+
+    fn open(&mut self, operands: &[&CodeValue]) {
+        let text = |index: usize| {
+            operands
+                .get(index)
+                .map(|value| value.word())
+                .unwrap_or_default()
+        };
+        let mode = text(1);
+        if self.language != Role::Perl {
+            let role = match mode
+                .value()
+                .filter(|mode| mode.len() <= 3)
+                .unwrap_or_default()
+            {
+                mode if mode.contains('w') => Role::Write,
+                mode if mode.contains('a') => Role::Append,
+                mode if mode.contains('x') => Role::Touch,
+                mode if mode.contains('+') => Role::Edit,
+                _ => Role::Read,
+            };
+            return self.access(role, operands[0], false);
+        }
+        // Perl has the handle first, and then the mode, with the file either after it or in it.
+        let file = if operands.len() > 2 {
+            text(2)
+        } else {
+            derived(&mode, mode.text.trim_matches(['<', '>', '+', '|', ' ']))
+        };
+        let file = CodeValue::Text(file);
+        match mode.text.trim() {
+            mode if mode.contains('|') => self.run(&[&file]),
+            mode if mode.starts_with(">>") => self.access(Role::Append, &file, false),
+            mode if mode.starts_with('>') => self.access(Role::Write, &file, false),
+            _ => self.access(Role::Read, &file, false),
+        }
+    }
+
+    fn run(&mut self, operands: &[&CodeValue]) {
+        let lists_arguments = matches!(self.language, Role::Ruby | Role::Perl);
+        let words: Vec<Word> = match operands {
+            // A line with a loop's variable in it is one line for each item.
+            [CodeValue::List(lines), ..]
+                if lines.len() > 1 && lines.iter().all(|line| line.text.contains(' ')) =>
+            {
+                return lines
+                    .iter()
+                    .for_each(|line| self.run(&[&CodeValue::Text(line.clone())]));
+            }
+            [CodeValue::List(words), ..] => words.clone(),
+            [CodeValue::Text(program), CodeValue::List(arguments), ..] => {
+                [std::slice::from_ref(program), arguments].concat()
+            }
+            [CodeValue::Text(program), _, ..] if lists_arguments && !program.text.contains(' ') => {
+                operands.iter().map(|word| word.word()).collect()
+            }
+            [CodeValue::Text(line), ..] => vec![line.clone()],
+            _ => return,
+        };
+        let text = self.command.map_or("", |(_, text)| text);
+        // The code may well ignore its status, so later commands cannot count on it.
+        perhaps(self.machine, |machine| {
+            let flow = match words.as_slice() {
+                [line] => machine.run_code(Code::new(Role::Shell, line, &Output::Unknown)),
+                words => run(
+                    machine,
+                    Call {
+                        words,
+                        text,
+                        stdin: &Output::Unknown,
+                    },
+                ),
+            };
+            settle(machine, flow);
+        });
+    }
+}

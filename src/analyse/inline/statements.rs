@@ -1,0 +1,137 @@
+//! Splits code into statements, and tells how deep each lies and whether it has a condition.
+//!
+//! This is no parser. Braces and indentation give the depth in any of our languages, and that is enough to know which
+//! statements may be skipped.
+
+use std::ops::Range;
+
+use super::lex::{CodeLexer, CodeToken};
+use crate::model::Role;
+
+/// The words that make what follows them conditional, repeated, or something that runs only when called.
+const CONDITIONAL_WORDS: &[&str] = &[
+    "and", "begin", "case", "catch", "def", "do", "elif", "else", "elseif", "elsif", "except",
+    "for", "foreach", "function", "if", "lambda", "or", "rescue", "sub", "switch", "try", "unless",
+    "until", "when", "while",
+];
+
+pub struct Tokenised<'c> {
+    pub tokens: Vec<CodeToken<'c>>,
+    pub statements: Vec<CodeStatement>,
+}
+
+pub struct CodeStatement {
+    pub tokens: Range<usize>,
+    /// Where in the code its first token ends.
+    pub offset: usize,
+    pub level: CodeLevel,
+    pub is_conditional: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub struct CodeLevel {
+    braces: usize,
+    indent: usize,
+    /// In `if x: a; b`, `b` lies deeper than the `if`.
+    follows_condition: bool,
+}
+
+impl<'c> Tokenised<'c> {
+    pub fn new(lexer: &mut CodeLexer<'c>, code: &str, language: Role) -> Self {
+        let has_braces = matches!(
+            language,
+            Role::JavaScript | Role::Perl | Role::Php | Role::Awk
+        );
+        let mut tokenised = Self {
+            tokens: Vec::new(),
+            statements: Vec::new(),
+        };
+        let mut level = CodeLevel {
+            indent: indent_at(code, 0),
+            ..CodeLevel::default()
+        };
+        let mut brackets = 0_usize;
+        let mut is_open = false;
+        while let Some(token) = lexer.next() {
+            let offset = lexer.offset();
+            match token {
+                CodeToken::Mark(b'(' | b'[') => brackets += 1,
+                CodeToken::Mark(b')' | b']') => brackets = brackets.saturating_sub(1),
+                CodeToken::Mark(b'{') if brackets == 0 => level.braces += 1,
+                CodeToken::Mark(b'}') if brackets == 0 => {
+                    level.braces = level.braces.saturating_sub(1)
+                }
+                CodeToken::Name("end") if brackets == 0 && language != Role::Python => {
+                    level.follows_condition = false
+                }
+                _ => {}
+            }
+            if brackets == 0 && token == CodeToken::Mark(b';') {
+                if code.as_bytes()[offset - 1] == b'\n' {
+                    level.indent = indent_at(code, offset);
+                    level.follows_condition = false;
+                } else if is_open && !has_braces {
+                    level.follows_condition |= tokenised
+                        .statements
+                        .last()
+                        .is_some_and(|last| last.is_conditional);
+                }
+                is_open = false;
+                continue;
+            }
+            let at = tokenised.tokens.len();
+            // The `}` of `$ENV{HOME}` ends no statement.
+            let closes_block = brackets == 0
+                && token == CodeToken::Mark(b'}')
+                && has_braces
+                && !matches!(
+                    tokenised.tokens[at.saturating_sub(3)..],
+                    [CodeToken::Name("$ENV"), ..]
+                );
+            if !is_open {
+                tokenised.statements.push(CodeStatement {
+                    tokens: at..at,
+                    offset: offset - 1,
+                    level,
+                    is_conditional: false,
+                });
+            }
+            if let Some(statement) = tokenised.statements.last_mut() {
+                statement.tokens.end = at + 1;
+                statement.is_conditional |= is_conditional(&token, language);
+            }
+            tokenised.tokens.push(token);
+            is_open = !closes_block;
+        }
+        tokenised
+    }
+
+    /// Whether the code tests anything.
+    pub fn has_conditions(&self) -> bool {
+        self.tokens.iter().any(|token| {
+            matches!(
+                token,
+                CodeToken::Name("if" | "unless" | "filter" | "select")
+            )
+        })
+    }
+}
+
+fn is_conditional(token: &CodeToken, language: Role) -> bool {
+    match token {
+        CodeToken::Name(name) => CONDITIONAL_WORDS.binary_search(name).is_ok(),
+        // As in `a && b`, `a ? b : c` and `x => …`. Every block of awk has a pattern before it.
+        CodeToken::Mark(mark) => {
+            language != Role::Python
+                && (b"&|?>".contains(mark) || (language == Role::Awk && *mark == b'{'))
+        }
+        _ => false,
+    }
+}
+
+fn indent_at(code: &str, line_start: usize) -> usize {
+    code.as_bytes()[line_start..]
+        .iter()
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count()
+}

@@ -1,0 +1,294 @@
+//! The machine itself: the current state, the record, and how the current command is being run.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::choices::{Choices, OneOf};
+use super::disk::{Disk, DiskBefore};
+use super::flow::Flow;
+use super::operands::OperandContext;
+use super::output::Output;
+use super::state::State;
+use super::variables::{Stored, Variable};
+use crate::analyse::budget::Budget;
+use crate::analyse::limits;
+use crate::analyse::query::FileSearch;
+use crate::analyse::record::{AnalysisRecord, Circumstances};
+use crate::analyse::words::joined;
+use crate::model::{Certainty, Event, Origin, Places, Programs, Role, Word, World};
+
+pub struct Machine<'a> {
+    pub places: &'a Places,
+    pub programs: &'a dyn Programs,
+    pub world: &'a dyn World,
+    pub disk_before: DiskBefore<'a>,
+    /// The state in which the next statement starts. What a statement leaves is in the [`Flow`] that it returns.
+    pub state: State,
+    pub context: RunContext,
+    pub choices: Choices,
+    pub budget: Budget,
+    pub record: AnalysisRecord,
+    /// The searches that each word such as `/app/**/*.pyc` stands for.
+    pub searches: BTreeMap<String, Vec<Rc<FileSearch>>>,
+    /// Some program has run whose effects on the disk cannot be foreseen.
+    pub has_run_unpredictable: bool,
+    /// Hands code to the front end for its language. The front ends import the machine, so it cannot import them.
+    front_ends: fn(&mut Machine, Code) -> Flow,
+}
+
+/// Something that drives the machine. The combinators hand it back to the closures that they call.
+pub trait FrontEnd<'a> {
+    fn machine(&mut self) -> &mut Machine<'a>;
+}
+
+impl<'a> FrontEnd<'a> for Machine<'a> {
+    fn machine(&mut self) -> &mut Machine<'a> {
+        self
+    }
+}
+
+/// What follows from where a statement stands in the line. It is put back when the statement ends.
+#[derive(Clone, Default)]
+pub struct RunContext {
+    /// It runs on another machine or in a container.
+    pub remote: bool,
+    /// Its paths are read as Windows reads them.
+    pub windows: bool,
+    /// The wrappers that it runs under, outermost first.
+    pub via: Rc<Vec<String>>,
+    pub certainty: Certainty,
+    pub origin: Origin,
+    /// Its status is being tested, as in `a && b` or `if a`, so `set -e` does not apply.
+    pub is_tested: bool,
+    /// A pipe, a redirect or a substitution takes what it prints.
+    pub is_output_used: bool,
+    /// A pipe or a redirect feeds it, so a question that it asks may get an answer.
+    pub has_input: bool,
+    /// Its shell's `echo` reads `\n` as a newline, as zsh's does.
+    pub echo_reads_escapes: bool,
+    /// What it reads ends up in a variable or a word.
+    pub is_captured: bool,
+    /// It is being followed again: on another way, or in another round of a loop.
+    pub is_repeat: bool,
+    /// The number of the pipeline stage that it is in.
+    pub stage: Option<usize>,
+    /// For a stage that is about to start: the index of the first file operation of its pipeline.
+    pub pipeline_start: Option<usize>,
+    /// The index of the first file operation whose reading may feed what the statement writes.
+    pub inputs_start: usize,
+    /// The statement is a stage of a pipeline, so it opens its files while the others are still reading.
+    pub is_stage: bool,
+}
+
+impl RunContext {
+    pub fn add_wrapper(&mut self, name: &str) {
+        Rc::make_mut(&mut self.via).push(name.to_owned());
+    }
+}
+
+/// A command about to run.
+#[derive(Clone, Copy)]
+pub struct Call<'c> {
+    /// The program, then its arguments.
+    pub words: &'c [Word],
+    /// The command as written.
+    pub text: &'c str,
+    pub stdin: &'c Output,
+}
+
+/// Code about to run in a new process.
+#[derive(Clone, Copy)]
+pub struct Code<'c> {
+    pub language: Role,
+    /// Which shell reads it, if `language` is `shell`.
+    pub dialect: Dialect,
+    pub text: &'c Word,
+    /// `$0`, `$1` and so on. `None` if they are not known.
+    pub parameters: Option<&'c [Word]>,
+    pub stdin: &'c Output,
+    /// The command that was handed the code, and that command as written.
+    pub command: Option<(usize, &'c str)>,
+    /// Its lines are the ones that origins count: it is the call's own text, or a script's.
+    pub has_own_lines: bool,
+    /// The shell runs it as the first half of `a && b`, where `set -e` has no effect.
+    pub is_tested: bool,
+}
+
+impl<'c> Code<'c> {
+    pub fn new(language: Role, text: &'c Word, stdin: &'c Output) -> Self {
+        Self {
+            language,
+            dialect: Dialect::Bash,
+            text,
+            parameters: Some(&[]),
+            stdin,
+            command: None,
+            has_own_lines: false,
+            is_tested: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Bash,
+    Zsh,
+    /// It is not known which, so the line is read as both.
+    Either,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        event: &Event,
+        places: &'a Places,
+        programs: &'a dyn Programs,
+        world: &'a dyn World,
+        front_ends: fn(&mut Machine, Code) -> Flow,
+    ) -> Self {
+        Self {
+            places,
+            programs,
+            world,
+            disk_before: DiskBefore::new(event, places, world),
+            state: State::in_folder(&places.cwd),
+            context: RunContext {
+                windows: places.on_windows(),
+                ..RunContext::default()
+            },
+            choices: Choices::default(),
+            budget: Budget::default(),
+            record: AnalysisRecord::default(),
+            searches: BTreeMap::new(),
+            has_run_unpredictable: false,
+            front_ends,
+        }
+    }
+
+    pub fn run_code(&mut self, code: Code) -> Flow {
+        (self.front_ends)(self, code)
+    }
+
+    pub fn disk(&self) -> Disk<'_> {
+        Disk {
+            before: &self.disk_before,
+            overlay: &self.state.disk,
+            choices: &self.choices,
+            budget: &self.budget,
+        }
+    }
+
+    /// Returns whether this much work may still be done.
+    pub fn spend(&self, work: usize) -> bool {
+        self.budget.spend(work)
+    }
+
+    /// For the files of `command`, or of no command.
+    pub fn operand_context(&self, command: Option<usize>) -> OperandContext {
+        OperandContext {
+            folder: self.choices.pick(&self.state.folder).clone(),
+            remote: self.context.remote,
+            windows: self.context.windows,
+            command,
+            ..OperandContext::default()
+        }
+    }
+
+    /// What the record notes with each entry made now.
+    pub fn circumstances(&self) -> Circumstances {
+        Circumstances {
+            certainty: if self.choices.has_forked() {
+                Certainty::May
+            } else {
+                self.context.certainty
+            },
+            origin: self.context.origin.clone(),
+            is_repeat: self.context.is_repeat,
+            stage: self.context.stage,
+        }
+    }
+
+    /// `None` if the line has not set it.
+    ///
+    /// If it has several possible values, this way keeps the one that it picks, so a test of it can rule out others.
+    pub fn variable(&mut self, name: &str) -> Option<Stored> {
+        let possible = self.state.variables.get(name)?;
+        let variable = self.choices.pick(possible).clone();
+        if possible.len() > 1 {
+            self.state.variables.set(name, variable.clone());
+        }
+        Some(variable.value).filter(|value| *value != Stored::Inherited)
+    }
+
+    /// A variable of the hook's own environment. The agent's shell may have more.
+    pub fn inherited(&self, name: &str) -> Option<String> {
+        match name {
+            _ if self.context.remote => None,
+            "HOME" => self.places.home.clone(),
+            _ => self.world.env(name),
+        }
+    }
+
+    pub fn export(&mut self, name: &str, value: Word) {
+        self.state.variables.set(
+            name,
+            Variable {
+                value: Stored::scalar(value),
+                exported: true,
+            },
+        );
+    }
+
+    /// The variables that the line has set for the programs that it runs.
+    ///
+    /// Each possible value comes up on some way, but not in every combination with the others.
+    pub fn environment(&self) -> Vec<(String, Word)> {
+        self.spend(self.state.variables.len());
+        // A name with a space is no variable, but something like a function that Bash exports.
+        let exported: Vec<_> = self
+            .state
+            .variables
+            .exported()
+            .filter(|(name, _)| !name.contains(' '))
+            .collect();
+        let most = exported
+            .iter()
+            .map(|(_, values)| self.choices.possible(values).len())
+            .max();
+        let way = self.choices.fork(most.unwrap_or(1));
+        let mut environment = Vec::new();
+        for (name, values) in exported {
+            let possible = self.choices.possible(values);
+            let variable = &possible[way.min(possible.len() - 1)];
+            if let Some(words) = variable
+                .value
+                .words()
+                .filter(|words| variable.exported && !words.is_empty())
+            {
+                environment.push((name.to_string(), joined(words.iter(), " ")));
+            }
+        }
+        environment
+    }
+
+    pub fn print(&mut self, output: Output) {
+        if self.context.is_output_used && !output.is_empty() && self.spend(limits::WORD_COST) {
+            let output = Rc::new(output);
+            self.state.printed = OneOf::any(
+                self.state
+                    .printed
+                    .iter()
+                    .map(|printed| printed.with(Rc::clone(&output))),
+            );
+        }
+    }
+
+    /// The flow of a statement that ends here, and cannot fail.
+    pub fn success(&self) -> Flow {
+        Flow::success(self.state.clone())
+    }
+
+    /// The flow of a statement that ends here, with a status that cannot be foreseen.
+    pub fn any_status(&self) -> Flow {
+        Flow::either(self.state.clone())
+    }
+}

@@ -1,0 +1,30 @@
+//! The abstract machine that every front end drives: Bash, zsh, PowerShell, cmd and inline code.
+//!
+//! A [`State`] says what may be true at one point of a line. Where two paths meet, as after `a && cd x`, their states
+//! are joined, and each value on which they differ becomes a [`OneOf`]. A statement that reads such a value is followed
+//! once for each possibility (see [`choices`]), so the code for one command only ever deals with one folder, one value
+//! for each variable and one disk. [`control`] has the combinators for sequence, and, or, branch and loop.
+
+mod cells;
+mod choices;
+pub mod control;
+mod core;
+mod disk;
+mod flow;
+mod operands;
+mod output;
+mod overlay;
+pub mod process;
+mod state;
+mod trail;
+mod variables;
+
+pub use self::choices::{Choices, OneOf};
+pub use self::core::{Call, Code, Dialect, FrontEnd, Machine, RunContext};
+pub use self::flow::{Flow, Jump};
+pub use self::operands::OperandContext;
+pub use self::output::{Objects, Output};
+pub use self::overlay::{Overlay, Placed, Written};
+pub use self::state::{Folder, State};
+pub use self::trail::Trail;
+pub use self::variables::{Stored, Variable};

@@ -1,0 +1,214 @@
+//! The variables of a running shell or script.
+//!
+//! Front ends also keep functions, options and the like here, under names that no variable can have, such as
+//! `function build`. So those are joined in the same way.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::cells::Cells;
+use super::choices::OneOf;
+use super::output::Objects;
+use crate::analyse::budget::Budget;
+use crate::analyse::limits;
+use crate::analyse::words::{holds_too_many, too_many};
+use crate::model::Word;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Variable {
+    pub value: Stored,
+    pub exported: bool,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum Stored {
+    /// The line has not set it.
+    #[default]
+    Inherited,
+    /// One word, or none once the line has unset it.
+    Scalar(Rc<Vec<Word>>),
+    Array(Rc<Vec<Word>>),
+    Objects(Objects),
+}
+
+impl Stored {
+    pub fn scalar(word: Word) -> Self {
+        Self::Scalar(Rc::new(vec![word]))
+    }
+
+    pub fn array(words: Vec<Word>) -> Self {
+        Self::Array(Rc::new(words))
+    }
+
+    pub fn words(&self) -> Option<&Rc<Vec<Word>>> {
+        match self {
+            Self::Scalar(words) | Self::Array(words) => Some(words),
+            Self::Inherited | Self::Objects(_) => None,
+        }
+    }
+
+    fn each_word(&self) -> impl Iterator<Item = &Word> {
+        self.words().into_iter().flat_map(|words| words.iter())
+    }
+
+    /// The names that it would give a command, if it were split at blanks.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.each_word()
+            .flat_map(|word| word.text.split_whitespace())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Variables(Cells<Variable>);
+
+impl Variables {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// `None` if the line has not set it on any path.
+    pub fn get(&self, name: &str) -> Option<&OneOf<Variable>> {
+        self.0.get(name)
+    }
+
+    pub fn possible(&self, name: &str) -> OneOf<Variable> {
+        self.0
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| OneOf::only(Variable::default()))
+    }
+
+    pub fn set(&mut self, name: &str, variable: Variable) {
+        self.0.set(name, OneOf::only(variable));
+    }
+
+    /// Sets a variable that child processes do not see.
+    pub fn set_private(&mut self, name: &str, value: Stored) {
+        self.set(
+            name,
+            Variable {
+                value,
+                exported: false,
+            },
+        );
+    }
+
+    pub fn set_possible(&mut self, name: &str, possible: OneOf<Variable>) {
+        self.0.set(name, possible);
+    }
+
+    /// Lets a variable have one more value.
+    pub fn add_possible(&mut self, name: &str, variable: Variable) {
+        let possible = OneOf::any(self.possible(name).iter().cloned().chain([variable]));
+        self.0.set(name, summarise(possible));
+    }
+
+    pub fn forget(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
+    /// The variables that child processes may see.
+    pub fn exported(&self) -> impl Iterator<Item = (&Rc<str>, &OneOf<Variable>)> {
+        self.0
+            .iter()
+            .filter(|(_, possible)| possible.iter().any(|variable| variable.exported))
+    }
+
+    /// The variables that a new process starts with.
+    pub fn for_new_process(&self) -> Self {
+        let as_inherited = |variable: &Variable| {
+            if variable.exported {
+                variable.clone()
+            } else {
+                Variable::default()
+            }
+        };
+        let mut inherited = Self::default();
+        for (name, possible) in self.exported() {
+            if possible.iter().all(|variable| variable.exported) {
+                inherited.set_possible(name, possible.clone());
+            } else {
+                inherited.set_possible(name, OneOf::any(possible.iter().map(as_inherited)));
+            }
+        }
+        inherited
+    }
+
+    pub fn changed_names(&self, other: &Self) -> BTreeSet<Rc<str>> {
+        self.0.changed_names(&other.0)
+    }
+
+    /// Variables that may have whatever value they have in any of these.
+    pub fn join(all: &[&Self], budget: &Budget) -> Self {
+        let mut possible: BTreeMap<Rc<str>, Vec<Variable>> = BTreeMap::new();
+        for pair in all.windows(2) {
+            for name in pair[0].changed_names(pair[1]) {
+                let values: Vec<Variable> = pair
+                    .iter()
+                    .flat_map(|one| one.possible(&name).to_vec())
+                    .collect();
+                budget.spend(values.len() * limits::WORD_COST);
+                possible.entry(name).or_default().extend(values);
+            }
+        }
+        let mut joined = all[all.len() - 1].clone();
+        for (name, values) in possible {
+            if budget.spend(values.len() * values.len()) {
+                joined.0.set(name, summarise(OneOf::any(values)));
+            }
+        }
+        joined
+    }
+
+    /// The variables that may have a value in `later` that they cannot have here.
+    pub fn grown_in(&self, later: &Self) -> Vec<Rc<str>> {
+        let has_grown = |name: &Rc<str>| !self.possible(name).covers(&later.possible(name));
+        self.changed_names(later)
+            .into_iter()
+            .filter(has_grown)
+            .collect()
+    }
+
+    /// Gives up on listing the values of a variable.
+    pub fn give_up_on(&mut self, name: &str) {
+        self.0.set(name, too_many_for(&self.possible(name)));
+    }
+}
+
+/// Keeps the possible values of one variable within the limit.
+fn summarise(possible: OneOf<Variable>) -> OneOf<Variable> {
+    if possible
+        .iter()
+        .any(|variable| variable.value.each_word().any(holds_too_many))
+    {
+        return too_many_for(&possible);
+    }
+    if possible.len() <= limits::POSSIBLE_VALUES {
+        return possible;
+    }
+    // A loop with `test && list="$list $file"` gives every subset of a list. The whole list and the least stand for all.
+    let by_size = |variable: &&Variable| variable.value.names().count();
+    let (Some(least), Some(whole)) = (
+        possible.iter().min_by_key(by_size),
+        possible.iter().max_by_key(by_size),
+    ) else {
+        return possible;
+    };
+    let names: BTreeSet<&str> = whole.value.names().collect();
+    let is_part = |variable: &Variable| {
+        !matches!(variable.value, Stored::Objects(_))
+            && variable.value.names().all(|name| names.contains(name))
+    };
+    if possible.iter().all(is_part) {
+        OneOf::any([least.clone(), whole.clone()])
+    } else {
+        too_many_for(&possible)
+    }
+}
+
+fn too_many_for(possible: &[Variable]) -> OneOf<Variable> {
+    OneOf::only(Variable {
+        value: Stored::scalar(too_many()),
+        exported: possible.iter().any(|it| it.exported),
+    })
+}

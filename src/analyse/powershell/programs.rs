@@ -1,0 +1,104 @@
+//! A command that is a program, and the words that it is handed.
+
+use super::binding::GivenArgument;
+use super::paths::{path_of, paths_of, with_home};
+use super::scripts::run_source;
+use super::shell::PowerShell;
+use super::values::{Items, ScriptItem, as_output, has_wildcard, words_of};
+use crate::analyse::files::writes::written_text;
+use crate::analyse::machine::control::with_context;
+use crate::analyse::machine::{Call, Flow, Jump, Output};
+use crate::analyse::program::run::{record_only, run, with_status_of};
+use crate::model::{Origin, Word};
+
+/// A command whose words have been evaluated.
+pub struct ReadyCommand<'t> {
+    pub name: Word,
+    pub given: Vec<GivenArgument>,
+    pub input: Option<Items>,
+    /// The command as written.
+    pub text: &'t str,
+}
+
+pub fn all_words(shell: &mut PowerShell, name: Word, given: Vec<GivenArgument>) -> Vec<Word> {
+    let arguments: Items = given
+        .into_iter()
+        .flat_map(GivenArgument::into_value)
+        .collect();
+    std::iter::once(name)
+        .chain(words_of(shell.machine, &arguments))
+        .collect()
+}
+
+/// An unquoted wildcard is expanded by PowerShell or, on Windows, by the program.
+pub fn expanded_for_program(shell: &mut PowerShell, word: &Word) -> Vec<Word> {
+    let is_pattern =
+        has_wildcard(&word.text) && !word.text.contains([' ', '\n']) && !word.text.starts_with('-');
+    let found = if is_pattern {
+        paths_of(shell, &[ScriptItem::Text(word.clone())])
+    } else {
+        Vec::new()
+    };
+    let is_expanded = found
+        .first()
+        .is_some_and(|first| !has_wildcard(&first.text) || first.text.ends_with("/*"));
+    if is_expanded {
+        found
+    } else {
+        vec![with_home(shell, word.clone())]
+    }
+}
+
+pub fn run_program(shell: &mut PowerShell, command: ReadyCommand) -> Flow {
+    let ReadyCommand {
+        name,
+        mut given,
+        input,
+        text,
+    } = command;
+    // `pwsh { … }` is short for `pwsh -Command { … }`.
+    let is_block = |one: &GivenArgument| matches!(one, GivenArgument::Value(value) if matches!(value[..], [ScriptItem::Script(_)]));
+    if name.text.to_lowercase().contains("pwsh")
+        && let Some(at) = given.iter().position(is_block)
+        && !matches!(given[..at].last(), Some(GivenArgument::Name(option, _)) if option.to_lowercase().starts_with("-c"))
+    {
+        given.insert(at, GivenArgument::Name("-Command".to_owned(), None));
+    }
+    let script = if name.text.to_lowercase().ends_with(".ps1") {
+        path_of(shell, &name)
+    } else {
+        None
+    };
+    let code = script
+        .as_ref()
+        .and_then(|file| written_text(shell.machine, file, &shell.machine.operand_context(None)));
+    let mut words = all_words(shell, with_home(shell, name), given.clone());
+    if shell.is_cmd {
+        for argument in words.split_off(1) {
+            words.append(&mut expanded_for_program(shell, &argument));
+        }
+    }
+    let stdin = input.map_or(Output::Unknown, |input| as_output(&input));
+    let call = Call {
+        words: &words,
+        text,
+        stdin: &stdin,
+    };
+    let Some(code) = code else {
+        return run(shell.machine, call);
+    };
+    let index = record_only(shell.machine, call, false);
+    let origin = Origin {
+        script: Some(words[0].text.as_str().into()),
+        line: 1,
+    };
+    let flow = with_context(
+        shell,
+        |context| context.origin = origin,
+        |shell| run_source(shell, &code, given, true),
+    );
+    // A script's `exit` ends only the script.
+    index
+        .into_iter()
+        .fold(flow.catching(|jump| jump == Jump::Exit), with_status_of)
+}

@@ -1,0 +1,206 @@
+//! Running source text, functions and script blocks, with their parameters and their scopes.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::binding::GivenArgument;
+use super::shell::{PowerShell, global_mark, unknown_value_of, variable_key};
+use super::syntax::cursor::ScriptFault;
+use super::syntax::tree::ScriptBlock;
+use super::syntax::{cmd, statements};
+use super::values::{Items, ScriptItem, each_item, known, text, unknown};
+use crate::analyse::files::search::stands_for_many;
+use crate::analyse::limits;
+use crate::analyse::lines::LineNumbers;
+use crate::analyse::machine::control::{StandIns, Turn, for_each, perhaps, settle, with_context};
+use crate::analyse::machine::{Flow, Jump};
+use crate::analyse::words::too_many;
+use crate::model::Word;
+
+/// How deep a function that calls itself with arguments is followed.
+const MAX_RECURSION: usize = 2;
+
+pub fn parse(shell: &mut PowerShell, line: &Word) -> Option<ScriptBlock> {
+    if !shell.machine.spend(line.text.len() * limits::PARSE_COST) {
+        return None;
+    }
+    let source = Rc::from(line.text.as_str());
+    let (script, fault) = if shell.is_cmd {
+        cmd::parse(&source)
+    } else {
+        statements::parse(&source)
+    };
+    match fault {
+        Some(ScriptFault::Limit(limit)) => shell.machine.budget.pass(limit),
+        Some(fault) => shell.machine.record.unreadable(&source, fault),
+        None => {}
+    }
+    Some(script)
+}
+
+/// Runs `line` in this shell. With `has_own_lines`, origins count its lines.
+pub fn run_source(
+    shell: &mut PowerShell,
+    line: &Word,
+    arguments: Vec<GivenArgument>,
+    has_own_lines: bool,
+) -> Flow {
+    let Some(script) = parse(shell, line) else {
+        return shell.machine.any_status();
+    };
+    let had_holes = shell.has_holes;
+    shell.has_holes |= !line.known;
+    let own_lines = || {
+        Some((
+            Rc::clone(&script.text.source),
+            LineNumbers::new(&line.text, 1),
+        ))
+    };
+    let outer_lines = has_own_lines.then(|| std::mem::replace(&mut shell.lines, own_lines()));
+    set_parameters(shell, &script, arguments);
+    let flow = shell.run_block(&script.body);
+    shell.has_holes = had_holes;
+    if let Some(outer_lines) = outer_lines {
+        shell.lines = outer_lines;
+    }
+    flow.catching(|jump| jump == Jump::Return)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScriptScope {
+    /// The variables that it sets end with it.
+    Own,
+    /// It runs in its caller's, as after `.` and in `ForEach-Object`.
+    Callers,
+}
+
+/// Runs a function or a script block. `input` becomes `$_`.
+pub fn call(
+    shell: &mut PowerShell,
+    script: &Rc<ScriptBlock>,
+    mut arguments: Vec<GivenArgument>,
+    input: Option<Items>,
+    scope: ScriptScope,
+) -> Flow {
+    let running = shell
+        .running
+        .iter()
+        .filter(|running| Rc::ptr_eq(running, script))
+        .count();
+    if running > MAX_RECURSION || (running > 0 && arguments.is_empty()) {
+        return shell.machine.any_status();
+    }
+    if running == MAX_RECURSION {
+        arguments = vec![GivenArgument::Value(text(too_many())); script.parameters.len().max(1)];
+    }
+    let outer = shell.machine.state.variables.clone();
+    shell.running.push(Rc::clone(script));
+    set_parameters(shell, script, arguments);
+    if let Some(input) = input {
+        shell.set("input", input.clone());
+        shell.set("_", input);
+    }
+    let flow = shell.run_block(&script.body);
+    shell.running.pop();
+    let automatic = ["_", "input", "args"].map(variable_key);
+    let budget = &shell.machine.budget;
+    flow.catching(|jump| jump == Jump::Return)
+        .changing(|state| {
+            for key in state.variables.changed_names(&outer) {
+                budget.spend(limits::WORD_COST);
+                let is_own = scope == ScriptScope::Own
+                    && key.starts_with('$')
+                    && state.variables.get(&global_mark(&key)).is_none();
+                if is_own || automatic.iter().any(|automatic| *automatic == *key) {
+                    state.variables.set_possible(&key, outer.possible(&key));
+                }
+            }
+        })
+}
+
+fn set_parameters(shell: &mut PowerShell, script: &ScriptBlock, arguments: Vec<GivenArgument>) {
+    if !shell
+        .machine
+        .spend(script.parameters.len() * (arguments.len() + limits::WORD_COST))
+    {
+        return;
+    }
+    let mut named = BTreeMap::new();
+    let mut loose = Vec::new();
+    let mut arguments = arguments.into_iter().peekable();
+    while let Some(argument) = arguments.next() {
+        let GivenArgument::Name(typed, attached) = argument else {
+            loose.push(argument.into_value());
+            continue;
+        };
+        let lower = typed[1..].to_lowercase();
+        match script
+            .parameters
+            .iter()
+            .position(|(name, _)| name.starts_with(&lower))
+        {
+            Some(index) => {
+                let value = attached.or_else(|| {
+                    arguments
+                        .next_if(GivenArgument::is_value)
+                        .map(GivenArgument::into_value)
+                });
+                named.insert(index, value.unwrap_or_else(|| known("true")));
+            }
+            None => loose.push(GivenArgument::Name(typed, attached).into_value()),
+        }
+    }
+    let mut loose = loose.into_iter();
+    for (index, (name, default)) in script.parameters.iter().enumerate() {
+        let given = named.remove(&index).or_else(|| loose.next());
+        let value = given.or_else(|| default.as_ref().map(|default| shell.value_of(default)));
+        shell.set(name, value.unwrap_or_else(|| unknown_value_of(name)));
+    }
+    if loose.len() > 0 {
+        shell.set("args", loose.flatten().collect());
+    }
+}
+
+/// Follows the script blocks that something is handed. Nothing is known of their input, or of whether they run.
+pub fn run_scripts_in(shell: &mut PowerShell, value: &[ScriptItem]) {
+    for item in value {
+        match item {
+            ScriptItem::Script(script) => perhaps(shell, |shell| {
+                let run = |shell: &mut PowerShell| {
+                    call(shell, script, Vec::new(), Some(unknown()), ScriptScope::Own)
+                };
+                let flow = with_context(shell, |context| context.is_output_used = false, run);
+                settle(shell, flow);
+            }),
+            ScriptItem::Table(table) if shell.machine.spend(table.len()) => {
+                table
+                    .iter()
+                    .for_each(|(_, value)| run_scripts_in(shell, value));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A loop with a turn for each item.
+pub fn for_each_item(
+    shell: &mut PowerShell,
+    items: &[ScriptItem],
+    mut body: impl FnMut(&mut PowerShell, Items) -> Flow,
+) -> Flow {
+    let turn_for = |item: ScriptItem| {
+        if item.word().is_some_and(stands_for_many) {
+            Turn::AnyNumber(vec![item])
+        } else {
+            Turn::Once(vec![item])
+        }
+    };
+    let turns = each_item(shell.machine, items).into_iter().map(turn_for);
+    let stand_ins = StandIns {
+        unknown: unknown(),
+        too_many: text(too_many()),
+    };
+    for_each(shell, turns, stand_ins, |shell, item| {
+        body(shell, item.clone())
+    })
+}

@@ -1,0 +1,10 @@
+//! From the text of a PowerShell or cmd line to one tree for both. `docs/platforms.md` says why the parsers are our own.
+
+pub mod cmd;
+pub mod cursor;
+mod expressions;
+#[cfg(test)]
+mod oracle;
+pub mod statements;
+mod tokens;
+pub mod tree;

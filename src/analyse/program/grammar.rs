@@ -1,0 +1,302 @@
+//! The `[program]` tables that apply to one command, from the program's down to its subcommand's.
+
+use std::sync::Arc;
+
+use crate::model::{
+    CommandOption, Handler, MACOS_NAMES, OperandRole, OptionRole, Program, Programs, Role, Syntax,
+    Variation,
+};
+use crate::pattern::glob_matches;
+
+#[derive(Clone)]
+pub struct Grammar {
+    /// The program and its subcommands so far, with aliases resolved.
+    pub name: String,
+    /// The same words as typed, if an alias makes them differ.
+    pub typed: Option<String>,
+    /// The name of the last table, which differs from `name` for `python3.13`.
+    pub key: String,
+    tables: Vec<Arc<Program>>,
+    /// A subcommand with no table has come, as in `git pull`. The `-v` after it is not git's own `--version`.
+    pub is_past_subcommand: bool,
+}
+
+/// An option that a table declares.
+pub struct DeclaredOption {
+    pub spellings: Vec<String>,
+    pub role: OptionRole,
+}
+
+/// What the tables say of a command with these options.
+#[derive(Default)]
+pub struct Meaning<'g> {
+    pub operands: &'g [OperandRole],
+    pub stdin: Option<Role>,
+    pub inert: Option<bool>,
+    pub no_clobber: Option<bool>,
+    pub recursive: bool,
+    pub remote: bool,
+    pub detached: bool,
+    variations: Vec<&'g Variation>,
+}
+
+impl Grammar {
+    pub fn new(program: &str, programs: &dyn Programs) -> Self {
+        let mut grammar = Self {
+            name: program.to_owned(),
+            typed: None,
+            key: program.to_owned(),
+            tables: Vec::new(),
+            is_past_subcommand: false,
+        };
+        if let Some((key, table)) = table_of(program, programs) {
+            key.clone_into(&mut grammar.key);
+            grammar.add(table, programs);
+        }
+        grammar
+    }
+
+    /// The grammar of macOS's own version of the program, if that differs.
+    pub fn on_macos(&self, programs: &dyn Programs) -> Option<Self> {
+        // `gcp` is an alias of `cp`, but never macOS's own.
+        let differences = programs.get(&format!(
+            "{MACOS_NAMES} {}",
+            self.typed.as_ref().unwrap_or(&self.key)
+        ))?;
+        let mut grammar = self.clone();
+        Arc::make_mut(grammar.tables.last_mut()?).extend(Program::clone(&differences));
+        Some(grammar)
+    }
+
+    pub fn is_declared(&self) -> bool {
+        !self.tables.is_empty()
+    }
+
+    /// Whether it is a script that no table describes. Many of those ignore their options, `--help` too.
+    pub fn is_unknown_script(&self) -> bool {
+        let extension = self.name.rsplit_once('.').map(|(_, extension)| extension);
+        !self.is_declared()
+            && matches!(
+                extension,
+                Some("sh" | "bash" | "zsh" | "py" | "js" | "mjs" | "ts" | "rb" | "pl")
+            )
+    }
+
+    /// Moves on to the subcommand `word`, if there is one.
+    pub fn descend(&mut self, word: &str, programs: &dyn Programs) -> bool {
+        if !self.is_declared() || word.is_empty() || word.contains(' ') {
+            return false;
+        }
+        let key = format!("{} {word}", self.key);
+        let Some(table) = programs.get(&key) else {
+            return false;
+        };
+        self.key = key;
+        for name in std::iter::once(&mut self.name).chain(&mut self.typed) {
+            name.extend([" ", word]);
+        }
+        self.add(table, programs);
+        true
+    }
+
+    fn add(&mut self, table: Arc<Program>, programs: &dyn Programs) {
+        let Some(alias) = table.alias.clone() else {
+            return self.tables.push(table);
+        };
+        let ends = alias
+            .match_indices(' ')
+            .map(|(at, _)| at)
+            .chain([alias.len()]);
+        self.tables = ends
+            .map(|end| programs.get(&alias[..end]).unwrap_or_default())
+            .collect();
+        if let Some(last) = self.tables.last_mut() {
+            Arc::make_mut(last).extend(Program::clone(&table));
+        }
+        self.typed
+            .get_or_insert(std::mem::replace(&mut self.name, alias.clone()));
+        self.key = alias;
+    }
+
+    pub fn has(&self, syntax: Syntax) -> bool {
+        self.tables
+            .iter()
+            .any(|table| table.syntax.contains(&syntax))
+    }
+
+    /// The table of the last subcommand.
+    pub fn own_table(&self) -> Option<&Program> {
+        self.tables.last().map(|table| &**table)
+    }
+
+    pub fn handler(&self) -> Option<Handler> {
+        self.own_table()?.handler
+    }
+
+    /// The options that may come next, the subcommand's own first.
+    fn options(&self) -> impl Iterator<Item = (&String, &OptionRole)> {
+        let tables = self.tables.iter().rev().enumerate();
+        let in_force = tables.filter(|(above, table)| {
+            let is_own = *above == 0 && !self.is_past_subcommand;
+            is_own || !table.syntax.contains(&Syntax::LeadingOptions)
+        });
+        in_force.flat_map(|(_, table)| &table.options)
+    }
+
+    pub fn find(&self, spelling: &str) -> Option<DeclaredOption> {
+        self.options()
+            .find(|(spellings, _)| spellings.split('|').any(|one| one == spelling))
+            .map(DeclaredOption::new)
+    }
+
+    /// The option that `name` is in any case or, if it `abbreviates`, the start of. A switch wins over the others.
+    pub fn find_loosely(&self, name: &str, abbreviates: bool) -> Option<DeclaredOption> {
+        let whole = self.options().find(|(spellings, _)| {
+            spellings
+                .split('|')
+                .any(|one| one.eq_ignore_ascii_case(name))
+        });
+        if whole.is_some() || !abbreviates || name.len() <= 1 {
+            return whole.map(DeclaredOption::new);
+        }
+        let starts_so = |one: &str| {
+            one.get(..name.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(name))
+        };
+        let longer = self
+            .options()
+            .filter(|(spellings, _)| spellings.split('|').any(starts_so));
+        longer
+            .min_by_key(|(_, role)| !role.role.is_switch())
+            .map(DeclaredOption::new)
+    }
+
+    pub fn positional(&self) -> &[String] {
+        self.own_table().map_or(&[], |own| &own.positional)
+    }
+
+    pub fn piped(&self) -> Option<&str> {
+        self.own_table()?.piped.as_deref()
+    }
+
+    /// The options that the long option `name` could be.
+    pub fn candidates(&self, name: &str) -> Vec<DeclaredOption> {
+        if let Some(exact) = self.find(name) {
+            return vec![exact];
+        }
+        if name.len() <= 2 || !self.has(Syntax::Abbreviations) {
+            return Vec::new();
+        }
+        let starts_so = |spellings: &str| spellings.split('|').any(|one| one.starts_with(name));
+        self.options()
+            .filter(|(spellings, _)| starts_so(spellings))
+            .map(DeclaredOption::new)
+            .collect()
+    }
+
+    pub fn meaning(&self, options: &[CommandOption]) -> Meaning<'_> {
+        let Some(own) = self.tables.last() else {
+            return Meaning::default();
+        };
+        let inherited = |field: fn(&Program) -> Option<bool>| {
+            self.tables.iter().rev().find_map(|table| field(table))
+        };
+        let mut meaning = Meaning {
+            operands: &own.operands,
+            stdin: own.stdin,
+            recursive: inherited(|table| table.recursive) == Some(true),
+            remote: inherited(|table| table.remote) == Some(true),
+            detached: inherited(|table| table.detached) == Some(true),
+            ..Meaning::default()
+        };
+        for (depth, table) in self.tables.iter().enumerate() {
+            for variation in table
+                .when
+                .iter()
+                .filter(|variation| is_given(&variation.given, options))
+            {
+                if depth + 1 == self.tables.len() {
+                    meaning.operands = variation.operands.as_deref().unwrap_or(meaning.operands);
+                    meaning.stdin = variation.stdin.or(meaning.stdin);
+                }
+                meaning.inert = variation.inert.or(meaning.inert);
+                meaning.no_clobber = variation.no_clobber.or(meaning.no_clobber);
+                meaning.recursive = variation.recursive.unwrap_or(meaning.recursive);
+                meaning.remote = variation.remote.unwrap_or(meaning.remote);
+                meaning.variations.push(variation);
+            }
+        }
+        meaning
+    }
+}
+
+/// The program's own table, or that of `python` for `python3.13`, or that of `mkfs` for `mkfs.ext4`.
+fn table_of<'p>(program: &'p str, programs: &dyn Programs) -> Option<(&'p str, Arc<Program>)> {
+    if program.contains(' ') {
+        return None;
+    }
+    if let Some(table) = programs.get(program) {
+        return Some((program, table));
+    }
+    let unversioned =
+        program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.' || last == '-');
+    if unversioned != program
+        && let Some(table) = programs.get(unversioned)
+    {
+        return Some((unversioned, table));
+    }
+    let (family, _) = program.split_once('.')?;
+    Some((
+        family,
+        programs
+            .get(family)
+            .filter(|table| table.syntax.contains(&Syntax::DottedVariants))?,
+    ))
+}
+
+impl DeclaredOption {
+    fn new((spellings, role): (&String, &OptionRole)) -> Self {
+        Self {
+            spellings: spellings.split('|').map(str::to_owned).collect(),
+            role: *role,
+        }
+    }
+}
+
+impl Meaning<'_> {
+    /// The role that a variation gives to the value of this option.
+    pub fn role_of(&self, option: &CommandOption) -> Option<Role> {
+        let mut changed = self
+            .variations
+            .iter()
+            .rev()
+            .flat_map(|variation| &variation.options);
+        changed
+            .find(|(spellings, _)| spellings.split('|').any(|one| option.is(one)))
+            .map(|(_, role)| role.role)
+    }
+}
+
+/// Whether the `given` of a variation holds, as in `-i -e|-f !-n --mode=copy`.
+fn is_given(given: &str, options: &[CommandOption]) -> bool {
+    let is_present = |wanted: &str| {
+        let (name, value) = wanted.split_once('=').unwrap_or((wanted, ""));
+        let has_value = |option: &CommandOption| {
+            option
+                .value
+                .as_ref()
+                .and_then(|word| word.value())
+                .is_some_and(|own| glob_matches(value, own, true))
+        };
+        options.iter().any(|option| match value {
+            "" => option.is(wanted),
+            _ => (option.is(name) || option.is(&wanted[..=name.len()])) && has_value(option),
+        })
+    };
+    given
+        .split_whitespace()
+        .all(|term| match term.strip_prefix('!') {
+            Some(absent) => !absent.split('|').any(is_present),
+            None => term.split('|').any(is_present),
+        })
+}

@@ -1,0 +1,14 @@
+//! From one command's expanded words to what it does, by its `[program]` tables.
+//!
+//! Nothing here knows how the words were written, so every front end ends in [`run::run`].
+
+pub mod grammar;
+mod handlers;
+mod nested;
+pub mod options;
+mod plan;
+mod readings;
+pub mod run;
+pub mod slashes;
+
+pub use handlers::print;

@@ -1,0 +1,191 @@
+//! What a command runs in turn: a wrapped command, a shell line, code, a script that the line wrote, or a patch.
+
+use super::grammar::Grammar;
+use super::options::is_declared_program;
+use super::plan::{Plan, RunCommand};
+use crate::analyse::files::writes::written_text;
+use crate::analyse::machine::control::{then, with_context};
+use crate::analyse::machine::process::in_child;
+use crate::analyse::machine::{Call, Code, Dialect, Flow, Folder, Machine, OneOf, Output};
+use crate::analyse::words::assignment;
+use crate::model::{Origin, Role, Syntax, Word, path};
+
+/// Runs `work` as a child of the command: in its folder, with its variables, and on its machine.
+pub fn under_wrapper(
+    machine: &mut Machine,
+    plan: &Plan,
+    work: impl FnOnce(&mut Machine) -> Flow,
+) -> Flow {
+    in_child(machine, |machine| {
+        machine.state.folder = OneOf::only(if plan.remote {
+            Folder::Unknown
+        } else {
+            plan.final_folder()
+        });
+        if plan.remote {
+            machine.state.variables = Default::default();
+        }
+        for (name, value) in plan.words(Role::Env).filter_map(assignment) {
+            machine.export(name, value);
+        }
+        with_context(
+            machine,
+            |context| {
+                context.remote |= plan.remote;
+                context.add_wrapper(&plan.name);
+            },
+            work,
+        )
+    })
+}
+
+/// Something that a command runs.
+pub enum Nested<'n> {
+    Command(&'n [Word]),
+    Code(NestedCode),
+}
+
+pub struct NestedCode {
+    language: Role,
+    dialect: Dialect,
+    text: Word,
+    /// `$0`, `$1` and so on.
+    parameters: Vec<Word>,
+    /// The file that it is in.
+    script: Option<String>,
+    takes_stdin: bool,
+}
+
+/// All that the command runs, in order.
+pub fn nested_in<'n>(machine: &Machine, plan: &'n Plan, call: Call<'n>) -> Vec<Nested<'n>> {
+    if !plan.wrapped.is_empty() {
+        return vec![Nested::Command(&plan.wrapped)];
+    }
+    if let Some(code) = script_run_by_path(machine, plan, call) {
+        return vec![Nested::Code(code)];
+    }
+    // In `$SUDO rm -r x`, the first word is a wrapper or nothing at all.
+    let is_unknown = !machine.record.commands()[plan.index].command.program.known;
+    if is_unknown
+        && call
+            .words
+            .get(1)
+            .is_some_and(|next| is_declared_program(next, machine.programs))
+    {
+        return vec![Nested::Command(&call.words[1..])];
+    }
+    let code = |language, text: &Word, name: Option<&Word>| NestedCode {
+        language,
+        dialect: plan.dialect,
+        text: text.clone(),
+        parameters: name
+            .into_iter()
+            .chain(plan.words(Role::Argument))
+            .cloned()
+            .collect(),
+        script: None,
+        takes_stdin: true,
+    };
+    let mut nested = Vec::new();
+    let mut reads_stdin = true;
+    for (role, word) in &plan.roles {
+        if role.is_language() {
+            reads_stdin = *role == Role::Sql;
+            nested.push(code(*role, word, None));
+        } else if *role == Role::Script && !matches!(word.text.as_str(), "-" | "/dev/stdin") {
+            reads_stdin = false;
+            if let Some((language, text)) = plan.stdin.zip(written_text(machine, word, &plan.site))
+            {
+                nested.push(NestedCode {
+                    script: Some(word.text.clone()),
+                    ..code(language, &text, Some(word))
+                });
+            }
+        }
+    }
+    if reads_stdin
+        && let Some(language) = plan.stdin
+        && let Output::Text(text) = call.stdin
+        && machine.spend(text.text.len())
+    {
+        nested.push(NestedCode {
+            takes_stdin: false,
+            ..code(language, text, call.words.first())
+        });
+    }
+    nested.into_iter().map(Nested::Code).collect()
+}
+
+/// `./script`, where the line wrote it.
+fn script_run_by_path(machine: &Machine, plan: &Plan, call: Call) -> Option<NestedCode> {
+    let script = call
+        .words
+        .first()
+        .filter(|program| program.text.contains('/'))?;
+    let text = written_text(machine, script, &plan.site)?;
+    let shebang = text
+        .text
+        .strip_prefix("#!")
+        .and_then(|rest| rest.lines().next())
+        .unwrap_or("sh");
+    let interpreters = shebang
+        .split_whitespace()
+        .map(|word| Grammar::new(path::file_name(word), machine.programs));
+    let (language, is_zsh) = interpreters
+        .into_iter()
+        .find_map(|grammar| Some((grammar.meaning(&[]).stdin?, grammar.has(Syntax::Zsh))))?;
+    Some(NestedCode {
+        language,
+        dialect: if is_zsh { Dialect::Zsh } else { Dialect::Bash },
+        text,
+        parameters: call.words.to_vec(),
+        script: Some(script.text.clone()),
+        takes_stdin: true,
+    })
+}
+
+pub fn run_nested(
+    machine: &mut Machine,
+    plan: &Plan,
+    nested: &[Nested],
+    call: Call,
+    run: RunCommand,
+) -> Flow {
+    let mut flow = machine.success();
+    for one in nested {
+        flow = then(machine, flow, |machine| match one {
+            Nested::Command(words) => run(machine, Call { words, ..call }),
+            Nested::Code(code) => run_code(machine, plan, code, call),
+        });
+    }
+    flow
+}
+
+fn run_code(machine: &mut Machine, plan: &Plan, nested: &NestedCode, call: Call) -> Flow {
+    let code = Code {
+        language: nested.language,
+        dialect: nested.dialect,
+        text: &nested.text,
+        parameters: Some(&nested.parameters),
+        stdin: if nested.takes_stdin {
+            call.stdin
+        } else {
+            &Output::Unknown
+        },
+        command: Some((plan.index, call.text)),
+        has_own_lines: nested.script.is_some(),
+        is_tested: false,
+    };
+    let Some(script) = &nested.script else {
+        return machine.run_code(code);
+    };
+    let origin = Origin {
+        script: Some(script.as_str().into()),
+        line: 1,
+    };
+    with_context(
+        machine,
+        |context| context.origin = origin,
+        |machine| machine.run_code(code),
+    )
+}

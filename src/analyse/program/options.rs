@@ -1,0 +1,456 @@
+//! Sorts a command's words into subcommands, options and operands, by its `[program]` tables.
+
+use std::collections::BTreeSet;
+
+use super::grammar::{DeclaredOption, Grammar};
+use crate::analyse::machine::Choices;
+use crate::analyse::words::{assignment, derived, piece};
+use crate::model::{CommandOption, OperandRole, Programs, Role, Syntax, Word, path};
+
+/// No program starts a command or its arguments later than this among its operands.
+const LAST_DECISIVE_OPERAND: usize = 8;
+/// Past this many letters of one cluster, a letter that has come before is skipped.
+const LONG_CLUSTER: usize = 64;
+
+/// A command's words, sorted.
+pub struct Reading {
+    pub grammar: Grammar,
+    pub options: Vec<CommandOption>,
+    /// The roles and values of the options that have them, each with its index in `options`.
+    pub values: Vec<(usize, Role, Word)>,
+    /// The `NAME=value` operands.
+    pub env: Vec<Word>,
+    pub operands: Vec<Word>,
+    /// The command that it wraps, or the words of its shell line.
+    pub rest: Vec<Word>,
+    /// Where among the arguments the first operand is.
+    pub first_operand: Option<usize>,
+    /// It has an option that no table declares.
+    pub has_undeclared: bool,
+    /// Some word after such an option may be its value, or an operand.
+    pub is_ambiguous: bool,
+}
+
+impl Reading {
+    /// With no words yet.
+    pub fn empty(grammar: Grammar) -> Self {
+        Self {
+            grammar,
+            options: Vec::new(),
+            values: Vec::new(),
+            env: Vec::new(),
+            operands: Vec::new(),
+            rest: Vec::new(),
+            first_operand: None,
+            has_undeclared: false,
+            is_ambiguous: false,
+        }
+    }
+}
+
+/// Reads the words after the program's name.
+///
+/// With no `choices`, a word after an undeclared option is taken as an operand. With them, that is a choice.
+pub fn read(
+    grammar: Grammar,
+    words: &[Word],
+    programs: &dyn Programs,
+    choices: Option<&Choices>,
+) -> Reading {
+    let mut reader = OptionReader {
+        reading: Reading::empty(grammar),
+        words,
+        next: 0,
+        undeclared: None,
+        programs,
+        choices,
+    };
+    let mut takes_options = true;
+    while let Some(word) = reader.take() {
+        let undeclared = reader.undeclared.take();
+        let is_separator = word.text == "--"
+            && reader
+                .reading
+                .grammar
+                .find("--")
+                .is_none_or(|spec| spec.role.role.is_switch());
+        if takes_options && is_separator {
+            reader.reading.options.push(CommandOption {
+                spellings: vec![word.text.clone()],
+                value: None,
+            });
+            takes_options = false;
+        } else if !(takes_options && reader.option(word)) {
+            takes_options &= reader.operand(word, undeclared);
+        }
+    }
+    reader.reading
+}
+
+pub fn is_declared_program(word: &Word, programs: &dyn Programs) -> bool {
+    word.known && Grammar::new(path::file_name(&word.text), programs).is_declared()
+}
+
+struct OptionReader<'r> {
+    reading: Reading,
+    words: &'r [Word],
+    next: usize,
+    /// The option that may own the next word.
+    undeclared: Option<usize>,
+    programs: &'r dyn Programs,
+    choices: Option<&'r Choices>,
+}
+
+impl<'r> OptionReader<'r> {
+    fn take(&mut self) -> Option<&'r Word> {
+        let word = self.words.get(self.next)?;
+        self.next += 1;
+        Some(word)
+    }
+
+    fn take_rest(&mut self) {
+        self.reading
+            .rest
+            .extend_from_slice(&self.words[self.next..]);
+        self.next = self.words.len();
+    }
+
+    /// Returns whether options may follow.
+    fn operand(&mut self, word: &Word, undeclared: Option<usize>) -> bool {
+        let reading = &mut self.reading;
+        if let Some(option) = undeclared {
+            reading.options[option].value = Some(word.clone());
+        }
+        let count = reading.operands.len();
+        let could_be_subcommand = count < LAST_DECISIVE_OPERAND
+            && word.known
+            && reading
+                .operands
+                .iter()
+                .all(|operand| operand.may_be_option_value);
+        if could_be_subcommand && reading.grammar.descend(&word.text, self.programs) {
+            reading.operands.clear();
+            reading.first_operand = None;
+            return true;
+        }
+        if undeclared.is_some() {
+            reading.is_ambiguous = true;
+            if self.choices.is_some_and(Choices::either) {
+                return true;
+            }
+        }
+        reading.first_operand.get_or_insert(self.next - 1);
+        reading.grammar.is_past_subcommand |= could_be_subcommand && undeclared.is_none();
+        let roles = if count < LAST_DECISIVE_OPERAND {
+            reading.grammar.meaning(&reading.options).operands
+        } else {
+            &[]
+        };
+        if roles.first().is_some_and(|first| first.role == Role::Env) && assignment(word).is_some()
+        {
+            reading.env.push(word.clone());
+            return true;
+        }
+        let role = leading_role(roles, count);
+        let starts_rest = match role {
+            Some(
+                OperandRole {
+                    role: Role::Command,
+                    ..
+                }
+                | OperandRole {
+                    role: Role::Shell,
+                    repeats: true,
+                },
+            ) => true,
+            Some(OperandRole {
+                role: Role::Tool, ..
+            }) => word.known && Grammar::new(&word.text, self.programs).is_declared(),
+            _ => false,
+        };
+        let is_argument =
+            |role: Option<OperandRole>| role.is_some_and(|role| role.role == Role::Argument);
+        let ends_options = is_argument(role) || is_argument(leading_role(roles, count + 1));
+        if starts_rest {
+            reading.rest.push(word.clone());
+            self.take_rest();
+        } else {
+            reading.operands.push(Word {
+                may_be_option_value: undeclared.is_some(),
+                ..word.clone()
+            });
+        }
+        !ends_options
+    }
+
+    /// Returns whether the word was an option.
+    fn option(&mut self, word: &Word) -> bool {
+        let text = word.text.as_str();
+        let grammar = &self.reading.grammar;
+        if !text.starts_with('-') {
+            return self.option_without_dash(word);
+        }
+        if text == "-" && grammar.find(text).is_none() {
+            return false;
+        }
+        let (name, value) = match text.split_once('=') {
+            Some((name, value)) => (name, Some(derived(word, value))),
+            None => (text, None),
+        };
+        // `-o=x` is a cluster, whose last letter takes the value.
+        let is_whole = name.len() > 2 || value.is_none();
+        match grammar.find(name) {
+            Some(spec) if is_whole => self.declared(spec, value),
+            _ if name.starts_with("--") || grammar.has(Syntax::SingleDash) => {
+                self.long(name, value)
+            }
+            _ => self.cluster(word, name, value),
+        }
+        true
+    }
+
+    /// `+x`, `+nightly`, `if=file`, or the first word of `tar czf`. Returns whether the word was one of those.
+    fn option_without_dash(&mut self, word: &Word) -> bool {
+        let text = word.text.as_str();
+        let grammar = &self.reading.grammar;
+        if text.starts_with('+')
+            && text.len() > 1
+            && let Some(spec) = grammar.find(text)
+        {
+            self.declared(spec, None);
+            return true;
+        }
+        if self.next == 1 && word.known && grammar.has(Syntax::BareCluster) {
+            self.bare_cluster(text);
+            return true;
+        }
+        let key_length = if text.starts_with('+') {
+            Some(1)
+        } else {
+            text.find('=').map(|at| at + 1)
+        };
+        let Some((key, value)) = key_length.map(|length| text.split_at(length)) else {
+            return false;
+        };
+        let Some(spec) = grammar.find(key) else {
+            return false;
+        };
+        self.declared(spec, Some(derived(word, value)));
+        true
+    }
+
+    fn declared(&mut self, spec: DeclaredOption, attached: Option<Word>) {
+        let DeclaredOption { spellings, role } = spec;
+        let index = self.reading.options.len();
+        let mut value = attached;
+        if value.is_none() && !role.role.is_switch() && !role.optional {
+            value = self.take().cloned();
+        }
+        // BSD's `sed -i ''` gives the value as a word of its own.
+        if role.optional
+            && value.is_none()
+            && self
+                .words
+                .get(self.next)
+                .is_some_and(|next| next.text.is_empty())
+        {
+            self.next += 1;
+        }
+        if role.role == Role::Command {
+            self.reading.rest.extend(value.clone());
+            self.take_rest();
+        } else if value.is_some() || role.role.is_switch() {
+            self.reading
+                .values
+                .push((index, role.role, value.clone().unwrap_or_default()));
+        }
+        if let Some(second) = role.second
+            && let Some(word) = self.take()
+        {
+            self.reading.values.push((index, second, word.clone()));
+        }
+        self.reading
+            .options
+            .push(CommandOption { spellings, value });
+    }
+
+    fn push_undeclared(&mut self, spellings: Vec<String>, attached: Option<Word>) {
+        self.reading.has_undeclared = true;
+        self.undeclared = attached.is_none().then_some(self.reading.options.len());
+        self.reading.options.push(CommandOption {
+            spellings,
+            value: attached,
+        });
+    }
+
+    /// A long option that is not declared in this spelling.
+    fn long(&mut self, name: &str, attached: Option<Word>) {
+        let reading = &mut self.reading;
+        let mut spellings = vec![name.to_owned()];
+        if reading.grammar.has(Syntax::SingleDash) {
+            let other = if name.starts_with("--") {
+                name[1..].to_owned()
+            } else {
+                format!("-{name}")
+            };
+            if let Some(mut spec) = reading.grammar.find(&other) {
+                spec.spellings.append(&mut spellings);
+                return self.declared(spec, attached);
+            }
+            spellings.push(other);
+        }
+        let asks_for_help = spellings.iter().any(|spelling| spelling == "--help");
+        if asks_for_help && !reading.grammar.is_unknown_script() {
+            reading.values.push((
+                reading.options.len(),
+                Role::Inert,
+                attached.clone().unwrap_or_default(),
+            ));
+            return reading.options.push(CommandOption {
+                spellings,
+                value: attached,
+            });
+        }
+        let negated = name
+            .strip_prefix("--no-")
+            .map(|positive| reading.grammar.candidates(&format!("--{positive}")));
+        if let Some([cancelled]) = negated.as_deref() {
+            // Emptied, not removed, as `values` holds indices.
+            let earlier = reading
+                .options
+                .iter_mut()
+                .filter(|option| option.spellings.first() == cancelled.spellings.first());
+            earlier.for_each(|option| option.spellings.clear());
+            return reading.options.push(CommandOption {
+                spellings,
+                value: attached,
+            });
+        }
+        let mut candidates = reading.grammar.candidates(name);
+        match candidates.pop() {
+            None => self.push_undeclared(spellings, attached),
+            Some(mut only) if candidates.is_empty() => {
+                only.spellings.append(&mut spellings);
+                self.declared(only, attached);
+            }
+            Some(last) => {
+                spellings.extend(
+                    candidates
+                        .into_iter()
+                        .chain([last])
+                        .flat_map(|spec| spec.spellings),
+                );
+                reading.options.push(CommandOption {
+                    spellings,
+                    value: attached,
+                });
+            }
+        }
+    }
+
+    /// `-abc`, where `name` is the word up to any `=`.
+    fn cluster(&mut self, word: &Word, name: &str, after_equals: Option<Word>) {
+        let mut undeclared_letters = 0;
+        let mut seen = BTreeSet::new();
+        // What follows an undeclared letter can be more letters only if it looks like them.
+        let last_non_letter = word
+            .text
+            .rfind(|next: char| !next.is_ascii_alphanumeric())
+            .unwrap_or(0);
+        for (at, letter) in word.text.char_indices().skip(1) {
+            let rest = &word.text[at + letter.len_utf8()..];
+            if !seen.insert(letter) && at > LONG_CLUSTER {
+                continue;
+            }
+            let spelling = format!("-{letter}");
+            let attached = || match rest {
+                "" => None,
+                _ => Some(piece(
+                    word,
+                    rest.strip_prefix('=')
+                        .filter(|value| !value.is_empty())
+                        .unwrap_or(rest),
+                )),
+            };
+            match self.reading.grammar.find(&spelling) {
+                Some(spec) if spec.role.role.is_switch() && !rest.starts_with('=') => {
+                    self.declared(spec, None)
+                }
+                Some(spec) => {
+                    self.declared(spec, attached());
+                    break;
+                }
+                None => {
+                    undeclared_letters += 1;
+                    if undeclared_letters == 1 || rest.len() <= LONG_CLUSTER {
+                        self.push_undeclared(vec![spelling], attached());
+                    }
+                    if at < last_non_letter {
+                        break;
+                    }
+                }
+            }
+        }
+        if undeclared_letters > 0 && name.chars().count() > 2 {
+            // It may be one long option with a single dash, as in `-auto-approve`.
+            let next = self
+                .words
+                .get(self.next)
+                .filter(|next| !next.text.starts_with('-'));
+            let value = after_equals.or_else(|| next.cloned());
+            let options = &mut self.reading.options;
+            if options.last().is_some_and(|last| last.value.is_some()) && !word.text.contains('=') {
+                self.undeclared = name[1..].contains('-').then_some(options.len());
+            }
+            options.push(CommandOption {
+                spellings: vec![name.to_owned()],
+                value,
+            });
+        }
+    }
+
+    /// `czf`, whose letters take their values from the words that follow.
+    fn bare_cluster(&mut self, letters: &str) {
+        let mut seen = BTreeSet::new();
+        for (at, letter) in letters.char_indices() {
+            if !seen.insert(letter) && at > LONG_CLUSTER {
+                continue;
+            }
+            let spelling = format!("-{letter}");
+            match self.reading.grammar.find(&spelling) {
+                Some(spec) => self.declared(spec, None),
+                None => self.reading.options.push(CommandOption {
+                    spellings: vec![spelling],
+                    value: None,
+                }),
+            }
+        }
+    }
+}
+
+/// The role of the operand at `index`, if no more follow.
+fn leading_role(roles: &[OperandRole], index: usize) -> Option<OperandRole> {
+    let mut roles = roles
+        .iter()
+        .filter(|role| role.role != Role::Env)
+        .enumerate();
+    roles
+        .find(|(at, role)| *at == index || role.repeats)
+        .map(|(_, role)| *role)
+}
+
+/// The role of the operand at `index` among `count`.
+pub fn operand_role(roles: &[OperandRole], index: usize, count: usize) -> Role {
+    let roles = &roles[roles
+        .iter()
+        .take_while(|role| role.role == Role::Env)
+        .count()..];
+    // The roles after a repeated one count from the end, as in `["copy...", "destination"]`.
+    if count >= roles.len()
+        && let Some(repeated) = roles.iter().position(|role| role.repeats)
+        && let Some(role) = roles[repeated + 1..].iter().rev().nth(count - index - 1)
+    {
+        return role.role;
+    }
+    leading_role(roles, index).map_or(Role::Value, |role| role.role)
+}
