@@ -284,3 +284,62 @@ fn with_reftable_the_refs_are_guarded_and_nothing_is_committed_during_a_conflict
         assert!(is_saved_at_stop(), "{operation}");
     }
 }
+
+#[test]
+fn a_push_follows_a_switch_of_branch_on_its_line() {
+    let sandbox = diverged();
+    assert_decisions(
+        &sandbox,
+        &[
+            (
+                "block",
+                "git switch main && git merge topic/a && git push -f origin @",
+            ),
+            ("block", "make && git checkout main; git push -f"),
+            ("ask", "git switch \"$NAME\" && git push --force-with-lease"),
+            ("allow", "git switch topic/b && git push -f"),
+        ],
+    );
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.git(&["config", "push.default", "upstream"]);
+    assert_decisions(
+        &sandbox,
+        &[
+            (
+                "allow",
+                "git switch -c topic/new && git push --force-with-lease",
+            ),
+            (
+                "ask",
+                "git switch -c topic/new origin/main && git push --force-with-lease",
+            ),
+            ("block", "git switch topic/a && git push --force-with-lease"),
+        ],
+    );
+}
+
+#[test]
+fn the_branch_and_the_staged_files_follow_the_line() {
+    let sandbox = diverged();
+    for file in ["docs/a.md", "docs/new.md", "other.md"] {
+        sandbox.write(file, "changed");
+    }
+    let rules = r#"
+        [[rule]]
+        id = "not-on-main"
+        command = "git commit"
+        if = "git.branch in ['main']"
+        ask = "staged: {{ git.staged | join(' ') }}."
+    "#;
+    sandbox.user_rules("mine", rules);
+    sandbox.bash("git commit").assert_silent();
+    let reason = sandbox
+        .bash("git switch main && git add docs && git commit")
+        .reason();
+    assert!(
+        reason.contains("staged: docs/a.md docs/new.md."),
+        "{reason}"
+    );
+    let unknown = sandbox.bash("git switch \"$NAME\" && git commit");
+    assert_eq!(unknown.decision(), "ask", "{unknown:?}");
+}
