@@ -37,7 +37,7 @@ pub const PATH_BYTES: usize = 4_096;
 /// How many times one statement is followed, once for each combination of the values that it may see.
 pub const WAYS: usize = 1_024;
 /// How many values one variable may have, or how many folders the shell may be in.
-pub const POSSIBLE_VALUES: usize = 16;
+pub const POSSIBLE_VALUES: usize = 32;
 /// How many times a loop with an unknown number of turns is followed before it must have settled.
 pub const LOOP_ROUNDS: usize = 24;
 

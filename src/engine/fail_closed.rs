@@ -265,7 +265,7 @@ fn possible_ops(role: Role) -> &'static [Op] {
             &[Op::Create, Op::Overwrite]
         }
         Role::Append | Role::Edit | Role::Touch => &[Op::Create, Op::Edit],
-        Role::Mkdir => &[Op::Create],
+        Role::Mkdir | Role::NewFolder => &[Op::Create],
         Role::Delete => &[Op::Delete],
         Role::Move => &[Op::Move],
         Role::Mirror | Role::Patch => &[Op::Create, Op::Edit, Op::Overwrite, Op::Delete],

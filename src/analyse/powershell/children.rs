@@ -120,7 +120,18 @@ pub fn search(
             found.push(ScriptItem::Text(given));
             continue;
         }
+        let names_files = top == given;
         for root in expand_wildcards(shell.machine, top) {
+            // As in `Get-ChildItem */a.txt`.
+            let disk = shell.machine.disk();
+            if names_files
+                && site
+                    .path(&root)
+                    .is_some_and(|path| disk.kind(&disk.real(&path)) == Some(StatKind::File))
+            {
+                found.push(ScriptItem::Text(root));
+                continue;
+            }
             let children = Children {
                 root: site.path(&root).map_or(root, Word::known),
                 tests: tests.clone(),

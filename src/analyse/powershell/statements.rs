@@ -2,19 +2,20 @@
 
 use super::commands::run_stage;
 use super::paths::{path_of, paths_of};
-use super::scripts::for_each_item;
-use super::shell::{PowerShell, unknown_value_of};
+use super::scripts::{for_each_item, run_scripts_in};
+use super::shell::{PowerShell, unknown_value_of, variable_key};
 use super::syntax::tree::{
     Block, Expression, Leave, NOT, PipelineLink, PipelineStage, ScriptStatement,
 };
-use super::values::{Items, from_printed, texts, word_of};
+use super::values::{Items, from_printed, texts, unknown, word_of};
 use crate::analyse::machine::control::{
-    and, branch, finally, or, repeat, resume, sequence, statement, then,
+    StandIns, Turn, and, branch, finally, for_each, or, repeat, resume, sequence, statement, then,
 };
 use crate::analyse::machine::process::{
     PathTest, PipelineOptions, in_background, pipeline, test_path,
 };
 use crate::analyse::machine::{Flow, Jump, State};
+use crate::model::Word;
 
 pub fn run_block(shell: &mut PowerShell, block: &[ScriptStatement]) -> Flow {
     sequence(shell, block, |shell, own| match own {
@@ -109,6 +110,9 @@ fn run_compound(shell: &mut PowerShell, own: &ScriptStatement) -> Flow {
             };
             repeat(shell, test, |shell| run_block(shell, body))
         }),
+        ScriptStatement::Switch { head, arms } => {
+            in_loop(shell, |shell| run_switch(shell, head, arms))
+        }
         ScriptStatement::AnyOf(blocks) => in_loop(shell, |shell| {
             let any = |shell: &mut PowerShell, _| shell.machine.any_status();
             repeat(
@@ -138,6 +142,37 @@ fn run_compound(shell: &mut PowerShell, own: &ScriptStatement) -> Flow {
             leave(shell, *how, flow, value.is_empty())
         }
     }
+}
+
+/// It loops over its subject, and for each item runs every arm that matches.
+fn run_switch(shell: &mut PowerShell, head: &[ScriptStatement], arms: &[(Block, Block)]) -> Flow {
+    let subject = shell.captured(|shell| run_block(shell, head));
+    let is_one_item = |word: &Word| word.known || word.text.starts_with("$env:");
+    let turn = match &subject[..] {
+        [only] if only.word().is_some_and(is_one_item) => Turn::Once(subject),
+        _ => Turn::AnyNumber(unknown()),
+    };
+    let outer_item = shell.machine.state.variables.possible(&variable_key("_"));
+    let stand_ins = StandIns {
+        unknown: unknown(),
+        too_many: unknown(),
+    };
+    let flow = for_each(shell, [turn], stand_ins, |shell, item| {
+        shell.set("_", item.clone());
+        sequence(shell, arms, |shell, (pattern, body)| {
+            let matches = |shell: &mut PowerShell, _| {
+                let pattern = shell.captured(|shell| run_block(shell, pattern));
+                run_scripts_in(shell, &pattern);
+                shell.machine.any_status()
+            };
+            branch(shell, 1, matches, |shell, _| run_block(shell, body))
+        })
+    });
+    flow.changing(|state| {
+        state
+            .variables
+            .set_possible(&variable_key("_"), outer_item.clone())
+    })
 }
 
 fn in_loop(shell: &mut PowerShell, work: impl FnOnce(&mut PowerShell) -> Flow) -> Flow {

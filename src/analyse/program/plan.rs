@@ -31,6 +31,7 @@ pub struct Plan {
     /// The disk shows whether it will succeed, and it does nothing but what its roles say.
     pub is_predictable: bool,
     pub is_read_only: bool,
+    pub is_cmdlet: bool,
     /// For its first operand. A `cwd` role changes the folder for those after it.
     pub site: OperandContext,
 }
@@ -114,6 +115,7 @@ impl Plan {
             is_predictable: own.is_some_and(|own| own.predictable == Some(true))
                 && !*has_undeclared
                 && !switches.contains(&Role::Interactive),
+            is_cmdlet: grammar.has(Syntax::PowerShell),
             is_read_only: own.is_some_and(|own| own.read_only == Some(true)),
             site: OperandContext {
                 recursive: meaning.recursive || switches.contains(&Role::Recursive),
@@ -179,7 +181,11 @@ pub fn touch_files(
         .is_some();
     let here = Word::known(".");
     let destination = match plan.roles.iter().find(|(role, _)| role.is_destination()) {
-        Some((Role::Destination, word)) if has_several_sources => Some((Role::Folder, word)),
+        Some((Role::Destination, word))
+            if has_several_sources && !may_land_on(machine, plan, word) =>
+        {
+            Some((Role::Folder, word))
+        }
         Some((role, word)) => Some((*role, word)),
         None if plan.words(Role::Link).next().is_some() => Some((Role::Folder, &here)),
         None => None,
@@ -234,6 +240,19 @@ pub fn touch_files(
         });
     }
     may_fail
+}
+
+/// Whether each of several sources takes the destination's own name, on this way through the statement.
+///
+/// A cmdlet takes its sources one by one, so `Move-Item -Force a, b c` leaves only `b`, named `c`. But if the first is
+/// a folder, the others go into it, and the order is the cmdlet's own.
+fn may_land_on(machine: &Machine, plan: &Plan, destination: &Word) -> bool {
+    let is_folder = || {
+        plan.site
+            .path(destination)
+            .is_some_and(|path| machine.disk().is_dir(&path))
+    };
+    plan.is_cmdlet && !is_folder() && machine.choices.either()
 }
 
 /// `grep --include '*.pem'` reads the files of that name at any depth.

@@ -25,6 +25,7 @@ fn a_command_is_seen_behind_anything_of_a_sane_size() {
         format!("cat <<'E' | tee big\n{}E\n", "some text\n".repeat(500_000)),
         "true\n".repeat(5_000),
         "true && ".repeat(5_000),
+        "a | ".repeat(5_000),
         "for i in {1..999}; do for j in {1..999}; do a $i $j; done; done; ".to_owned(),
         "a {1..999999999}; ".to_owned(),
     ] {
@@ -45,6 +46,7 @@ fn past_a_limit_the_line_is_reported() {
     let calls: String = (0..40)
         .map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1))
         .collect();
+    let mut unreported = Vec::new();
     for line in [
         nested("( ", " )"),
         nested("{ ", "; }"),
@@ -62,7 +64,6 @@ fn past_a_limit_the_line_is_reported() {
         ),
         format!("find . {} -exec {GUARDED} \\;", "\\( ".repeat(10_000)),
         format!("{}{GUARDED}", "(true) && ".repeat(5_000)),
-        format!("{}{GUARDED}", "a | ".repeat(5_000)),
         format!("x=ab; {}{GUARDED}", "x=$x$x; ".repeat(64)),
         format!("a {}; {GUARDED}", "{a,b}".repeat(64)),
         format!("{calls} f0; {GUARDED}"),
@@ -84,9 +85,11 @@ fn past_a_limit_the_line_is_reported() {
         format!("git -c alias.x=x x; {GUARDED}"),
         format!("{GUARDED} #{}", " ".repeat(17 << 20)),
     ] {
-        let actions = shell(&line);
-        assert!(reports_it(&actions), "{}", &line[..20]);
+        if !reports_it(&shell(&line)) {
+            unreported.push(line[..20].to_owned());
+        }
     }
+    assert_eq!(unreported, Vec::<String>::new());
 }
 
 #[test]

@@ -107,14 +107,17 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
     let harmless = count - destructive;
     let false_alarms =
         those(|it| it.lost.is_empty() && (it.is_past_limit || !it.reported_lost.is_empty()));
-    let past_limit = those(|it| it.is_past_limit).len();
+    let past_limit = those(|it| it.is_past_limit);
     let runs: usize = trials.iter().map(|trial| trial.comparison.runs).sum();
     println!("{shell:?}, seed {seed}: {count} lines, {runs} runs");
     println!(
         "  {} lines are unreadable or change a file that is not reported",
         missed.len()
     );
-    println!("  {past_limit} pass a limit, and are reported as that");
+    println!(
+        "  {} pass a limit, and are reported as that",
+        past_limit.len()
+    );
     println!(
         "  {destructive} can destroy a file; for {caught}, each such file is reported as deleted or overwritten"
     );
@@ -133,11 +136,14 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
         problems += "\nThe first, made shorter:";
         problems += &describe(&line, &compare(&mut bench, &line));
     }
+    for trial in past_limit.iter().take(shown) {
+        println!("Past a limit:\n{}", trial.line.text);
+    }
     for trial in false_alarms.iter().take(shown) {
         println!("Harmless:{}", describe(&trial.line, &trial.comparison));
     }
     assert!(missed.is_empty(), "{problems}");
-    assert!(past_limit * 50 < count, "too many lines pass a limit");
+    assert!(past_limit.len() * 50 < count, "too many lines pass a limit");
     assert!(
         false_alarms.len() * 4 < harmless,
         "a quarter or more of the harmless lines are reported as destructive"

@@ -8,7 +8,7 @@ use shuck_parser::parser::Parser;
 use shuck_parser::{Error, ShellDialect, ShellProfile};
 
 use super::flat;
-use super::scan::skeleton;
+use super::scan::{parentheses_end, skeleton};
 use super::tree::{
     AssignedValue, Assignment, CaseArm, ChainLink, Redirect, SimpleCommand, Statement,
     StatementKind, StatementList,
@@ -63,8 +63,7 @@ fn respelt_for_zsh(skeleton: &str) -> String {
         .replace(">>|", ">> ")
         .replace("&>|", "&> ")
         .replace(">&!", ">& ");
-    // The parser takes `name()` for a function's head only before a brace, and `name ()` anywhere.
-    let plain_heads = plain_redirects.replace("() (", " ()(");
+    let plain_heads = with_braces_for_subshell_bodies(plain_redirects);
     // To zsh, the brace in `{ rm $1 } a.txt` ends the group though no `;` comes before it.
     let mut respelt = String::with_capacity(skeleton.len());
     for piece in plain_heads.split_inclusive(" }") {
@@ -80,6 +79,25 @@ fn respelt_for_zsh(skeleton: &str) -> String {
         }
     }
     respelt
+}
+
+/// The parser loses its way after `name() ( … )`. A body is parsed when it is called, so here any group can stand for it.
+fn with_braces_for_subshell_bodies(mut skeleton: String) -> String {
+    let mut searched = 0;
+    while let Some(head) = skeleton[searched..].find("() (") {
+        let open = searched + head + "() ".len();
+        let Some(end) = parentheses_end(&skeleton, open, 0) else {
+            break;
+        };
+        if let Some(length) = (end - open)
+            .checked_sub("{ ;}".len())
+            .filter(|length| *length > 0)
+        {
+            skeleton.replace_range(open..end, &format!("{{ {};}}", "%".repeat(length)));
+        }
+        searched = end;
+    }
+    skeleton
 }
 
 fn parse_in_full<'s>(

@@ -84,6 +84,13 @@ impl ParsedCommands {
                     .iter()
                     .chain([body, cleanup])
                     .for_each(|block| self.block(block)),
+                ScriptStatement::Switch { head, arms } => {
+                    self.block(head);
+                    for (pattern, body) in arms {
+                        self.block(pattern);
+                        self.block(body);
+                    }
+                }
                 ScriptStatement::AnyOf(blocks) => blocks.iter().for_each(|block| self.block(block)),
                 ScriptStatement::Group(block)
                 | ScriptStatement::Background(block)

@@ -150,7 +150,7 @@ pub fn read_statement(cursor: &mut ScriptCursor) -> Parsed<ScriptStatement> {
             ScriptStatement::Group(read_body(cursor)?)
         }
         "process" if opens => ScriptStatement::AnyOf(vec![read_body(cursor)?]),
-        "switch" => ScriptStatement::AnyOf(cursor.nested(read_switch)?),
+        "switch" => cursor.nested(read_switch)?,
         "class" | "enum" => {
             cursor.take_while(|next| next != '{');
             cursor.expect("{")?;
@@ -232,29 +232,24 @@ fn read_handler(cursor: &mut ScriptCursor) -> Parsed<Block> {
     read_body(cursor)
 }
 
-fn read_switch(cursor: &mut ScriptCursor) -> Parsed<Vec<Block>> {
-    let mut blocks = Vec::new();
-    let mut is_open = false;
-    loop {
-        if is_open {
-            skip_separators(cursor)
-        } else {
-            skip_blank_lines(cursor)
-        }
-        if is_open && cursor.eat("}") {
-            return Ok(blocks);
-        }
-        if !is_open && cursor.eat("{") {
-            is_open = true;
-            continue;
-        }
+fn read_switch(cursor: &mut ScriptCursor) -> Parsed<ScriptStatement> {
+    let read_value = |cursor: &mut ScriptCursor| {
         let start = cursor.at;
-        blocks.push(vec![ScriptStatement::of(
-            read_word(cursor)?,
-            cursor.span(start),
-        )]);
-        blocks.extend(is_open.then(|| read_body(cursor)).transpose()?);
+        Ok(ScriptStatement::of(read_word(cursor)?, cursor.span(start)))
+    };
+    let mut head = Vec::new();
+    skip_blank_lines(cursor);
+    while !cursor.eat("{") {
+        head.push(read_value(cursor)?);
+        skip_blank_lines(cursor);
     }
+    let mut arms = Vec::new();
+    skip_separators(cursor);
+    while !cursor.eat("}") {
+        arms.push((vec![read_value(cursor)?], read_body(cursor)?));
+        skip_separators(cursor);
+    }
+    Ok(ScriptStatement::Switch { head, arms })
 }
 
 /// The bodies in a declaration whose own syntax does not matter, up to `closer`.

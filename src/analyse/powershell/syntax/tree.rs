@@ -36,7 +36,12 @@ pub enum ScriptStatement {
         cleanup: Block,
     },
     Group(Block),
-    /// Blocks that may each run any number of times, as those of a `switch` do.
+    /// `head` has its options and then its subject. Each arm has a pattern and a body.
+    Switch {
+        head: Block,
+        arms: Vec<(Block, Block)>,
+    },
+    /// Blocks that may each run any number of times, as that of a `trap` does.
     AnyOf(Vec<Block>),
     /// `statement &`
     Background(Block),
