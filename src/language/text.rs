@@ -24,9 +24,8 @@ pub const PASTED_CHARACTERS: [(char, &str); 5] = [
 ];
 
 pub fn is_template(text: &str) -> bool {
-    text.as_bytes()
-        .windows(2)
-        .any(|pair| matches!(pair, b"{{" | b"{%" | b"{#"))
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'{', bytes).any(|at| matches!(bytes.get(at + 1), Some(b'{' | b'%' | b'#')))
 }
 
 /// A minijinja template.

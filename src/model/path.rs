@@ -3,6 +3,8 @@
 //! A normalised path has `/` between its parts, no `.` or `..`, no trailing `/`, and a root of `/`, `C:/` or,
 //! on a network, `\\server/`. Windows takes each of these as it is.
 
+use std::borrow::Cow;
+
 use super::stat::StatKind;
 
 /// Where Linux gives up on a loop of links.
@@ -185,8 +187,10 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 /// Where an absolute path leads through links, on a disk that `kind` describes. Its missing parts are kept as they are.
 pub fn follow(path: &str, kind: impl Fn(&str) -> Option<StatKind>) -> String {
     let (root, rest) = path.split_at(root_len(path));
-    let mut real = root.to_owned();
-    let mut pending: Vec<String> = rest.rsplit('/').map(str::to_owned).collect();
+    let mut real = String::with_capacity(path.len());
+    real.push_str(root);
+    let mut pending: Vec<Cow<str>> = Vec::with_capacity(16);
+    pending.extend(rest.rsplit('/').map(Cow::Borrowed));
     let mut links = 0;
     while let Some(part) = pending.pop() {
         push(&mut real, &part);
@@ -200,7 +204,7 @@ pub fn follow(path: &str, kind: impl Fn(&str) -> Option<StatKind>) -> String {
             } else {
                 root.clone_into(&mut real);
             }
-            pending.extend(rest.rsplit('/').map(str::to_owned));
+            pending.extend(rest.rsplit('/').map(|part| part.to_owned().into()));
         }
     }
     real

@@ -7,10 +7,13 @@ use super::layer::Rank;
 use super::pack::LoadedPack;
 use crate::model::{Catalog, Program, Programs, Tool};
 
-/// The tables that one view has decoded. Programs that no table has are not kept, so the rule files bound its size.
+/// Past this many names, those that no table has are no longer remembered.
+const MAX_NAMES: usize = 4096;
+
+/// The tables that one view has decoded.
 #[derive(Default)]
 pub(super) struct DecodedTables {
-    programs: Mutex<BTreeMap<String, Arc<Program>>>,
+    programs: Mutex<BTreeMap<String, Option<Arc<Program>>>>,
     /// The tool that was last asked for, which the analysis and the history both ask for again.
     last_tool: Mutex<Option<(String, Tool<'static>)>>,
 }
@@ -111,16 +114,19 @@ impl Programs for ProgramView<'_> {
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         if let Some(program) = memo.get(name) {
-            return Some(program.clone());
+            return program.clone();
         }
         let files = self.files().filter(|file| teaches_programs(file));
-        let program = Arc::new(files.filter_map(|file| file.pack.program(name)).reduce(
-            |mut lower, higher| {
+        let tables = files.filter_map(|file| file.pack.program(name));
+        let program = tables
+            .reduce(|mut lower, higher| {
                 lower.extend(higher);
                 lower
-            },
-        )?);
-        memo.insert(name.to_owned(), program.clone());
-        Some(program)
+            })
+            .map(Arc::new);
+        if program.is_some() || memo.len() < MAX_NAMES {
+            memo.insert(name.to_owned(), program.clone());
+        }
+        program
     }
 }

@@ -9,8 +9,8 @@ use minijinja::{Error, State};
 use super::exposure::TextFilter;
 use super::value::error;
 use crate::model::{
-    AfterVisit, EntryKind, Failure, GitState, Places, Seconds, Stat, TemplateError, World, path,
-    walk, without_byte_order_mark,
+    AfterVisit, DOT_GIT, EntryKind, Failure, GitState, Places, Seconds, Stat, TemplateError, World,
+    path, walk, without_byte_order_mark,
 };
 use crate::pattern::{PathGlob, check_glob_size, expand_braces, glob_matches};
 
@@ -101,7 +101,7 @@ impl Access {
             return Ok(false);
         };
         let relative = path::relative(file, &root).unwrap_or_default();
-        if relative.split('/').any(|part| part == ".git") {
+        if relative.split('/').any(|part| part == DOT_GIT) {
             return Ok(true);
         }
         let entries = self.world.git_status(&root)?;

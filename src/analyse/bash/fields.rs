@@ -63,7 +63,12 @@ impl WordFields {
 
 pub fn expand_globs(shell: &mut Shell, fields: Vec<WordField>) -> Vec<Word> {
     let mut words = Vec::with_capacity(fields.len());
-    for WordField { word, pattern } in fields {
+    for WordField { word, mut pattern } in fields {
+        if word.text.contains(['^', '~']) && shell.option(ShellOption::ExtendedGlob) {
+            pattern = Some(without_extended_syntax(
+                pattern.as_ref().unwrap_or(&word.text),
+            ));
+        }
         match pattern {
             Some(pattern) if !shell.machine.context.remote && literal(&pattern).is_none() => {
                 words.append(&mut expand_glob(shell, word, &pattern));
@@ -72,6 +77,22 @@ pub fn expand_globs(shell: &mut Shell, fields: Vec<WordField>) -> Vec<Word> {
         }
     }
     words
+}
+
+/// `^x` becomes `!(x)`. What `*~x` leaves out is taken to match too, unless the pattern is only that.
+fn without_extended_syntax(pattern: &str) -> String {
+    // The bar keeps the group from being read as a list of qualifiers.
+    let all_but = |left_out: &str| format!("!({left_out}|)");
+    let pattern = match pattern.split_once('~') {
+        Some(("*", left_out)) if !left_out.contains(['/', '~']) => return all_but(left_out),
+        Some((kept, _)) if is_pattern(kept) => kept,
+        _ => pattern,
+    };
+    let parts = pattern.split('/').map(|part| match part.strip_prefix('^') {
+        Some(left_out) => all_but(left_out),
+        None => part.to_owned(),
+    });
+    parts.collect::<Vec<_>>().join("/")
 }
 
 fn expand_glob(shell: &mut Shell, mut word: Word, mut pattern: &str) -> Vec<Word> {

@@ -22,6 +22,8 @@ pub enum ShellOption {
     DotGlob,
     NullGlob,
     GlobStar,
+    /// To zsh, `^x` and `*~x` match all but `x`.
+    ExtendedGlob,
     /// Bash runs the last stage of a pipeline in the shell itself, as zsh always does.
     LastPipe,
     /// zsh splits the value of a variable into words, as Bash always does.
@@ -37,6 +39,7 @@ impl ShellOption {
             "dotglob" | "globdots" => Self::DotGlob,
             "nullglob" => Self::NullGlob,
             "globstar" => Self::GlobStar,
+            "extendedglob" => Self::ExtendedGlob,
             "lastpipe" => Self::LastPipe,
             "shwordsplit" => Self::WordSplit,
             _ => return None,
@@ -50,6 +53,7 @@ impl ShellOption {
             Self::DotGlob => "option dotglob",
             Self::NullGlob => "option nullglob",
             Self::GlobStar => "option globstar",
+            Self::ExtendedGlob => "option extendedglob",
             Self::LastPipe => "option lastpipe",
             Self::WordSplit => "option shwordsplit",
         }

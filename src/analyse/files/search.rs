@@ -11,7 +11,7 @@ use crate::analyse::query::{
     FileSearch, FileTest, Listing, ListingSource, NameFilter, Query, TestedFile,
 };
 use crate::analyse::words::{derived, joined, piece, too_many};
-use crate::model::{AfterVisit, EntryKind, StatKind, Word, path, walk};
+use crate::model::{AfterVisit, DOT_GIT, EntryKind, StatKind, Word, path, walk};
 
 /// The work of all the tests of one walk. It allows a long expression on every entry that may be looked at.
 const MAX_WALK_WORK: usize = limits::DISK_ENTRIES * 1024;
@@ -323,7 +323,7 @@ impl SearchWalk<'_, '_> {
         }
         let is_empty = || match kind {
             // Git remakes its empty folders, so to delete them is not to touch the repository.
-            _ if file.split('/').any(|part| part == ".git") => false,
+            _ if file.split('/').any(|part| part == DOT_GIT) => false,
             EntryKind::Dir => disk.may_be_empty(file),
             _ => self
                 .machine

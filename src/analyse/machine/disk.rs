@@ -21,6 +21,7 @@ pub struct DiskBefore<'a> {
     /// Set once the call has run: what was created since then was not there before it.
     call_started: Option<Seconds>,
     real_project: OnceCell<String>,
+    plain_folder: RefCell<String>,
     /// For each folder looked at where case is ignored: its names, by their lower case.
     names: RefCell<BTreeMap<String, BTreeMap<String, String>>>,
 }
@@ -37,6 +38,7 @@ impl<'a> DiskBefore<'a> {
             places,
             call_started,
             real_project: OnceCell::new(),
+            plain_folder: RefCell::default(),
             names: RefCell::default(),
         }
     }
@@ -59,6 +61,19 @@ impl<'a> DiskBefore<'a> {
             .zip(self.call_started)
             .is_some_and(|(born, started)| born >= started);
         if is_new { None } else { Some(stat.kind) }
+    }
+
+    /// The files of a glob share their folders, so the last folder that was no link is not looked at again.
+    fn link_at(&self, path: &str) -> Option<StatKind> {
+        let mut plain_folder = self.plain_folder.borrow_mut();
+        if *plain_folder == path {
+            return None;
+        }
+        let kind = self.kind(path)?;
+        if kind == StatKind::Dir {
+            path.clone_into(&mut plain_folder);
+        }
+        Some(kind).filter(|kind| matches!(kind, StatKind::Link(_)))
     }
 
     /// A path in the project with each name in the case that it has on the disk, which is the one that git reports.
@@ -170,6 +185,9 @@ impl Disk<'_> {
     }
 
     fn link_at(&self, path: &str) -> Option<StatKind> {
+        if self.overlay.is_empty() {
+            return self.before.link_at(path);
+        }
         self.ask(path, |placed| {
             self.kind_of(placed)
                 .filter(|kind| matches!(kind, StatKind::Link(_)))

@@ -87,7 +87,7 @@ impl Grammar {
         if !self.is_declared() || word.is_empty() || word.contains(' ') {
             return false;
         }
-        let key = format!("{} {word}", self.key);
+        let key = [&self.key, " ", word].concat();
         let Some(table) = programs.get(&key) else {
             return false;
         };

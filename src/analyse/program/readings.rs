@@ -94,6 +94,8 @@ fn is_decisive(role: Role) -> bool {
 struct Outline<'r> {
     rest: &'r [Word],
     decisive_operands: Vec<&'r str>,
+    /// One source may go onto the destination, where several go into it.
+    has_one_source: bool,
 }
 
 fn outline(reading: &Reading) -> Outline<'_> {
@@ -106,6 +108,10 @@ fn outline(reading: &Reading) -> Outline<'_> {
         .filter(|(index, _)| is_decisive(operand_role(roles, *index, count)));
     Outline {
         rest: &reading.rest,
+        has_one_source: count == 2
+            && roles
+                .iter()
+                .any(|operand| operand.role == Role::Destination),
         decisive_operands: decisive.map(|(_, word)| word.text.as_str()).collect(),
     }
 }

@@ -36,13 +36,13 @@ impl PathTest<'_> {
 
     /// True if a match needs a pattern's fixed text to be in the file's own names, which a [`PathIndex`] relies on.
     pub fn can_use_index(&self) -> bool {
-        self.file.real_path.is_none() && !self.is_in_remote_home() && !self.takes_contents()
+        self.file.real_path.is_none() && !self.is_in_remote_home()
     }
 
     pub fn matches_any_in(&self, index: &PathIndex) -> bool {
         let names = std::iter::once(&self.file.path).chain(&self.file.project_path);
-        index
-            .candidates(names.map(String::as_str))
+        names
+            .flat_map(|name| index.candidates(name, self.takes_contents()))
             .any(|pattern| self.matches_glob(PathGlob::new(pattern, self.base, self.places)))
     }
 

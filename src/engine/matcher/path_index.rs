@@ -7,56 +7,62 @@ use crate::model::Places;
 use crate::pattern::{PathGlob, expand_braces};
 
 pub struct PathIndex {
-    /// Each alternative, with the pairs that a matching path must have.
-    alternatives: Vec<(BytePairs, String)>,
+    alternatives: Vec<IndexedGlob>,
+}
+
+struct IndexedGlob {
+    pattern: String,
+    /// The pairs that a matching path must have.
+    needed: BytePairs,
+    /// The pairs that a folder may have if all that the pattern matches lies under it.
+    of_folder: BytePairs,
 }
 
 impl PathIndex {
     /// Relative patterns start at `base`.
     pub fn new(patterns: &[String], base: &str, places: &Places) -> Self {
         let spelt_out = patterns.iter().flat_map(|pattern| expand_braces(pattern));
-        let with_pairs =
-            spelt_out.map(|pattern| (needed_pairs(&pattern, base, places), pattern.into_owned()));
+        let indexed = spelt_out.map(|pattern| IndexedGlob::new(pattern.into_owned(), base, places));
         Self {
-            alternatives: with_pairs.collect(),
+            alternatives: indexed.collect(),
         }
     }
 
-    /// The alternatives that could match one of these names of a file, with or without regard to case.
-    pub fn candidates<'a>(
-        &self,
-        names: impl Iterator<Item = &'a str>,
-    ) -> impl Iterator<Item = &str> {
-        let mut present = BytePairs::default();
-        for name in names {
-            if !name.is_ascii() {
-                // Beyond ASCII, a letter can fold to an ASCII one, so nothing is ruled out.
-                present = BytePairs([u64::MAX; 4]);
-            }
-            present.add(name);
-        }
-        let possible = self
-            .alternatives
-            .iter()
-            .filter(move |(needed, _)| present.includes(needed));
-        possible.map(|(_, pattern)| pattern.as_str())
+    /// The alternatives that could match this path, with or without regard to case. With `takes_contents`, also those
+    /// that could lie under it.
+    pub fn candidates(&self, path: &str, takes_contents: bool) -> impl Iterator<Item = &str> {
+        let present = BytePairs::all_in(path);
+        let possible = self.alternatives.iter().filter(move |glob| {
+            present.includes(&glob.needed) || (takes_contents && glob.of_folder.includes(&present))
+        });
+        possible.map(|glob| glob.pattern.as_str())
     }
 }
 
-fn needed_pairs(pattern: &str, base: &str, places: &Places) -> BytePairs {
-    let glob = PathGlob::new(pattern, base, places);
-    let mut pairs = BytePairs::default();
-    // On Windows, the folder can depend on the working folder's drive, which changes from one event to the next.
-    if let Some(folder) = &glob.folder
-        && !places.on_windows()
-    {
-        pairs.add(folder);
+impl IndexedGlob {
+    fn new(pattern: String, base: &str, places: &Places) -> Self {
+        let glob = PathGlob::new(&pattern, base, places);
+        let mut needed = BytePairs::default();
+        let mut of_folder = BytePairs::default();
+        match &glob.folder {
+            // On Windows, the folder can depend on the working folder's drive, which changes from one event to the next.
+            Some(_) if places.on_windows() => of_folder = BytePairs::EVERY,
+            Some(folder) => {
+                needed.add(folder);
+                of_folder = BytePairs::all_in(folder);
+            }
+            None => {}
+        }
+        let before_any_class = glob.rest().split('[').next().unwrap_or_default();
+        for fixed in before_any_class.split(['*', '?', '/', '\\']) {
+            needed.add(fixed);
+        }
+        Self {
+            pattern,
+            needed,
+            of_folder,
+        }
     }
-    let before_any_class = glob.rest().split('[').next().unwrap_or_default();
-    for fixed in before_any_class.split(['*', '?', '/', '\\']) {
-        pairs.add(fixed);
-    }
-    pairs
 }
 
 /// A hashed set of the pairs of neighbouring ASCII bytes in some texts, in lower case.
@@ -64,6 +70,19 @@ fn needed_pairs(pattern: &str, base: &str, places: &Places) -> BytePairs {
 struct BytePairs([u64; 4]);
 
 impl BytePairs {
+    const EVERY: Self = Self([u64::MAX; 4]);
+
+    /// Beyond ASCII, a letter can fold to an ASCII one, so any pair may be there.
+    fn all_in(text: &str) -> Self {
+        let mut pairs = if text.is_ascii() {
+            Self::default()
+        } else {
+            Self::EVERY
+        };
+        pairs.add(text);
+        pairs
+    }
+
     fn add(&mut self, text: &str) {
         for pair in text.as_bytes().windows(2).filter(|pair| pair.is_ascii()) {
             let slot = (pair[0] | 0x20)
@@ -99,8 +118,9 @@ mod tests {
     fn alternatives_with_other_fixed_text_are_ruled_out() {
         let patterns = ["*.{pem,rs}", "~/keys/**", "src/**"].map(String::from);
         let index = PathIndex::new(&patterns, "/ab", &places());
-        let candidates: Vec<_> = index.candidates(["/ab/src/main.rs"].into_iter()).collect();
+        let candidates: Vec<_> = index.candidates("/ab/src/main.rs", false).collect();
         assert_eq!(candidates, ["*.rs", "src/**"]);
+        assert_eq!(Vec::from_iter(index.candidates("/ba", true)), ["~/keys/**"]);
     }
 
     proptest! {
@@ -112,9 +132,12 @@ mod tests {
             ignore_case: bool,
         ) {
             let places = places();
-            let fits = |one: &str| PathGlob::new(one, "/ab", &places).matches(&path, is_folder, ignore_case);
+            let fits = |one: &str| {
+                let glob = PathGlob::new(one, "/ab", &places);
+                glob.matches(&path, is_folder, ignore_case) || (is_folder && glob.lies_under(&path, ignore_case))
+            };
             let index = PathIndex::new(std::slice::from_ref(&pattern), "/ab", &places);
-            let indexed = index.candidates([&*path].into_iter()).any(fits);
+            let indexed = index.candidates(&path, is_folder).any(fits);
             prop_assert_eq!(indexed, expand_braces(&pattern).iter().any(|one| fits(one)));
         }
     }

@@ -139,6 +139,7 @@ fn options_that_spare_a_file_count_only_while_they_hold() {
     check(
         r#"
         cp -i a.txt b.txt ⇒
+        cp --odd 3 a.txt b.txt ⇒ create b.txt/3, create b.txt/a.txt, overwrite b.txt
         yes | cp -i a.txt b.txt ⇒ overwrite b.txt
         cp -n -f a.txt b.txt ⇒
         cp --update=none a.txt b.txt ⇒

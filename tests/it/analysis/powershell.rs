@@ -67,6 +67,10 @@ fn cmdlets_touch_files() {
         $d = Join-Path $PWD 'src' 'deep'; rm ($d + '\x.pyc') ⇒ delete src/deep/x.pyc
         Remove-Item Env:\NAME, HKCU:\Software\x           ⇒
         Remove-Item *.TXT                                 ⇒ delete a.txt, delete b.txt
+        Move-Item a.txt b.txt                             ⇒ move a.txt
+        Move-Item -Force a.txt b.txt                      ⇒ move a.txt, overwrite b.txt
+        gci */main.py -File | Remove-Item                 ⇒ delete src/main.py
+        switch ('a.txt') { default { Remove-Item $_ } }   ⇒ delete a.txt
         Remove-Item * -Include *.pyc -Recurse             ⇒ delete src/main.pyc, delete src/deep/x.pyc
         Set-Location src; rm main.py                      ⇒ delete src/main.py
         pushd src; popd; rm a.txt                         ⇒ delete a.txt

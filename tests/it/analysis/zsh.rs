@@ -16,6 +16,7 @@ fn with_shell(program: &str, line: &str) -> Actions {
 
 const ONLY_ZSH: &str = r#"
     for f (a.txt b.txt) rm $f ⇒ delete a.txt, delete b.txt
+    rm (a|b).txt src/(main|x).py ⇒ delete a.txt, delete b.txt, delete src/main.py
     repeat 2 rm a.txt ⇒ delete a.txt
     { make } always { rm a.txt } ⇒ delete a.txt
     f() ( for x (a.txt) rm $x ); f ⇒ delete a.txt
@@ -37,6 +38,9 @@ fn the_user_s_zsh_reads_the_line() {
         echo out | read d; rm -r $d ⇒ delete -r out
         echo x >! a.txt ⇒ overwrite a.txt
         rm *.txt(N) ⇒ delete a.txt, delete b.txt
+        setopt extended_glob; rm src/^main.py ⇒ delete src/main.pyc
+        cd src; setopt extendedglob; rm -r *~deep ⇒ delete src/main.py, delete src/main.pyc
+        case x in (a|b) rm a.txt;; esac; if (a|b); then rm b.txt; fi ⇒ delete a.txt, delete b.txt
         =rm a.txt ⇒ delete a.txt
         noglob rm *.txt ⇒ delete *.txt
         bash -c 'x="a.txt b.txt"; rm $x' ⇒ delete a.txt, delete b.txt

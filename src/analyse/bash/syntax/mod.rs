@@ -2,6 +2,7 @@
 
 mod flat;
 pub mod parser;
+mod respell;
 pub mod scan;
 pub mod tree;
 pub mod word;

@@ -8,7 +8,8 @@ use shuck_parser::parser::Parser;
 use shuck_parser::{Error, ShellDialect, ShellProfile};
 
 use super::flat;
-use super::scan::{parentheses_end, skeleton};
+use super::respell::{respelt_for_zsh, without_glob_groups};
+use super::scan::skeleton;
 use super::tree::{
     AssignedValue, Assignment, CaseArm, ChainLink, Redirect, SimpleCommand, Statement,
     StatementKind, StatementList,
@@ -34,7 +35,7 @@ pub enum SyntaxFault {
 
 /// The statements that could be read, and why not all could.
 pub fn parse(source: &str, is_zsh: bool) -> (StatementList<'_>, Option<SyntaxFault>) {
-    let mut skeleton = skeleton(source);
+    let mut skeleton = without_glob_groups(skeleton(source));
     if is_zsh {
         skeleton = respelt_for_zsh(&skeleton);
     }
@@ -53,51 +54,6 @@ pub fn parse(source: &str, is_zsh: bool) -> (StatementList<'_>, Option<SyntaxFau
     } else {
         (list, fault)
     }
-}
-
-/// The same bytes in forms that the parser reads rightly. Each stays where it was.
-fn respelt_for_zsh(skeleton: &str) -> String {
-    // These only tell zsh to overwrite a file whatever its options say.
-    let plain_redirects = skeleton
-        .replace(">!", "> ")
-        .replace(">>|", ">> ")
-        .replace("&>|", "&> ")
-        .replace(">&!", ">& ");
-    let plain_heads = with_braces_for_subshell_bodies(plain_redirects);
-    // To zsh, the brace in `{ rm $1 } a.txt` ends the group though no `;` comes before it.
-    let mut respelt = String::with_capacity(skeleton.len());
-    for piece in plain_heads.split_inclusive(" }") {
-        match piece.strip_suffix(" }") {
-            Some(before)
-                if !before
-                    .trim_end_matches([' ', '\t'])
-                    .ends_with([';', '&', '\n', '{']) =>
-            {
-                respelt.extend([before, ";}"])
-            }
-            _ => respelt.push_str(piece),
-        }
-    }
-    respelt
-}
-
-/// The parser loses its way after `name() ( … )`. A body is parsed when it is called, so here any group can stand for it.
-fn with_braces_for_subshell_bodies(mut skeleton: String) -> String {
-    let mut searched = 0;
-    while let Some(head) = skeleton[searched..].find("() (") {
-        let open = searched + head + "() ".len();
-        let Some(end) = parentheses_end(&skeleton, open, 0) else {
-            break;
-        };
-        if let Some(length) = (end - open)
-            .checked_sub("{ ;}".len())
-            .filter(|length| *length > 0)
-        {
-            skeleton.replace_range(open..end, &format!("{{ {};}}", "%".repeat(length)));
-        }
-        searched = end;
-    }
-    skeleton
 }
 
 fn parse_in_full<'s>(

@@ -112,9 +112,11 @@ impl<'t> Scanner<'t> {
     }
 
     fn is_at_word(&self, word: &str) -> bool {
-        let rest = self.text.as_bytes()[self.at..]
-            .strip_prefix(word.as_bytes())
-            .filter(|_| self.starts_word);
+        let here = &self.text.as_bytes()[self.at..];
+        if !self.starts_word || here.first() != word.as_bytes().first() {
+            return false;
+        }
+        let rest = here.strip_prefix(word.as_bytes());
         rest.is_some_and(|rest| {
             rest.first().is_none_or(|next| BOUNDARIES.contains(next)) || rest.starts_with(b"\\\n")
         })
@@ -165,6 +167,12 @@ impl<'t> Scanner<'t> {
             [b'\\' | b'\'' | b'"' | b'`' | b'$', ..] | [b'<' | b'>', b'(', ..] => {
                 (end, ends_word) = (construct_end(self.text, at, self.depth + 1)?, false);
                 blank(at..end, if in_arithmetic { b'_' } else { b'%' });
+            }
+            [first, ..] if !self.starts_command && first.is_ascii_alphanumeric() => {
+                let is_plain = |byte: &&u8| {
+                    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/' | b'_')
+                };
+                end = at + bytes[at..].iter().take_while(is_plain).count();
             }
             _ if !self.starts_command => {}
             _ if self.is_at_word("case") => self.cases += 1,

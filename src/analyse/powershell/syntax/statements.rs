@@ -233,7 +233,7 @@ fn read_handler(cursor: &mut ScriptCursor) -> Parsed<Block> {
 }
 
 fn read_switch(cursor: &mut ScriptCursor) -> Parsed<ScriptStatement> {
-    let read_value = |cursor: &mut ScriptCursor| {
+    let read_value = |cursor: &mut ScriptCursor| -> Parsed<ScriptStatement> {
         let start = cursor.at;
         Ok(ScriptStatement::of(read_word(cursor)?, cursor.span(start)))
     };
