@@ -30,7 +30,10 @@ pub struct Transfer<'t> {
 
 /// Records the transfer, and returns whether it may well fail.
 pub fn transfer(machine: &mut Machine, transfer: Transfer) -> bool {
-    if !machine.spend(limits::FILE_COST + transfer.destination.text.len()) {
+    let has_empty_name = [transfer.source, transfer.destination]
+        .iter()
+        .any(|word| word.value() == Some(""));
+    if has_empty_name || !machine.spend(limits::FILE_COST + transfer.destination.text.len()) {
         return true;
     }
     let site = &transfer

@@ -13,7 +13,7 @@ use crate::analyse::files::search::stands_for_many;
 use crate::analyse::limits;
 use crate::analyse::lines::LineNumbers;
 use crate::analyse::machine::control::{StandIns, Turn, for_each, perhaps, settle, with_context};
-use crate::analyse::machine::{Flow, Jump};
+use crate::analyse::machine::{Flow, Jump, OneOf, Stored};
 use crate::analyse::words::too_many;
 use crate::model::Word;
 
@@ -106,14 +106,23 @@ pub fn call(
     let budget = &shell.machine.budget;
     flow.catching(|jump| jump == Jump::Return)
         .changing(|state| {
-            for key in state.variables.changed_names(&outer) {
+            let changed = state.variables.changed_names(&outer);
+            for key in &changed {
                 budget.spend(limits::WORD_COST);
-                let is_own = scope == ScriptScope::Own
-                    && key.starts_with('$')
-                    && state.variables.get(&global_mark(&key)).is_none();
-                if is_own || automatic.iter().any(|automatic| *automatic == *key) {
-                    state.variables.set_possible(&key, outer.possible(&key));
+                let is_own = scope == ScriptScope::Own && key.starts_with('$');
+                if !is_own && !automatic.iter().any(|automatic| **automatic == **key) {
+                    continue;
                 }
+                let mut restored = outer.possible(key);
+                let mark = global_mark(key);
+                if changed.contains(mark.as_str()) {
+                    let assigned = state.variables.possible(&mark);
+                    // With several values, the assignment may have been skipped.
+                    let earlier = restored.iter().filter(|_| assigned.len() > 1);
+                    let values = assigned.iter().filter(|it| it.value != Stored::Inherited);
+                    restored = OneOf::any(values.chain(earlier).cloned());
+                }
+                state.variables.set_possible(key, restored);
             }
         })
 }

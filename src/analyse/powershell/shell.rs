@@ -53,7 +53,7 @@ pub fn variable_key(name: &str) -> String {
     format!("${}", name.strip_prefix(GLOBAL).unwrap_or(name))
 }
 
-/// The variable that is set if the one of this key was assigned as `$global:name`, and so outlives a function.
+/// The variable that holds what was last assigned to the one of this key as `$global:name`. That outlives a function.
 pub fn global_mark(key: &str) -> String {
     format!("global {key}")
 }
@@ -155,13 +155,14 @@ impl<'m, 'a> PowerShell<'m, 'a> {
     pub fn set(&mut self, name: &str, value: Items) {
         let key = self.key_of(name);
         let variables = &mut self.machine.state.variables;
+        let value = to_stored(value);
         if name.starts_with(GLOBAL) {
-            variables.set_private(&global_mark(&key), Stored::array(Vec::new()));
+            variables.set_private(&global_mark(&key), value.clone());
         }
         variables.set(
             &key,
             Variable {
-                value: to_stored(value),
+                value,
                 exported: name.starts_with("env:"),
             },
         );

@@ -34,6 +34,7 @@ fn a_file_is_safe_only_if_it_was_surely_moved() {
         mv a.txt new; echo x > a.txt ⇒ create a.txt, create new, move a.txt
         make && mv a.txt new; echo x > a.txt ⇒ create a.txt, create new, move a.txt, overwrite a.txt
         mv a.txt gone/new; echo x > a.txt ⇒ create a.txt, create gone/new, move a.txt, overwrite a.txt
+        mv a.txt ''; echo x > a.txt ⇒ overwrite a.txt
         mv a.txt new & echo x > a.txt ⇒ create a.txt, create new, move a.txt, overwrite a.txt
         make && mv a.txt new; rm new ⇒ create new, delete a.txt, delete new, move a.txt
         "#,

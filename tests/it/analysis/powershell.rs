@@ -71,6 +71,8 @@ fn cmdlets_touch_files() {
         Move-Item -Force a.txt b.txt                      ⇒ move a.txt, overwrite b.txt
         gci */main.py -File | Remove-Item                 ⇒ delete src/main.py
         switch ('a.txt') { default { Remove-Item $_ } }   ⇒ delete a.txt
+        $script:x = 'a.txt'; & { $x = 'b.txt' }; rm $x    ⇒ delete a.txt
+        & { $script:x = 'a.txt'; $x = 'b.txt' }; rm $x    ⇒ delete a.txt
         Remove-Item * -Include *.pyc -Recurse             ⇒ delete src/main.pyc, delete src/deep/x.pyc
         Set-Location src; rm main.py                      ⇒ delete src/main.py
         pushd src; popd; rm a.txt                         ⇒ delete a.txt

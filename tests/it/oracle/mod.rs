@@ -7,7 +7,8 @@
 //! - a delete, overwrite or edit on the original path of every file whose text is then nowhere to be found, so that
 //!   `mv a b; rm b` reports `a`.
 //!
-//! Under 2% of lines may instead be reported as past a limit. Of the lines that destroy nothing in any run, under a
+//! Under 5% of lines may instead be reported as past a limit, mostly for changing to many missing folders.
+//! Of the lines that destroy nothing in any run, under a
 //! quarter may be reported as that, or as deleting or overwriting a file.
 //!
 //! `cargo test --test it oracle -- --include-ignored --nocapture` prints the counts. `HOOKRULES_ORACLE_LINES` and

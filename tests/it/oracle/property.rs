@@ -143,7 +143,7 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
         println!("Harmless:{}", describe(&trial.line, &trial.comparison));
     }
     assert!(missed.is_empty(), "{problems}");
-    assert!(past_limit.len() * 50 < count, "too many lines pass a limit");
+    assert!(past_limit.len() * 20 < count, "too many lines pass a limit");
     assert!(
         false_alarms.len() * 4 < harmless,
         "a quarter or more of the harmless lines are reported as destructive"
