@@ -37,8 +37,6 @@ pub struct Pack<'a> {
     rows: &'a [u8],
     /// A sorted array of big-endian pairs: a [`Key`], and where the row of a rule with that key starts.
     key_index: &'a [u8],
-    /// One bit for each [`Key::slot`], set if some key of the index has it. Most of an event's keys need no search.
-    key_slots: &'a [u8],
     program_index: &'a [u8],
     /// The tools with plain names.
     tool_index: &'a [u8],
@@ -159,7 +157,6 @@ pub fn compile(name: &str, source: &Source) -> Result<Vec<u8>, Failure> {
         config: source.config.clone(),
         doc: bodies.push(&source.about.doc)?,
         rows: &rows,
-        key_slots: &key_slots(keys.iter().map(|entry| Key((entry >> 32) as u32))),
         key_index: &keys
             .into_iter()
             .flat_map(u64::to_be_bytes)
@@ -250,14 +247,6 @@ impl Bodies {
     }
 }
 
-fn key_slots(keys: impl Iterator<Item = Key>) -> [u8; 256] {
-    let mut slots = [0; 256];
-    for (byte, bit) in keys.map(Key::slot) {
-        slots[byte] |= bit;
-    }
-    slots
-}
-
 impl<'a> Pack<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Failure> {
         postcard::from_bytes(bytes).map_err(damaged)
@@ -271,27 +260,37 @@ impl<'a> Pack<'a> {
         sequence(self.rows)
     }
 
-    /// Those filed under any of these keys, in the order of the file.
+    /// Those filed under any of these sorted keys, in the order of the file.
     pub fn rows_under(&self, keys: &[Key]) -> impl Iterator<Item = RuleRow<'a>> + use<'a> {
-        let index: &[[u8; 8]] = self.key_index.as_chunks().0;
+        debug_assert!(keys.is_sorted());
+        let mut index = self.key_index.as_chunks().0;
         let rows = self.rows;
         let mut starts = Vec::new();
-        let key_of = |entry: &[u8; 8]| Key((u64::from_be_bytes(*entry) >> 32) as u32);
-        for key in keys.iter().filter(|key| self.may_have_key(**key)) {
-            let from = index[index.partition_point(|entry| key_of(entry) < *key)..].iter();
-            let filed = from.take_while(|entry| key_of(entry) == *key);
-            starts.extend(filed.map(|entry| u64::from_be_bytes(*entry) as u32 as usize));
+        let pair = |entry: &[u8; 8]| {
+            (
+                (u64::from_be_bytes(*entry) >> 32) as u32,
+                u64::from_be_bytes(*entry) as u32,
+            )
+        };
+        for Key(key) in keys {
+            // The keys are sorted too, so each search starts where the last one ended.
+            match index.first() {
+                None => break,
+                Some(entry) if pair(entry).0 > *key => continue,
+                Some(_) => index = &index[index.partition_point(|entry| pair(entry).0 < *key)..],
+            }
+            let filed = index.iter().map(pair);
+            starts.extend(
+                filed
+                    .take_while(|(other, _)| other == key)
+                    .map(|(_, start)| start as usize),
+            );
         }
         starts.sort_unstable();
         starts.dedup();
         starts
             .into_iter()
             .filter_map(move |start| postcard::from_bytes(rows.get(start..)?).ok())
-    }
-
-    fn may_have_key(&self, key: Key) -> bool {
-        let (byte, bit) = key.slot();
-        self.key_slots.get(byte).is_some_and(|bits| bits & bit != 0)
     }
 
     pub fn rule(&self, row: &RuleRow) -> Result<Rule, Failure> {

@@ -37,11 +37,6 @@ impl Key {
         Self(xxh3_64_with_seed(second, xxh3_64_with_seed(first, family.into())) as u32)
     }
 
-    /// Its place in a set of 256 bytes: the byte, and the bit in that.
-    pub(super) fn slot(self) -> (usize, u8) {
-        (usize::from(self.0 as u8), 1 << (self.0 >> 29))
-    }
-
     /// The rules whose `earlier` conditions must be shown this event.
     pub fn watching(kind: EventKind) -> Self {
         Self::new(0, &[kind as u8], &[])

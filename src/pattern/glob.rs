@@ -6,7 +6,6 @@
 use glob::{MatchOptions, Pattern};
 
 use super::braces::{MAX_ALTERNATIVES, alternatives_for, expand_braces};
-use super::prefilter::{could_start, holds_every_literal};
 use crate::model::{Failure, RuleError};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
@@ -31,9 +30,6 @@ impl From<GlobError> for Failure {
 
 /// Matches a whole word, in which `*` also crosses `/`.
 pub fn glob_matches(pattern: &str, text: &str, ignore_case: bool) -> bool {
-    if !ignore_case && !could_start(pattern, text, None) {
-        return false;
-    }
     if !pattern.contains('{') {
         return matches_without_braces(pattern, text, ignore_case, false);
     }
@@ -61,6 +57,14 @@ pub(super) fn matches_without_braces(
         return pattern == text;
     }
     holds_every_literal(pattern, text) && compiled_matches(pattern, text, is_path)
+}
+
+/// Whether `text` holds each fixed part of a pattern without braces. If not, the pattern need not be compiled.
+fn holds_every_literal(pattern: &str, text: &str) -> bool {
+    let before_class = pattern.split('[').next().unwrap_or_default();
+    before_class
+        .split(['*', '?', '/'])
+        .all(|literal| text.contains(literal))
 }
 
 fn compiled_matches(pattern: &str, text: &str, is_path: bool) -> bool {
@@ -182,6 +186,12 @@ mod tests {
         assert!(glob_matches(r"C:\*", r"C:\Users", false));
         assert!(glob_matches("!a*", "!ab", false));
         assert!(!glob_matches("!a*", "b", false));
+    }
+
+    #[test]
+    fn a_text_that_lacks_a_fixed_part_is_ruled_out() {
+        assert!(!holds_every_literal("*.lock", "Cargo.toml"));
+        assert!(holds_every_literal("*.lock", "Cargo.lock"));
     }
 
     #[test]

@@ -4,7 +4,6 @@ mod braces;
 mod glob;
 mod literals;
 mod path_glob;
-mod prefilter;
 mod regex;
 
 pub use self::braces::{BraceSyntax, alternatives_for, expand_braces, spell_out_braces};
@@ -13,5 +12,4 @@ pub use self::glob::{
 };
 pub use self::literals::fold;
 pub use self::path_glob::PathGlob;
-pub use self::prefilter::could_start;
 pub use self::regex::{Regex, RegexError, RegexMatch};

@@ -1,7 +1,7 @@
 //! Patterns on statements, such as `alter table ** drop column`: a glob for each word, from the statement's start.
 
 use super::statement::{SqlStatement, SqlWord};
-use crate::pattern::{could_start, expand_braces, glob_matches};
+use crate::pattern::{expand_braces, glob_matches};
 
 /// Why a pattern can match no statement.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -23,7 +23,9 @@ pub fn statement_matches(pattern: &str, statement: &SqlStatement, unknown_fits: 
         return false;
     };
     let pattern = pattern.trim_start().to_lowercase();
-    if !could_start(&pattern, &verb.text, Some(b' ')) {
+    let first_glob = pattern.split_whitespace().next().unwrap_or_default();
+    let is_whole = first_glob.matches('{').count() == first_glob.matches('}').count();
+    if is_whole && !glob_matches(first_glob, &verb.text, false) {
         return false;
     }
     expand_braces(&pattern).iter().any(|pattern| {

@@ -7,15 +7,14 @@ use super::result::{MatchResult, Mismatch, Tried, Truth};
 use super::scripts::{match_call, match_sql};
 use crate::analyse;
 use crate::engine::bindings::Bindings;
-use crate::engine::matcher::{Field, FieldValue, MatchMode, ValueForm, names_other_programs};
+use crate::engine::matcher::{Field, FieldValue, MatchMode, ValueForm};
 use crate::language::{CommandCondition, Matcher, Short};
 use crate::model::{Command, Zone};
 
 /// `index` is into the call's commands.
 pub fn match_command(attempt: &Attempt, condition: &CommandCondition, index: usize) -> Tried {
     let command = &attempt.scope.actions().commands[index];
-    let is_for_others = |name: &Matcher| names_other_programs(name, command);
-    if command.inert || condition.name.as_ref().is_some_and(is_for_others) {
+    if command.inert {
         return Ok(MatchResult::no(Mismatch::Unrelated));
     }
     let mut named = MatchResult::yes();

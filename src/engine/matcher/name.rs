@@ -2,9 +2,8 @@
 
 use super::field::command_name_text;
 use super::mode::MatchMode;
-use crate::language::Matcher;
 use crate::model::{Command, Word};
-use crate::pattern::{alternatives_for, could_start, glob_matches};
+use crate::pattern::{alternatives_for, glob_matches};
 
 /// How many of the command's words the pattern takes, if it matches.
 pub fn name_matches(
@@ -15,9 +14,6 @@ pub fn name_matches(
 ) -> Option<usize> {
     let program = &command.program.text;
     let program_in_any_case = ignore_case || command.ignores_case;
-    if !program_in_any_case && !could_name(pattern, command) {
-        return None;
-    }
     let matches = |pattern: &str| {
         let mut globs = pattern.split_whitespace();
         if !glob_matches(globs.next()?, program, program_in_any_case) {
@@ -33,26 +29,6 @@ pub fn name_matches(
     } else {
         matches(pattern)
     }
-}
-
-/// True if the matcher is only globs for other programs, as most that are tried are. No field need then be built.
-pub fn names_other_programs(matcher: &Matcher, command: &Command) -> bool {
-    match matcher {
-        Matcher::Glob(glob) => {
-            !command.ignores_case
-                && glob
-                    .literal()
-                    .is_some_and(|pattern| !could_name(pattern, command))
-        }
-        Matcher::Any(each) => each
-            .iter()
-            .all(|matcher| names_other_programs(matcher, command)),
-        Matcher::Present(_) | Matcher::Table(_) => false,
-    }
-}
-
-fn could_name(pattern: &str, command: &Command) -> bool {
-    could_start(pattern.trim_start(), &command.program.text, Some(b' '))
 }
 
 fn has_space_in_braces(pattern: &str) -> bool {
@@ -139,22 +115,6 @@ mod tests {
             Some(2)
         );
         assert_eq!(taken("git push", "git log push", MatchMode::May), None);
-    }
-
-    #[test]
-    fn only_plain_globs_rule_a_program_out() {
-        let rules_out = |toml: &str| {
-            let table: toml::Table = toml.parse().unwrap();
-            let command = Command {
-                program: Word::known("git"),
-                ..Command::default()
-            };
-            names_other_programs(&table["name"].clone().try_into().unwrap(), &command)
-        };
-        assert!(rules_out("name = ['rm', '{cp,mv} *']"));
-        assert!(!rules_out("name = ['rm', 'g* push']"));
-        assert!(!rules_out("name = '{{ settings.programs }}'"));
-        assert!(!rules_out("name = { not = 'rm' }"));
     }
 
     #[test]
