@@ -133,6 +133,9 @@ impl<'r, 'c, 'a> CodeReader<'r, 'c, 'a> {
     /// `None` if the code has given it no text or list.
     fn variable(&mut self, name: &str) -> Option<CodeValue> {
         let machine = &mut *self.code.machine;
+        if machine.budget.is_spent() {
+            return None;
+        }
         let key = key(name);
         // To use a variable that was never set is an error, so the paths on which it is not set end there.
         let possible = machine.state.variables.get(&key)?;

@@ -414,6 +414,11 @@ fn any_number_of_turns<'a, F: FrontEnd<'a>>(
         if round >= ROUNDS_INTO_MISSING_FOLDERS {
             forget_new_missing_folders(machine, &start);
         }
+        if round > 0 {
+            for name in start.variables.grown_in(&machine.state.variables) {
+                machine.state.variables.settle_list(&name, &start.variables);
+            }
+        }
         if round >= ROUNDS_BEFORE_GIVING_UP {
             for name in start.variables.grown_in(&machine.state.variables) {
                 machine.state.variables.give_up_on(&name);

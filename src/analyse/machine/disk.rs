@@ -9,7 +9,7 @@ use super::output::Output;
 use super::overlay::{Overlay, Placed};
 use crate::analyse::budget::Budget;
 use crate::analyse::limits::{self, AnalysisLimit};
-use crate::model::{EntryKind, Event, FolderEntry, Places, Seconds, StatKind, World, path};
+use crate::model::{EntryKind, Event, FolderEntry, Places, Seconds, Stat, StatKind, World, path};
 
 /// Allows for the time between the end of a call and the start of its hook.
 const HOOK_DELAY: Seconds = 0.5;
@@ -21,7 +21,8 @@ pub struct DiskBefore<'a> {
     /// Set once the call has run: what was created since then was not there before it.
     call_started: Option<Seconds>,
     real_project: OnceCell<String>,
-    plain_folder: RefCell<String>,
+    /// Each way through a statement asks about the same paths, and the files of a glob share their folders.
+    kinds: RefCell<BTreeMap<String, Option<StatKind>>>,
     /// For each folder looked at where case is ignored: its names, by their lower case.
     names: RefCell<BTreeMap<String, BTreeMap<String, String>>>,
 }
@@ -38,7 +39,7 @@ impl<'a> DiskBefore<'a> {
             places,
             call_started,
             real_project: OnceCell::new(),
-            plain_folder: RefCell::default(),
+            kinds: RefCell::default(),
             names: RefCell::default(),
         }
     }
@@ -55,25 +56,22 @@ impl<'a> DiskBefore<'a> {
     }
 
     pub fn kind(&self, path: &str) -> Option<StatKind> {
-        let stat = self.world.stat(path)?;
-        let is_new = stat
-            .born
-            .zip(self.call_started)
-            .is_some_and(|(born, started)| born >= started);
-        if is_new { None } else { Some(stat.kind) }
-    }
-
-    /// The files of a glob share their folders, so the last folder that was no link is not looked at again.
-    fn link_at(&self, path: &str) -> Option<StatKind> {
-        let mut plain_folder = self.plain_folder.borrow_mut();
-        if *plain_folder == path {
-            return None;
+        let mut kinds = self.kinds.borrow_mut();
+        if let Some(kind) = kinds.get(path) {
+            return kind.clone();
         }
-        let kind = self.kind(path)?;
-        if kind == StatKind::Dir {
-            path.clone_into(&mut plain_folder);
-        }
-        Some(kind).filter(|kind| matches!(kind, StatKind::Link(_)))
+        let is_new = |stat: &Stat| {
+            stat.born
+                .zip(self.call_started)
+                .is_some_and(|(born, started)| born >= started)
+        };
+        let kind = self
+            .world
+            .stat(path)
+            .filter(|stat| !is_new(stat))
+            .map(|stat| stat.kind);
+        kinds.insert(path.to_owned(), kind.clone());
+        kind
     }
 
     /// A path in the project with each name in the case that it has on the disk, which is the one that git reports.
@@ -186,7 +184,10 @@ impl Disk<'_> {
 
     fn link_at(&self, path: &str) -> Option<StatKind> {
         if self.overlay.is_empty() {
-            return self.before.link_at(path);
+            return self
+                .before
+                .kind(path)
+                .filter(|kind| matches!(kind, StatKind::Link(_)));
         }
         self.ask(path, |placed| {
             self.kind_of(placed)

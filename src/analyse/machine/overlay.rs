@@ -11,10 +11,13 @@ use super::output::Output;
 use super::trail::Trail;
 use crate::analyse::budget::Budget;
 use crate::analyse::limits;
+use crate::analyse::words::too_many;
 use crate::model::path;
 
 /// Past this many possible contents of a file, it is taken to hold the pieces of them all.
 const MAX_CONTENTS: usize = 4;
+/// Past this many pieces in which those contents differ, the pieces are no longer listed.
+const MAX_DOUBTFUL_PIECES: usize = 128;
 
 /// What the line has left at a path.
 #[derive(Clone, PartialEq)]
@@ -247,7 +250,7 @@ fn merge_contents(possible: OneOf<Placed>) -> OneOf<Placed> {
             _ => None,
         });
         Placed::File {
-            content: Trail::merged(contents),
+            content: merged_content(contents),
             replaces: replaces.clone(),
         }
     };
@@ -263,4 +266,24 @@ fn merge_contents(possible: OneOf<Placed>) -> OneOf<Placed> {
         }
     }
     OneOf::any(kept)
+}
+
+fn merged_content<'c>(
+    contents: impl Iterator<Item = &'c Trail<Written>> + Clone,
+) -> Trail<Written> {
+    let start = contents
+        .clone()
+        .reduce(Trail::shared_start)
+        .cloned()
+        .unwrap_or_default();
+    if contents
+        .clone()
+        .all(|content| content.len() - start.len() <= MAX_DOUBTFUL_PIECES)
+    {
+        return Trail::merged(contents);
+    }
+    start.with(Written {
+        output: Rc::new(Output::line(too_many())),
+        by: None,
+    })
 }

@@ -11,7 +11,7 @@ use super::choices::OneOf;
 use super::output::Objects;
 use crate::analyse::budget::Budget;
 use crate::analyse::limits;
-use crate::analyse::words::{holds_too_many, too_many};
+use crate::analyse::words::{holds_too_many, joined, piece, too_many};
 use crate::model::Word;
 
 #[derive(Clone, Default, PartialEq)]
@@ -169,6 +169,25 @@ impl Variables {
             .collect()
     }
 
+    /// Ends the growth of a list to which a loop only adds names that it may already hold, as `args="$args $1"` does.
+    pub fn settle_list(&mut self, name: &str, before_round: &Self) {
+        let earlier = before_round.possible(name);
+        let possible = self.possible(name);
+        let extends_earlier = |variable: &Variable| {
+            let length = variable.value.names().count();
+            earlier.contains(variable)
+                || earlier
+                    .iter()
+                    .any(|it| (1..length).contains(&it.value.names().count()))
+        };
+        if possible.iter().all(extends_earlier)
+            && all_names(&possible).is_subset(&all_names(&earlier))
+            && let Some(settled) = as_one_list(&possible, &earlier)
+        {
+            self.0.set(name, settled);
+        }
+    }
+
     /// Gives up on listing the values of a variable.
     pub fn give_up_on(&mut self, name: &str) {
         self.0.set(name, too_many_for(&self.possible(name)));
@@ -186,24 +205,65 @@ fn summarise(possible: OneOf<Variable>) -> OneOf<Variable> {
     if possible.len() <= limits::POSSIBLE_VALUES {
         return possible;
     }
-    // A loop with `test && list="$list $file"` gives every subset of a list. The whole list and the least stand for all.
-    let by_size = |variable: &&Variable| variable.value.names().count();
-    let (Some(least), Some(whole)) = (
-        possible.iter().min_by_key(by_size),
-        possible.iter().max_by_key(by_size),
-    ) else {
-        return possible;
-    };
-    let names: BTreeSet<&str> = whole.value.names().collect();
-    let is_part = |variable: &Variable| {
-        !matches!(variable.value, Stored::Objects(_))
-            && variable.value.names().all(|name| names.contains(name))
-    };
-    if possible.iter().all(is_part) {
-        OneOf::any([least.clone(), whole.clone()])
+    // A loop with `test && list="$list $file"` gives every subset of a list.
+    let are_combinations = all_names(&possible).len() * 2 <= possible.len();
+    let as_list = if are_combinations {
+        as_one_list(&possible, &possible)
     } else {
-        too_many_for(&possible)
+        None
+    };
+    as_list.unwrap_or_else(|| too_many_for(&possible))
+}
+
+fn all_names(possible: &[Variable]) -> BTreeSet<&str> {
+    possible
+        .iter()
+        .flat_map(|variable| variable.value.names())
+        .collect()
+}
+
+/// The values with at most one name, and for all others one list with every name. `None` if that is too many.
+///
+/// The list starts as the longest value of `earlier`, so that it stays the same from one round of a loop to the next.
+fn as_one_list(possible: &[Variable], earlier: &[Variable]) -> Option<OneOf<Variable>> {
+    let longest = earlier
+        .iter()
+        .max_by_key(|variable| variable.value.names().count())?;
+    let is_array = possible
+        .iter()
+        .any(|variable| matches!(variable.value, Stored::Array(_)));
+    let mut words: Vec<Word> = longest.value.each_word().cloned().collect();
+    let mut seen: BTreeSet<&str> = longest.value.names().collect();
+    for variable in possible {
+        if matches!(variable.value, Stored::Objects(_)) {
+            return None;
+        }
+        for word in variable.value.each_word() {
+            let unseen: Vec<&str> = word
+                .text
+                .split_whitespace()
+                .filter(|name| seen.insert(name))
+                .collect();
+            if is_array && !unseen.is_empty() {
+                words.push(word.clone());
+            } else {
+                words.extend(unseen.into_iter().map(|name| piece(word, name)));
+            }
+        }
     }
+    let list = Variable {
+        value: if is_array {
+            Stored::array(words)
+        } else {
+            Stored::scalar(joined(&words, " "))
+        },
+        exported: possible.iter().any(|variable| variable.exported),
+    };
+    let short = possible
+        .iter()
+        .filter(|variable| variable.value.names().nth(1).is_none());
+    Some(OneOf::any(short.cloned().chain([list])))
+        .filter(|values| values.len() <= limits::POSSIBLE_VALUES)
 }
 
 fn too_many_for(possible: &[Variable]) -> OneOf<Variable> {

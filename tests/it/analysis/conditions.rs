@@ -21,6 +21,8 @@ fn each_folder_and_value_that_is_possible_counts() {
         x=a.txt; make && x=new; rm $x ⇒ delete a.txt, delete new
         x=a.txt; while make; do rm $x; x=b.txt; done ⇒ delete a.txt, delete b.txt
         x=a.txt; make && x=new; [ "$x" = new ] && cd out; rm $x ⇒ delete a.txt, delete new, delete out/a.txt, delete out/new
+        x=; while make; do test $A && x="$x a.txt"; test $B && x="$x b.txt"; done; rm $x ⇒ delete a.txt, delete b.txt
+        x=(); while make; do x+=(a.txt b.txt); done; rm "${x[@]}" ⇒ delete a.txt, delete b.txt
         mkdir -p new && cd new; rm a.txt ⇒ create new, delete new/a.txt
         "#,
         changes,

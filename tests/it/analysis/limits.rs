@@ -66,6 +66,11 @@ fn past_a_limit_the_line_is_reported() {
         format!("{}{GUARDED}", "(true) && ".repeat(5_000)),
         format!("x=ab; {}{GUARDED}", "x=$x$x; ".repeat(64)),
         format!("a {}; {GUARDED}", "{a,b}".repeat(64)),
+        format!(
+            "a && echo {GUARDED} >> f; {}sh f",
+            "a && echo b >> f; ".repeat(300)
+        ),
+        format!("x=a; while b; do x=$x/c; done; {GUARDED} $x"),
         format!("{calls} f0; {GUARDED}"),
         format!(
             "python -c '{}os.system(\"{GUARDED}\")'",
