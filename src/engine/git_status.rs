@@ -1,49 +1,72 @@
 //! The result of `git status`, sorted so that a question about one path does not scan all of it.
 
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
 use crate::model::{GitEntry, GitState, path};
 
 pub struct GitStatus {
     /// In git's order: tracked, then untracked, then ignored.
     pub entries: Vec<GitEntry>,
-    /// Indices into `entries`, sorted by path.
-    by_path: Vec<usize>,
+    /// Each entry's [`composed`] path and its index, sorted.
+    by_path: Vec<(String, usize)>,
 }
 
 impl GitStatus {
     pub fn new(entries: Vec<GitEntry>) -> Self {
-        let mut by_path = Vec::from_iter(0..entries.len());
-        by_path.sort_by_key(|index| &entries[*index].path);
+        let paths = entries
+            .iter()
+            .map(|entry| composed(&entry.path).into_owned());
+        let mut by_path: Vec<(String, usize)> = paths.zip(0..).collect();
+        by_path.sort();
         Self { entries, by_path }
     }
 
     /// The entries for this path and for all under it, in git's order. Paths are relative to the repository's root.
     pub fn within(&self, relative: &str) -> impl Iterator<Item = &GitEntry> {
+        let relative = composed(relative);
         let folder = format!("{relative}/");
         let below = self
-            .indices_from(&folder)
-            .take_while(|index| self.entries[*index].path.starts_with(&folder));
-        let mut indices: Vec<usize> = self.indices_of(relative).chain(below).collect();
+            .starting_at(&folder)
+            .take_while(|(path, _)| path.starts_with(&folder));
+        let below = below.map(|(_, index)| *index);
+        let mut indices: Vec<usize> = self.indices_of(&relative).chain(below).collect();
         indices.sort_unstable();
         indices.into_iter().map(|index| &self.entries[index])
     }
 
     /// True if this path, or a folder above it, is untracked or ignored.
     pub fn is_outside_git(&self, relative: &str) -> bool {
-        path::ancestors(relative)
+        path::ancestors(&composed(relative))
             .flat_map(|ancestor| self.indices_of(ancestor))
             .any(|index| is_outside_git(self.entries[index].state))
     }
 
     fn indices_of(&self, relative: &str) -> impl Iterator<Item = usize> {
-        self.indices_from(relative)
-            .take_while(move |index| self.entries[*index].path == relative)
+        let equal = self
+            .starting_at(relative)
+            .take_while(move |(path, _)| path == relative);
+        equal.map(|(_, index)| *index)
     }
 
-    fn indices_from<'s>(&'s self, first: &str) -> impl Iterator<Item = usize> + use<'s> {
+    fn starting_at<'s>(
+        &'s self,
+        first: &str,
+    ) -> impl Iterator<Item = &'s (String, usize)> + use<'s> {
         let start = self
             .by_path
-            .partition_point(|index| self.entries[*index].path.as_str() < first);
-        self.by_path[start..].iter().copied()
+            .partition_point(|(path, _)| path.as_str() < first);
+        self.by_path[start..].iter()
+    }
+}
+
+/// On macOS, git reports `é` as one character where the folder may store it as `e` and an accent.
+pub fn composed(path: &str) -> Cow<'_, str> {
+    if path.is_ascii() {
+        path.into()
+    } else {
+        path.nfc().collect()
     }
 }
 
@@ -62,6 +85,7 @@ mod tests {
             ("src-old/a.rs", GitState::Untracked),
             ("src/a.rs", GitState::Untracked),
             ("build", GitState::Ignored),
+            ("caf\u{e9}", GitState::Untracked),
         ];
         let entry = |(path, state): (&str, GitState)| GitEntry {
             path: path.into(),
@@ -77,6 +101,13 @@ mod tests {
         assert_eq!(paths, ["src/z.rs", "src/a.rs"]);
         assert_eq!(status.within("build").count(), 1);
         assert_eq!(status.within("sr").count(), 0);
+    }
+
+    #[test]
+    fn a_name_is_found_whether_or_not_its_accents_are_composed() {
+        let status = status();
+        assert_eq!(status.within("cafe\u{301}").count(), 1);
+        assert!(status.is_outside_git("cafe\u{301}/menu.md"));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::git_status::is_outside_git;
+use super::git_status::{composed, is_outside_git};
 use super::matcher::{Field, FieldValue, MatchMode, ValueForm, reads_text};
 use super::scope::Scope;
 use super::session::Spans;
@@ -87,8 +87,13 @@ impl UnsavedSearch<'_> {
             if self.is_done() {
                 break;
             }
-            let file = path::join(&root, &entry.path);
-            let kind = if file == target {
+            let is_target = composed(&entry.path) == composed(relative);
+            let file = if is_target {
+                target.to_owned()
+            } else {
+                path::join(&root, &entry.path)
+            };
+            let kind = if is_target {
                 kind
             } else if let Some(stat) = facts.world.stat(&file) {
                 EntryKind::from(&stat.kind)
