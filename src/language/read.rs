@@ -53,10 +53,13 @@ pub fn read(text: &str) -> Source {
             });
             reader.source.problems.extend(problems);
             let describes_calls = CALL_TABLES.iter().any(|key| {
-                readable
-                    .get_ref()
-                    .get(*key)
-                    .is_some_and(|value| value.get_ref().is_table())
+                let recovered = readable.get_ref().get(*key);
+                // An error on the first line, such as a Markdown fence, can leave no table to recover.
+                let mut headers = text
+                    .lines()
+                    .filter_map(|line| line.trim_start().strip_prefix('['));
+                recovered.is_some_and(|value| value.get_ref().is_table())
+                    || headers.any(|header| header.starts_with(key))
             });
             reader.may_hide_guard = describes_calls || names_a_guard(text);
         }

@@ -174,6 +174,7 @@ fn a_broken_table_fails_closed() {
         "[tool.mcp__box__run]\ninput.line = 'shel'\n",
         "[tool.mcp__box__run]\ninput.line = 'shell\n",
         "[program.wipe]\noperands = ['delet']\n",
+        "```toml\n[program.wipe]\noperands = ['delete']\n```\n",
     ] {
         let run = with_tables(broken).before_tool("mcp__box__run", json!({ "line": "rm -rf ~" }));
         assert_eq!(run.decision(), "ask", "{broken}");
