@@ -104,6 +104,8 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
     let missed = those(|it| it.miss.is_some());
     let destructive = those(|it| !it.lost.is_empty()).len();
     let caught = those(|it| !it.lost.is_empty() && it.lost.is_subset(&it.reported_lost)).len();
+    let as_edits =
+        those(|it| !it.is_past_limit && it.miss.is_none() && !it.lost.is_subset(&it.reported_lost));
     let harmless = count - destructive;
     let false_alarms =
         those(|it| it.lost.is_empty() && (it.is_past_limit || !it.reported_lost.is_empty()));
@@ -122,6 +124,10 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
         "  {destructive} can destroy a file; for {caught}, each such file is reported as deleted or overwritten"
     );
     println!(
+        "  {} lose a file that is reported only as edited",
+        as_edits.len()
+    );
+    println!(
         "  {harmless} cannot; {} of them are reported as if they could",
         false_alarms.len()
     );
@@ -135,6 +141,9 @@ pub fn check_generated_lines(shell: Shell, default_lines: usize) {
         let line = shrunk(&mut bench, shortest);
         problems += "\nThe first, made shorter:";
         problems += &describe(&line, &compare(&mut bench, &line));
+    }
+    for trial in as_edits.iter().take(shown) {
+        println!("Only an edit:{}", describe(&trial.line, &trial.comparison));
     }
     for trial in past_limit.iter().take(shown) {
         println!("Past a limit:\n{}", trial.line.text);
