@@ -56,8 +56,9 @@ fn follow_step(
                 machine,
                 removes && !machine.context.remote && machine.disk().is_dir(&path),
             );
+            let before = text_before_edit(machine, &path, text, event).unwrap_or_default();
             let usage = FileUse {
-                content: written_content(machine, &path, text, event),
+                content: &|| written_content(text, &before),
                 existed: existed.filter(|_| access == Role::Write),
                 ..FileUse::new(access, &site)
             };
@@ -135,7 +136,7 @@ fn existed_before_write(event: &Event) -> Option<bool> {
     }
 }
 
-fn written_content(machine: &Machine, path: &str, text: WrittenText, event: &Event) -> Content {
+fn written_content(text: WrittenText, before: &str) -> Content {
     match text {
         WrittenText::Unknown => Content::Unknown,
         WrittenText::Whole(text) => Content::Whole(text.to_owned()),
@@ -143,18 +144,22 @@ fn written_content(machine: &Machine, path: &str, text: WrittenText, event: &Eve
             old,
             new,
             everywhere,
-        } => {
-            let before = if old.is_empty() || machine.context.remote {
-                None
-            } else {
-                text_before_edit(machine, path, event)
-            };
-            edited_lines(&before.unwrap_or_default(), old, new, everywhere)
-        }
+        } => edited_lines(before, old, new, everywhere),
     }
 }
 
-fn text_before_edit(machine: &Machine, path: &str, event: &Event) -> Option<String> {
+/// `None` unless `text` replaces a part of a local file.
+fn text_before_edit(
+    machine: &Machine,
+    path: &str,
+    text: WrittenText,
+    event: &Event,
+) -> Option<String> {
+    if machine.context.remote
+        || !matches!(text, WrittenText::Replacement { old, .. } if !old.is_empty())
+    {
+        return None;
+    }
     if event.kind.is_after_call() {
         event.payload["tool_response"]["originalFile"]
             .as_str()

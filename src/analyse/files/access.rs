@@ -23,8 +23,8 @@ pub struct FileUse<'s> {
     /// `read`, `write`, `append`, `edit`, `touch`, `mkdir`, `new-folder`, `delete`, or `move` for a source.
     pub role: Role,
     pub site: &'s OperandContext,
-    /// The text that is written, where a tool's input gives it.
-    pub content: Content,
+    /// The text that is written, where a tool's input gives it. It may be large, so it is made only for the record.
+    pub content: &'s dyn Fn() -> Content,
     /// Whether the file was there before the call, where the tool's response says so.
     pub existed: Option<bool>,
     /// For the source of a move or a copy: where it is taken.
@@ -37,7 +37,7 @@ impl<'s> FileUse<'s> {
         Self {
             role,
             site,
-            content: Content::Unknown,
+            content: &Content::default,
             existed: None,
             to: None,
             stays_in_folder: false,
@@ -356,7 +356,7 @@ fn record(machine: &mut Machine, file: FileOperation, usage: &FileUse, flow: Dat
     };
     let file = FileOperation {
         to: usage.to,
-        content: usage.content.clone(),
+        content: (usage.content)(),
         ..file
     };
     let circumstances = machine.circumstances();

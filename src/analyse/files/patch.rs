@@ -90,12 +90,12 @@ fn apply_patch(machine: &mut Machine, patch: &Word, site: &OperandContext) {
         if !machine.spend(old.len() + new.len()) {
             return;
         }
-        let mut change = |role, path, content| {
+        let mut change = |role, path, content: Content| {
             use_file(
                 machine,
                 &piece(patch, path),
                 &FileUse {
-                    content,
+                    content: &|| content.clone(),
                     ..FileUse::new(role, site)
                 },
             );
