@@ -1,6 +1,6 @@
 //! Reads the lines that most calls are: simple commands joined by `&&`, `||`, `|` and `;`, with redirects to files.
 //!
-//! The full parser's code costs a new process about twenty page faults, a seventh of the hook's time.
+//! The full parser's code costs a new process more page faults: `docs/performance.md` has the figure.
 
 use super::tree::{ChainLink, Redirect, SimpleCommand, Statement, StatementKind, StatementList};
 
