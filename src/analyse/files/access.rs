@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::glob::{self, GlobOptions};
 use super::locate::{is_stream, local_operation, zone_of};
-use super::search::{WalkOptions, found_files};
+use super::search::{WalkOptions, all_found_files, found_files};
 use crate::analyse::limits;
 use crate::analyse::machine::control::each_way_of_step;
 use crate::analyse::machine::{Machine, OperandContext, Output, Placed, Trail, Written};
@@ -190,17 +190,7 @@ fn use_results(
         return accessed;
     }
     let takes_whole_folders = usage.site.recursive || usage.role == Role::Move;
-    let (found, gap) = found_files(
-        machine,
-        search,
-        &WalkOptions {
-            takes_whole_folders,
-            deepest: usize::MAX,
-        },
-    );
-    if let Some(limit) = gap {
-        machine.budget.pass(limit);
-    }
+    let found = all_found_files(machine, search, takes_whole_folders);
     // The word stands in for what cannot be seen from here, so that rules on its name and zone still apply.
     let takes_only_empty = search
         .query

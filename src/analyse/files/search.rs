@@ -303,6 +303,23 @@ pub fn found_files(
     (walker.found, walked.err().or(gap))
 }
 
+/// What a search finds at any depth, for a command that changes it. If a limit hides some, the line is marked unreadable.
+pub fn all_found_files(
+    machine: &Machine,
+    search: &FileSearch,
+    takes_whole_folders: bool,
+) -> Vec<FoundFile> {
+    let options = WalkOptions {
+        takes_whole_folders,
+        deepest: usize::MAX,
+    };
+    let (found, gap) = found_files(machine, search, &options);
+    if let Some(limit) = gap {
+        machine.budget.pass(limit);
+    }
+    found
+}
+
 struct SearchWalk<'w, 'a> {
     machine: &'w Machine<'a>,
     search: &'w FileSearch,

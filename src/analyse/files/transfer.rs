@@ -7,7 +7,7 @@ use super::access::{
     holds_its_original, keep_backup, operation_on_origin, use_file, use_path,
 };
 use super::locate::{is_stream, local_operation, zone_of};
-use super::search::{FoundFile, WalkOptions, found_files};
+use super::search::{FoundFile, all_found_files};
 use super::writes::note_text;
 use crate::analyse::limits::{self, AnalysisLimit};
 use crate::analyse::machine::control::{each_way_of_step, perhaps};
@@ -78,17 +78,7 @@ fn results_of_search(
     let path = site.path(word)?;
     let mut all = Vec::new();
     for search in machine.searches.get(&path)? {
-        let (mut found, gap) = found_files(
-            machine,
-            search,
-            &WalkOptions {
-                takes_whole_folders,
-                deepest: usize::MAX,
-            },
-        );
-        if let Some(limit) = gap {
-            machine.budget.pass(limit);
-        }
+        let mut found = all_found_files(machine, search, takes_whole_folders);
         // A search for several names has a word for each, and the first stands for them all.
         if path == search.first_word {
             all.append(&mut found);

@@ -83,10 +83,9 @@ fn value<'c>(command: &'c Command, spellings: &[&str]) -> Option<&'c Word> {
 }
 
 fn has(command: &Command, spellings: &[&str]) -> bool {
-    command
-        .options
+    spellings
         .iter()
-        .any(|option| spellings.iter().any(|spelling| option.is(spelling)))
+        .any(|spelling| command.has_option(spelling))
 }
 
 fn branch(name: &Word) -> Head {

@@ -9,7 +9,7 @@ use crate::analyse::machine::{Call, Machine, Output, Placed};
 use crate::analyse::program::plan::Plan;
 use crate::analyse::query::{Listing, ListingSource, NameFilter, RegexDialect, regex};
 use crate::analyse::words::{derived, joined, piece, too_many};
-use crate::model::{Command, CommandOption, Handler, Role, Word};
+use crate::model::{Command, Handler, Role, Word};
 use crate::pattern::Regex;
 
 /// `None` if the program has no handler for what it prints.
@@ -17,7 +17,7 @@ pub fn output_of(machine: &mut Machine, plan: &Plan, call: Call) -> Option<Outpu
     let handler = plan.handler?;
     let command = &machine.record.commands()[plan.index].command;
     let first = command.words.first();
-    let given = |spelling: &str| option(command, spelling).is_some();
+    let given = |spelling: &str| command.has_option(spelling);
     let line = |text: Option<String>| {
         text.map(|text| Output::line(Word::known(text)))
             .unwrap_or_default()
@@ -75,10 +75,6 @@ pub fn output_of(machine: &mut Machine, plan: &Plan, call: Call) -> Option<Outpu
     })
 }
 
-fn option<'c>(command: &'c Command, spelling: &str) -> Option<&'c CommandOption> {
-    command.options.iter().find(|option| option.is(spelling))
-}
-
 fn cat(machine: &Machine, plan: &Plan, call: Call) -> Output {
     let stdin = || {
         if machine.spend(call.stdin.len()) {
@@ -105,11 +101,10 @@ fn cat(machine: &Machine, plan: &Plan, call: Call) -> Output {
 
 fn temporary_template(machine: &Machine, command: &Command) -> Word {
     let template = command.words.first();
-    let is_in_temp_folder = template.is_none()
-        || option(command, "-t")
-            .or(option(command, "--tmpdir"))
-            .is_some();
-    let folder = match option(command, "-p").and_then(|option| option.value.clone()) {
+    let is_in_temp_folder =
+        template.is_none() || command.has_option("-t") || command.has_option("--tmpdir");
+    let named_folder = command.options.iter().find(|option| option.is("-p"));
+    let folder = match named_folder.and_then(|option| option.value.clone()) {
         Some(folder) => folder,
         None if is_in_temp_folder => Word::known(
             machine
@@ -158,9 +153,9 @@ fn filtered(handler: Handler, command: &Command, plan: &Plan, stdin: &Output) ->
         }
         Handler::Tr => return None,
         // These print something other than the lines that match.
-        _ if ["-o", "-c", "-n"].into_iter().any(|spelling| {
-            handler != Handler::SomeLines && option(command, spelling).is_some()
-        }) =>
+        _ if ["-o", "-c", "-n"]
+            .into_iter()
+            .any(|spelling| handler != Handler::SomeLines && command.has_option(spelling)) =>
         {
             return None;
         }
@@ -176,7 +171,7 @@ fn filtered(handler: Handler, command: &Command, plan: &Plan, stdin: &Output) ->
 
 /// `None` if it cannot be told which names it lets through.
 fn grep_filter(handler: Handler, command: &Command) -> Option<NameFilter> {
-    let given = |spelling: &str| option(command, spelling).is_some();
+    let given = |spelling: &str| command.has_option(spelling);
     let inverted = given("-v");
     if given("-f") || (inverted && given("-w")) || ["-A", "-B", "-C", "-S"].into_iter().any(given) {
         return None;
